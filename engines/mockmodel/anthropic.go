@@ -1,0 +1,5 @@
+package mockmodel
+
+import "net/http"
+
+func (s *Server) serveAnthropic(*http.ServeMux) {}
