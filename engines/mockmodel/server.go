@@ -78,6 +78,7 @@ func Start(steps ...Step) *Server {
 	mux := http.NewServeMux()
 	s.serveAnthropic(mux)
 	s.serveResponses(mux)
+	s.serveChat(mux)
 	s.Server = httptest.NewServer(mux)
 	return s
 }
