@@ -1,0 +1,161 @@
+package config
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// editor splices a document's text. It reads the document again after each
+// change, so offsets are always right and a broken result is never returned.
+// After the first error it does nothing.
+type editor struct {
+	*document
+	newline string
+	err     error
+}
+
+func edit(data []byte, change func(*editor)) ([]byte, error) {
+	doc, err := readDocument(File{Data: data})
+	if err != nil {
+		return nil, err
+	}
+	e := editor{document: doc, newline: "\n"}
+	if first, _, _ := strings.Cut(doc.text, "\n"); strings.HasSuffix(first, "\r") {
+		e.newline = "\r\n"
+	}
+	if change(&e); e.err != nil {
+		return nil, e.err
+	}
+	return e.Data, nil
+}
+
+// encodingOf is the encoding that data's byte order mark names.
+func encodingOf(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xef\xbb\xbf")):
+		return unicode.UTF8BOM
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return encoding.Nop
+}
+
+// splice replaces a stretch of the text, giving the new part the file's line ends.
+func (e *editor) splice(start, end int, text string) {
+	if e.err != nil {
+		return
+	}
+	text = e.text[:start] + strings.NewReplacer("\r\n", e.newline, "\n", e.newline).Replace(text) + e.text[end:]
+	data, err := encodingOf(e.Data).NewEncoder().Bytes([]byte(text))
+	if e.err = err; err != nil {
+		return
+	}
+	doc, err := readDocument(File{Data: append([]byte{}, data...)})
+	if e.err = err; err == nil {
+		e.document = doc
+	}
+}
+
+// put sets a top-level key, or a key of a table that has a header.
+func (e *editor) put(path []string, literal string) {
+	if i := e.assignment(path...); i >= 0 {
+		e.splice(e.entries[i].valueStart, e.entries[i].valueEnd, literal)
+		return
+	}
+	e.remove(path...)
+	last := len(path) - 1
+	e.insert(e.headerOf(path[:last]...), dotted(path[last:])+" = "+literal)
+}
+
+// insert adds lines after the last entry of a section.
+func (e *editor) insert(section int, lines string) {
+	lines = strings.TrimRight(lines, "\r\n")
+	for _, last := range slices.Backward(e.entries) {
+		if last.section == section {
+			e.insertAt(last.end, lines)
+			return
+		}
+	}
+	if len(e.entries) == 0 {
+		e.insertAt(len(e.text), lines)
+		return
+	}
+	// The first table keeps the comments that stand directly above it.
+	at := e.entries[0].start
+	for at > 0 {
+		above := strings.LastIndexByte(e.text[:at-1], '\n') + 1
+		if strings.TrimSpace(e.text[above:at]) == "" {
+			break
+		}
+		at = above
+	}
+	e.insertAt(at, lines+"\n")
+}
+
+// insertAt keeps a file that has no last line end that way, so that removing the
+// lines again gives back the same bytes.
+func (e *editor) insertAt(at int, lines string) {
+	if at > 0 && e.text[at-1] != '\n' {
+		e.splice(at, at, "\n"+lines)
+	} else {
+		e.splice(at, at, lines+"\n")
+	}
+}
+
+func (e *editor) appendTable(lines string) {
+	if strings.TrimSpace(e.text) != "" && !strings.HasSuffix(e.text, "\n"+e.newline) {
+		lines = "\n" + lines
+	}
+	e.insertAt(len(e.text), strings.TrimRight(lines, "\r\n"))
+}
+
+// remove works from the end, so that the earlier offsets stay right.
+func (e *editor) remove(path ...string) {
+	for _, part := range slices.Backward(e.parts(path...)) {
+		before := e.text[:part.start]
+		if !part.header {
+			if comment := strings.TrimLeft(e.text[part.valueEnd:part.end], " \t"); strings.HasPrefix(comment, "#") {
+				e.splice(part.start, part.end-len(comment), "")
+				continue
+			}
+		} else if strings.HasSuffix(before, "\n"+e.newline) {
+			before = strings.TrimSuffix(before, e.newline)
+		}
+		if e.text[part.end-1] != '\n' {
+			before = strings.TrimSuffix(strings.TrimSuffix(before, "\n"), "\r")
+		}
+		e.splice(len(before), part.end, "")
+	}
+}
+
+// assignment is the index of the entry that gives path its whole value, or -1.
+func (d *document) assignment(path ...string) int {
+	return slices.IndexFunc(d.entries, func(e entry) bool { return !e.header && slices.Equal(e.path, path) })
+}
+
+// headerOf is the section of the table [path], or root if it has no header.
+func (d *document) headerOf(path ...string) int {
+	return slices.IndexFunc(d.entries, func(e entry) bool { return e.header && slices.Equal(e.path, path) })
+}
+
+// parts lists the stretches of text that make up a key: single entries, and
+// tables from their header to their last entry.
+func (d *document) parts(path ...string) []entry {
+	var parts []entry
+	for _, e := range d.entries {
+		switch last := len(parts) - 1; {
+		case !e.under(path...):
+		case !e.header && last >= 0 && parts[last].header && parts[last].section == e.section:
+			parts[last].end = e.end
+		default:
+			parts = append(parts, e)
+		}
+	}
+	return parts
+}

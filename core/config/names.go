@@ -1,0 +1,111 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// ValidName reports why name cannot serve as a file name and as part of a git
+// ref on every operating system.
+func ValidName(name string) error {
+	const maxBytes = 100
+	first, _ := utf8.DecodeRuneInString(name)
+	var rule string
+	switch {
+	case name == "":
+		return errors.New("a name cannot be empty")
+	case len(name) > maxBytes:
+		rule = "it is too long"
+	case strings.ContainsFunc(name, func(r rune) bool { return !inWord(r) && !strings.ContainsRune("-_.", r) }):
+		rule = "it may hold only letters, digits, dashes, underscores and dots"
+	case !unicode.IsLetter(first) && !unicode.IsDigit(first):
+		rule = "it must start with a letter or a digit"
+	case strings.Contains(name, "..") || strings.HasSuffix(name, ".") || strings.HasSuffix(strings.ToLower(name), ".lock"):
+		rule = "git does not allow it in a branch name"
+	case isDevice(name):
+		rule = "Windows reserves it"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%.40q cannot be a name: %s; try %q", name, rule, NameFrom(name))
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
+
+func isDevice(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(name), ".")
+	if len(stem) == 4 && unicode.IsDigit(rune(stem[3])) {
+		return stem[:3] == "com" || stem[:3] == "lpt"
+	}
+	return slices.Contains([]string{"con", "prn", "aux", "nul"}, stem)
+}
+
+// NameFrom makes a short valid name of the first whole words of a text. Latin
+// letters lose their accents, and other scripts stay as they are.
+func NameFrom(text string) string {
+	const maxWords, maxRunes, maxWordRunes = 5, 32, 24
+	words := strings.FieldsFunc(withoutAccents(strings.ToLower(fmt.Sprintf("%.400s", strings.TrimSpace(text)))),
+		func(r rune) bool { return !inWord(r) })
+	telling := slices.DeleteFunc(slices.Clone(words), oneOf("a", "an", "the", "please"))
+	if len(telling) > 0 {
+		words = telling
+	}
+	var kept []string
+	for _, word := range words {
+		// Scripts written without spaces make one long word.
+		longer := append(kept, fmt.Sprintf("%.*s", maxWordRunes, word))
+		if name := strings.Join(longer, "-"); len(longer) > maxWords || utf8.RuneCountInString(name) > maxRunes || len(name) > 4*maxWordRunes {
+			break
+		}
+		kept = longer
+	}
+	dangles := oneOf("and", "or", "to", "of", "in", "on", "for", "with", "is", "has", "that", "so", "if")
+	for len(kept) > 1 && len(kept) < len(words) && dangles(kept[len(kept)-1]) {
+		kept = kept[:len(kept)-1]
+	}
+	name := cmp.Or(strings.Join(kept, "-"), "goal")
+	if isDevice(name) {
+		return name + "-goal"
+	}
+	return name
+}
+
+func oneOf(words ...string) func(string) bool {
+	return func(word string) bool { return slices.Contains(words, word) }
+}
+
+// withoutAccents also drops apostrophes, so that "don't" stays one word, and
+// marks that follow no letter, such as an emoji's variation selector.
+func withoutAccents(text string) string {
+	var base rune
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if !unicode.IsMark(r) {
+			base = r
+		} else if !unicode.IsLetter(base) || unicode.Is(unicode.Latin, base) {
+			return -1
+		}
+		if r == '\'' || r == '’' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(text)))
+}
+
+// IsDropping reports whether a file's name is one that editors, merge tools and
+// file managers leave beside real files.
+func IsDropping(fileName string) bool {
+	name := strings.ToLower(fileName)
+	if strings.Trim(name, "0123456789") == "" || strings.ContainsAny(name[:1], ".#~") {
+		return true // Vim probes a folder with 4913, or a higher number if that is taken.
+	}
+	endings := []string{"~", ".swp", ".swo", ".swx", ".tmp", ".bak", ".orig", ".rej", ".crswap", "___jb_tmp___", "___jb_old___"}
+	return name == "thumbs.db" || name == "desktop.ini" || strings.Contains(name, ".toml.tmp") ||
+		slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}

@@ -1,0 +1,60 @@
+package notify
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Kind is what a notice is about.
+type Kind string
+
+// The kinds of notice.
+const (
+	KindDone     Kind = "done"
+	KindBlocked  Kind = "blocked"
+	KindLimit    Kind = "limit"
+	KindLoop     Kind = "loop"
+	KindReminder Kind = "reminder"
+	KindError    Kind = "error"
+)
+
+// Notice is one piece of news. Its text may be an agent's, and is never markup.
+type Notice struct {
+	Kind Kind
+	// Name is the goal, loop or reminder.
+	Name string
+	Text string
+}
+
+// plain keeps a notice within what a chat message and an environment variable
+// can hold, and free of what a terminal would obey.
+func (n Notice) plain() Notice {
+	const maxName, maxText = 100, 1500
+	n.Name = strings.Join(strings.Fields(plainText(n.Name, maxName)), " ")
+	n.Text = plainText(n.Text, maxText)
+	return n
+}
+
+func plainText(text string, maxRunes int) string {
+	if cut := fmt.Sprintf("%.*s", maxRunes, text); len(cut) < len(text) {
+		text = cut + "…"
+	}
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, text))
+}
+
+func (n Notice) title() string { return strings.TrimSpace("goal "+n.Name) + ": " + string(n.Kind) }
+
+func (n Notice) environment() []string {
+	return []string{
+		"GOAL_NOTICE_KIND=" + string(n.Kind),
+		"GOAL_NOTICE_NAME=" + n.Name,
+		"GOAL_NOTICE_TITLE=" + n.title(),
+		"GOAL_NOTICE_TEXT=" + n.Text,
+	}
+}
