@@ -1,0 +1,100 @@
+package proc
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os/exec"
+	"time"
+
+	"goal/plugins"
+)
+
+const (
+	defaultLimit = 8 << 10
+	// pipeGrace is how long a process beyond the guard's reach may hold the output open.
+	pipeGrace = time.Second
+)
+
+// Command is a user's shell command: a check, a metric or a hook.
+type Command struct {
+	Script string
+	Dir    string
+	// Env is added to the runner's environment and the scope's.
+	Env   []string
+	Stdin io.Reader
+	// Timeout is zero for none.
+	Timeout time.Duration
+	// Limit is the most bytes of output to keep, 8 KiB by default.
+	Limit int
+	// StdoutOnly keeps stderr out of Output and Digest.
+	StdoutOnly bool
+}
+
+// Outcome is how a command ended.
+type Outcome struct {
+	// ExitCode is 128 plus the signal's number for a command that was killed.
+	// It is never 0 after a timeout.
+	ExitCode int
+	TimedOut bool
+	// Output is valid UTF-8: the head and the tail, and how much lay between.
+	Output string
+	// Stderr is set only with StdoutOnly, and is cut as Output is.
+	Stderr string
+	// Digest is the SHA-256 of the whole output, in hex.
+	Digest   string
+	Duration time.Duration
+}
+
+// Run runs a command under a guard. When it returns, nothing that the command
+// started is alive. A command that fails or times out is no error; when ctx
+// ends, Run kills it and returns ctx's error.
+func (s Scope) Run(ctx context.Context, command Command) (Outcome, error) {
+	limited := ctx
+	if command.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, command.Timeout)
+		defer cancel()
+	}
+	line := plugins.Shell(command.Script)
+	shell := exec.Command(line[0], line[1:]...)
+	shell.Dir = command.Dir
+	guarded, err := s.Guard(limited, shell)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("run %.80q: %w", command.Script, err)
+	}
+
+	limit := cmp.Or(max(command.Limit, 0), defaultLimit)
+	output, stderr, digest := &excerpt{limit: limit}, &excerpt{limit: limit}, sha256.New()
+	cmd := guarded.Cmd
+	cmd.Env = append(cmd.Env, command.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.WaitDelay = command.Stdin, io.MultiWriter(output, digest), pipeGrace
+	cmd.Stderr = cmd.Stdout
+	if command.StdoutOnly {
+		cmd.Stderr = stderr
+	}
+	start := time.Now()
+	runErr := cmd.Run()
+	duration, expired := time.Since(start), limited.Err() != nil
+	endErr := guarded.End()
+	switch {
+	case ctx.Err() != nil:
+		return Outcome{}, ctx.Err()
+	case endErr != nil:
+		return Outcome{}, fmt.Errorf("clear up after %.80q: %w", command.Script, endErr)
+	case cmd.ProcessState == nil && !expired:
+		return Outcome{}, fmt.Errorf("run %.80q in %q: %w", command.Script, command.Dir, runErr)
+	}
+	code := cmd.ProcessState.ExitCode()
+	return Outcome{
+		ExitCode: code,
+		TimedOut: expired && code != 0,
+		Output:   output.String(),
+		Stderr:   stderr.String(),
+		Digest:   hex.EncodeToString(digest.Sum(nil)),
+		Duration: duration,
+	}, nil
+}

@@ -1,0 +1,12 @@
+package plugins
+
+import "runtime"
+
+// Shell returns the command line that runs a user's script. The script is its
+// last element.
+func Shell(script string) []string {
+	if runtime.GOOS == "windows" {
+		return []string{"cmd", "/C", script}
+	}
+	return []string{"sh", "-c", script}
+}
