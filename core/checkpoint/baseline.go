@@ -1,0 +1,153 @@
+package checkpoint
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"goal/core/git"
+)
+
+// Where goal's own files live. What is committed of them is never decided by
+// what a turn left on disk.
+const (
+	Dir        = ".goal"
+	ConfigFile = ".goal.toml"
+)
+
+// IsOwn reports whether path is one of goal's own files.
+func IsOwn(path string) bool {
+	return path == ConfigFile || path == Dir || strings.HasPrefix(path, Dir+"/")
+}
+
+// coarsestClock is the resolution of file times on the worst common file system.
+const coarsestClock = 2 * time.Second
+
+// Baseline is the work tree as a turn found it.
+type Baseline struct {
+	Head git.Head  `json:"head"`
+	At   time.Time `json:"at"`
+	// Work is the user's uncommitted work, by path.
+	Work Works `json:"work,omitempty"`
+	// Ignored is what git ignored, which a turn could expose by editing .gitignore.
+	Ignored []string `json:"ignored,omitempty"`
+	// Saved is the ref that holds Work.
+	Saved string `json:"saved,omitempty"`
+}
+
+// Work is one path of the user's uncommitted work.
+type Work struct {
+	Head  git.Blob `json:"head,omitzero"`
+	Index git.Blob `json:"index,omitzero"`
+	// Content is what the work tree held. It is not known when Unsaved is set.
+	Content git.Blob `json:"content,omitzero"`
+	Unsaved bool     `json:"unsaved,omitempty"`
+	Stamp   stamp    `json:"stamp,omitzero"`
+}
+
+// stamp is what the file system says of a file. It is zero for no file.
+type stamp struct {
+	Size     int64       `json:"size"`
+	Modified int64       `json:"modified"`
+	Mode     os.FileMode `json:"mode"`
+}
+
+func stampOf(repo *git.Repo, path string) stamp {
+	info, err := os.Lstat(repo.Abs(path))
+	if err != nil {
+		return stamp{}
+	}
+	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
+}
+
+// Take records the user's uncommitted work and saves it under a ref. The paths
+// in unfinished are an earlier turn's, which a hook refused.
+func Take(repo *git.Repo, unfinished []string) (*Baseline, error) {
+	if operation := repo.Operation(); operation != "" {
+		return nil, &BusyError{operation}
+	}
+	status, err := repo.StatusWithIgnored()
+	if err != nil {
+		return nil, err
+	}
+	b := &Baseline{Head: status.Head, At: time.Now(), Work: Works{}, Ignored: status.Ignored}
+	agents := setOf(unfinished)
+	snapshot := git.Snapshot{Kind: "saved", Staged: map[string]git.Blob{}}
+	for _, entry := range status.Entries {
+		if entry.Conflict {
+			return nil, &BusyError{"merge"}
+		}
+		if IsOwn(entry.Path) || agents[entry.Path] {
+			continue
+		}
+		work := Work{Head: entry.Head, Index: entry.Index, Stamp: stampOf(repo, entry.Path)}
+		// Copying a data set or a nested repository into git would cost more than it guards.
+		work.Unsaved = work.Stamp.Size > largestFile || work.Stamp.Mode.IsDir() && entry.Index.Mode != git.ModeSubmodule
+		if !work.Unsaved && work.Stamp != (stamp{}) {
+			snapshot.Paths = append(snapshot.Paths, entry.Path)
+		}
+		if entry.Staged() && entry.Index != (git.Blob{}) {
+			snapshot.Staged[entry.Path] = entry.Index
+		}
+		b.Work[entry.Path] = work
+	}
+	if len(snapshot.Paths)+len(snapshot.Staged) == 0 {
+		return b, nil
+	}
+	var saved map[string]git.Blob
+	if b.Saved, saved, err = repo.Save(snapshot); err != nil {
+		return nil, fmt.Errorf("save your uncommitted work: %w", err)
+	}
+	for path, content := range saved {
+		work := b.Work[path]
+		work.Content = content
+		b.Work[path] = work
+	}
+	return b, nil
+}
+
+// Unsaved lists the user's files that were too large to save.
+func (b *Baseline) Unsaved() (paths []string) {
+	for path, work := range b.Work {
+		if work.Unsaved && !work.Stamp.Mode.IsDir() {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// BusyError is a git operation that must be finished before goal can commit.
+type BusyError struct{ Operation string }
+
+func (e *BusyError) Error() string {
+	return fmt.Sprintf("a %[1]s is in progress: finish it, or run `git %[1]s --abort`", e.Operation)
+}
+
+// Fingerprint identifies a commit's files, goal's own aside.
+func Fingerprint(repo *git.Repo, commit string) (string, error) {
+	entries, err := repo.Top(commit)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if !IsOwn(name) {
+			fmt.Fprintln(hash, name, entries[name])
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:6]), nil
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}

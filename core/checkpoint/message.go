@@ -1,0 +1,157 @@
+// Package checkpoint decides what a step's commit holds: the agent's changes,
+// none of the user's, and a message that can be read back.
+package checkpoint
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"goal/core/text"
+)
+
+// Step is what a checkpoint records.
+type Step string
+
+// The values of the Goal-Step trailer.
+const (
+	StepSet   Step = "set"
+	StepEdit  Step = "edit"
+	StepPlan  Step = "plan"
+	StepTurn  Step = "turn"
+	StepTick  Step = "tick"
+	StepUndo  Step = "undo"
+	StepDone  Step = "done"
+	StepClear Step = "clear"
+)
+
+// Verdict is how a goal's checks stood. It is empty when none ran.
+type Verdict string
+
+// The values of the Goal-Check trailer.
+const (
+	Pass Verdict = "pass"
+	Fail Verdict = "fail"
+)
+
+const (
+	subjectWidth = 72
+	largestBody  = 8 << 10
+)
+
+// Message is a checkpoint's commit message.
+type Message struct {
+	Subject string  `json:"subject"`
+	Body    string  `json:"body,omitempty"`
+	Name    string  `json:"name"`
+	Step    Step    `json:"step"`
+	ID      string  `json:"id,omitempty"`
+	Turn    int     `json:"turn,omitempty"`
+	Engine  string  `json:"engine,omitempty"`
+	Check   Verdict `json:"check,omitempty"`
+	Tokens  int64   `json:"tokens,omitempty"`
+	Cost    float64 `json:"cost,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	// Metric is what the turn measured, and Discarded the ref of an attempt that was not kept.
+	Metric    *float64 `json:"metric,omitempty"`
+	Discarded string   `json:"discarded,omitempty"`
+}
+
+// OwnSubject words a subject of the runner's so that it passes a Conventional Commits hook.
+func OwnSubject(what string) string { return "chore(goal): " + what }
+
+// A line like these, in someone else's text, would act on git or on a forge.
+var (
+	trailerLike = regexp.MustCompile(`(?im)^([ \t]*(?:goal(?:-[a-z-]+)?|[a-z-]+-by|skip-checks)[ \t]*):`)
+	dividerLike = regexp.MustCompile(`(?m)^(---|# -+ >8|diff -|Index: )`)
+	skipsCI     = regexp.MustCompile(`(?i)\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]`)
+	autosquash  = regexp.MustCompile(`^(fixup|squash|amend)!`)
+)
+
+func defuse(s string) string {
+	s = trailerLike.ReplaceAllString(s, "$1 -")
+	s = dividerLike.ReplaceAllString(s, " $1")
+	return skipsCI.ReplaceAllString(s, "($1)")
+}
+
+// String is the message as it is committed.
+func (m Message) String() string {
+	var b strings.Builder
+	b.WriteString(autosquash.ReplaceAllString(defuse(text.Line(m.Subject, subjectWidth)), "$1"))
+	if body := strings.TrimSpace(text.Clean(text.Clip(m.Body, largestBody))); body != "" {
+		b.WriteString("\n\n" + defuse(ansi.Wordwrap(body, subjectWidth, "")))
+	}
+	b.WriteString("\n\n")
+	trailer := func(key, value string) {
+		if value != "" && value != "0" {
+			fmt.Fprintf(&b, "%s: %s\n", key, value)
+		}
+	}
+	fmt.Fprintf(&b, "Goal: %s\n", m.Name)
+	trailer("Goal-Step", string(m.Step))
+	trailer("Goal-Id", m.ID)
+	trailer("Goal-Turn", strconv.Itoa(m.Turn))
+	trailer("Goal-Engine", m.Engine)
+	trailer("Goal-Check", string(m.Check))
+	trailer("Goal-Tokens", strconv.FormatInt(m.Tokens, 10))
+	if m.Cost > 0 {
+		trailer("Goal-Cost", strconv.FormatFloat(m.Cost, 'f', 4, 64))
+	}
+	if m.Seconds > 0 {
+		trailer("Goal-Seconds", strconv.FormatFloat(m.Seconds, 'f', 2, 64))
+	}
+	if m.Metric != nil {
+		fmt.Fprintf(&b, "Goal-Metric: %s\n", FormatMetric(*m.Metric))
+	}
+	trailer("Goal-Discarded", m.Discarded)
+	return b.String()
+}
+
+// FormatMetric prints a measurement without the noise of its last digits.
+func FormatMetric(value float64) string { return strconv.FormatFloat(value, 'g', 12, 64) }
+
+// Parse reads a commit message, and reports whether it is a checkpoint's. Only
+// its last block can hold trailers.
+func Parse(message string) (Message, bool) {
+	message = strings.TrimSpace(message)
+	split := strings.LastIndex(message, "\n\n")
+	if split < 0 {
+		return Message{}, false
+	}
+	var m Message
+	m.Subject, m.Body, _ = strings.Cut(message[:split], "\n\n")
+	for line := range strings.Lines(message[split+2:]) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		number, notNumber := strconv.ParseFloat(value, 64)
+		switch key {
+		case "Goal":
+			m.Name = value
+		case "Goal-Step":
+			m.Step = Step(value)
+		case "Goal-Id":
+			m.ID = value
+		case "Goal-Turn":
+			m.Turn = int(number)
+		case "Goal-Engine":
+			m.Engine = value
+		case "Goal-Check":
+			m.Check = Verdict(value)
+		case "Goal-Tokens":
+			m.Tokens = int64(number)
+		case "Goal-Cost":
+			m.Cost = number
+		case "Goal-Seconds":
+			m.Seconds = number
+		case "Goal-Metric":
+			if notNumber == nil {
+				m.Metric = &number
+			}
+		case "Goal-Discarded":
+			m.Discarded = value
+		}
+	}
+	return m, m.Name != "" && m.Step != ""
+}

@@ -1,0 +1,190 @@
+package checkpoint
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"goal/core/git"
+)
+
+// Changes is what happened in the work tree since a baseline.
+type Changes struct {
+	// Derailed says how the history was left unfit for a checkpoint, if it was.
+	Derailed string
+	// Paths is the turn's uncommitted changes.
+	Paths []string
+	// Shared is the user's work that the turn changed or committed too.
+	Shared []string
+	// Lost is the user's work that the turn wiped out.
+	Lost []string
+	// LeftOut gives the reason for each new file that must not be committed.
+	LeftOut map[string]string
+	// Own is goal's own files that differ from HEAD or that the agent committed.
+	Own []string
+
+	repo     *git.Repo
+	baseline *Baseline
+	head     git.Head
+	dirty    map[string]git.Entry
+	// committed is what the agent's own commits changed.
+	committed map[string]git.Change
+	// reversed is what the checkpoint holds for committed paths that were put back.
+	reversed map[string]git.Blob
+}
+
+// Scan tells the turn's changes from the user's with one pass over the work tree.
+func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
+	status, err := repo.Status()
+	if err != nil {
+		return nil, err
+	}
+	c := &Changes{
+		LeftOut: map[string]string{}, repo: repo, baseline: b, head: status.Head,
+		dirty: map[string]git.Entry{}, committed: map[string]git.Change{}, reversed: map[string]git.Blob{},
+	}
+	for _, entry := range status.Entries {
+		c.dirty[entry.Path] = entry
+	}
+	if err := c.followHistory(); err != nil {
+		return nil, err
+	}
+	touched, err := b.touched(repo)
+	if err != nil {
+		return nil, err
+	}
+	ignored := setOf(b.Ignored)
+	for _, entry := range status.Entries {
+		_, users := b.Work[entry.Path]
+		switch {
+		case IsOwn(entry.Path):
+			c.Own = append(c.Own, entry.Path)
+		case users && (!touched[entry.Path] || c.wiped(entry.Path)):
+		case entry.Head == (git.Blob{}) && b.wasIgnored(repo, ignored, entry.Path):
+			c.LeftOut[entry.Path] = "git ignored it when the turn began"
+		default:
+			c.take(entry)
+		}
+	}
+	c.sortUsersWork(touched)
+	return c, nil
+}
+
+func (c *Changes) take(entry git.Entry) {
+	if entry.Head == (git.Blob{}) {
+		if reason := unfit(c.repo, entry.Path); reason != "" {
+			c.LeftOut[entry.Path] = reason
+			return
+		}
+	}
+	c.Paths = append(c.Paths, entry.Path)
+}
+
+func (c *Changes) followHistory() error {
+	before := c.baseline.Head
+	if operation := c.repo.Operation(); operation != "" {
+		c.Derailed = "a " + operation + " was left half done"
+		return nil
+	}
+	for _, entry := range c.dirty {
+		if entry.Conflict {
+			c.Derailed = "a conflict was left unresolved in " + entry.Path
+			return nil
+		}
+	}
+	if c.head.Branch != before.Branch {
+		c.Derailed = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(before), placeOf(c.head))
+		return nil
+	}
+	if c.head.Commit == before.Commit {
+		return nil
+	}
+	if kept, err := c.repo.Descends(c.head.Commit, before.Commit); err != nil || !kept {
+		c.Derailed = "the history was rewritten"
+		return err
+	}
+	changes, err := c.repo.Changes(before.Commit, c.head.Commit)
+	for _, change := range changes {
+		c.committed[change.Path] = change
+		if _, listed := c.dirty[change.Path]; IsOwn(change.Path) && !listed {
+			c.Own = append(c.Own, change.Path)
+		}
+	}
+	return err
+}
+
+func placeOf(head git.Head) string {
+	if head.Branch == "" {
+		return "a detached HEAD"
+	}
+	return "branch " + head.Branch
+}
+
+// touched returns the user's files whose content is no longer what it was.
+func (b *Baseline) touched(repo *git.Repo) (map[string]bool, error) {
+	touched := map[string]bool{}
+	var doubtful []string
+	for path, work := range b.Work {
+		now := stampOf(repo, path)
+		recent := work.Stamp.Modified > b.At.Add(-coarsestClock).UnixNano()
+		switch {
+		case work.Content.Mode == git.ModeSubmodule:
+			doubtful = append(doubtful, path)
+		case now.Mode.IsDir() && work.Stamp.Mode.IsDir():
+		case work.Unsaved, now == stamp{}, now.Mode.IsDir():
+			touched[path] = now != work.Stamp
+		case now != work.Stamp, recent:
+			doubtful = append(doubtful, path)
+		}
+	}
+	contents, err := repo.Hash(doubtful)
+	for _, path := range doubtful {
+		touched[path] = contents[path] != b.Work[path].Content
+	}
+	return touched, err
+}
+
+// wiped reports whether a touched file of the user's is back to what HEAD had before the turn.
+func (c *Changes) wiped(path string) bool {
+	if _, committed := c.committed[path]; committed {
+		return false
+	}
+	entry, dirty := c.dirty[path]
+	return !dirty || entry.Head == (git.Blob{}) && stampOf(c.repo, path) == (stamp{})
+}
+
+func (c *Changes) sortUsersWork(touched map[string]bool) {
+	for _, path := range slices.Sorted(maps.Keys(c.baseline.Work)) {
+		_, committed := c.committed[path]
+		_, leftOut := c.LeftOut[path]
+		switch {
+		case touched[path] && c.wiped(path):
+			c.Lost = append(c.Lost, path)
+		case committed, touched[path] && !leftOut:
+			c.Shared = append(c.Shared, path)
+		}
+	}
+}
+
+func (b *Baseline) wasIgnored(repo *git.Repo, ignored map[string]bool, path string) bool {
+	listed := ignored[path]
+	for dir := path; !listed && strings.Contains(dir, "/"); {
+		dir = dir[:strings.LastIndex(dir, "/")]
+		listed = ignored[dir+"/"]
+	}
+	// What the turn wrote there, and then stopped ignoring, is its own.
+	return listed && stampOf(repo, path).Modified <= b.At.UnixNano()
+}
+
+// Code lists every file that the turn changed, committed or not, goal's own aside.
+func (c *Changes) Code() []string {
+	paths := slices.Clone(c.Paths)
+	for path := range c.committed {
+		if _, reversed := c.reversed[path]; !IsOwn(path) && !reversed {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

@@ -1,0 +1,151 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/armon/circbuf"
+)
+
+const (
+	// lockPatience covers an editor's or a shell prompt's use of the index.
+	lockPatience = 5 * time.Second
+	outputKept   = 8 << 10
+	exitFatal    = 128
+)
+
+// Error is a git command that failed.
+type Error struct {
+	Command  string
+	ExitCode int
+	// Output is the end of what git, or a hook, wrote to standard error.
+	Output string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Output) }
+
+func (e *Error) isLockHeld() bool {
+	return e.ExitCode == exitFatal && strings.Contains(e.Output, ".lock': File exists")
+}
+
+func exitedWith(err error, code int) bool {
+	var failure *Error
+	return errors.As(err, &failure) && failure.ExitCode == code
+}
+
+// command is one run of the git binary.
+type command struct {
+	repo  *Repo
+	args  []string
+	env   []string
+	stdin []byte
+}
+
+func (r *Repo) git(args ...string) *command { return &command{repo: r, args: args} }
+
+func (c *command) with(env ...string) *command {
+	c.env = append(c.env, env...)
+	return c
+}
+
+// on makes the command use another index file, unless index is empty.
+func (c *command) on(index string) *command {
+	if index == "" {
+		return c
+	}
+	return c.with("GIT_INDEX_FILE=" + index)
+}
+
+func (c *command) reading(input []byte) *command {
+	c.stdin = input
+	return c
+}
+
+// over limits the command to exactly these paths, however many and however odd.
+func (c *command) over(paths []string) *command {
+	c.args = append(c.args, "--pathspec-from-file=-", "--pathspec-file-nul")
+	return c.with("GIT_LITERAL_PATHSPECS=1").reading(joinZ(paths))
+}
+
+func (c *command) run() error { return c.stream(context.Background(), nil) }
+
+func (c *command) text() (string, error) {
+	out, err := c.output(context.Background())
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// records returns the output of a command run with -z.
+func (c *command) records() ([]string, error) {
+	out, err := c.output(context.Background())
+	if out == "" {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), err
+}
+
+func (c *command) output(ctx context.Context) (string, error) {
+	var out strings.Builder
+	err := c.stream(ctx, &out)
+	return out.String(), err
+}
+
+func (c *command) stream(ctx context.Context, stdout io.Writer) error {
+	deadline := time.Now().Add(lockPatience)
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		err := c.once(ctx, stdout)
+		var failure *Error
+		if !errors.As(err, &failure) || !failure.isLockHeld() || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (c *command) once(ctx context.Context, stdout io.Writer) error {
+	stderr, err := circbuf.NewBuffer(outputKept)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, "git", c.args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.repo.Root, stdout, stderr
+	// Some of git's messages are matched, so they must not be translated.
+	cmd.Env = append(append(os.Environ(), "LANGUAGE=en"), c.env...)
+	if c.stdin != nil {
+		cmd.Stdin = bytes.NewReader(c.stdin)
+	}
+	// On SIGTERM git removes its lock files.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = time.Second
+	if c.repo.Prepare != nil {
+		c.repo.Prepare(cmd)
+	}
+	var exit *exec.ExitError
+	switch err := cmd.Run(); {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("git %s: %w", c.verb(), context.Cause(ctx))
+	case errors.As(err, &exit):
+		return &Error{Command: c.verb(), ExitCode: exit.ExitCode(), Output: strings.TrimSpace(stderr.String())}
+	default:
+		return fmt.Errorf("git %s: %w", c.verb(), err)
+	}
+}
+
+func (c *command) verb() string {
+	args := c.args
+	for args[0] == "-c" {
+		args = args[2:]
+	}
+	return args[0]
+}
+
+func joinZ(records []string) []byte { return []byte(strings.Join(records, "\x00") + "\x00") }

@@ -1,0 +1,104 @@
+package git
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+)
+
+// Commit is one commit of the history.
+type Commit struct {
+	ID      string
+	Parents []string
+	// Time is when it was committed, and Authored when it was first made.
+	Time, Authored time.Time
+	Message        string
+}
+
+// Parent returns the first parent, or "" for a commit that has none.
+func (c Commit) Parent() string {
+	if len(c.Parents) == 0 {
+		return ""
+	}
+	return c.Parents[0]
+}
+
+// reader is the reads that go-git does where it can, and git everywhere else.
+type reader interface {
+	head() (Head, error)
+	// walk visits a commit and its ancestors, newest first, until visit returns false.
+	walk(from string, visit func(Commit) bool) error
+	// top lists the top level of a commit's tree.
+	top(commit string) (map[string]Blob, error)
+}
+
+// Head says where the work tree stands.
+func (r *Repo) Head() (Head, error) { return r.reader().head() }
+
+// Walk visits a commit and its ancestors, newest first, until visit returns
+// false. In a shallow clone it ends where the history does.
+func (r *Repo) Walk(from string, visit func(Commit) bool) error {
+	if from == "" {
+		return nil
+	}
+	return r.reader().walk(from, visit)
+}
+
+// Top lists the files and directories at the top of a commit's tree.
+func (r *Repo) Top(commit string) (map[string]Blob, error) {
+	if commit == "" {
+		return map[string]Blob{}, nil
+	}
+	return r.reader().top(commit)
+}
+
+// Resolve returns the commit that a name stands for, or "" when this clone has none.
+func (r *Repo) Resolve(name string) string {
+	id, _ := r.git("rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}").text() // It fails for an unknown name.
+	return id
+}
+
+// Descends reports whether ancestor is in the history of commit. No commit at
+// all is in every history.
+func (r *Repo) Descends(commit, ancestor string) (bool, error) {
+	if ancestor == "" || commit == "" {
+		return ancestor == "", nil
+	}
+	err := r.git("merge-base", "--is-ancestor", ancestor, commit).run()
+	if exitedWith(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Range is a diff between two commits.
+type Range struct {
+	// From is empty for the start of history.
+	From, To string
+	// Except is a directory to leave out.
+	Except string
+	// Stat asks for a list of files in place of a patch.
+	Stat bool
+}
+
+// Diff writes the range without running any diff driver that the repository names.
+func (r *Repo) Diff(ctx context.Context, w io.Writer, span Range) error {
+	from, err := r.orEmptyTree(span.From)
+	if err != nil {
+		return err
+	}
+	format := "--patch"
+	if span.Stat {
+		format = "--stat=100"
+	}
+	args := []string{"-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", format, from, span.To}
+	return r.git(append(args, "--", ".", ":(exclude)"+span.Except)...).stream(ctx, w)
+}
+
+// Log returns the output of git log with these arguments, as a person would see it.
+func (r *Repo) Log(args ...string) (string, error) {
+	return r.git(append([]string{"log", "--no-show-signature"}, args...)...).text()
+}
+
+func branchOf(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }

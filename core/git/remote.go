@@ -1,0 +1,79 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+)
+
+const networkTimeout = 5 * time.Minute
+
+// ErrMoved means that a remote ref was not where a push expected it.
+var ErrMoved = errors.New("the remote has moved on")
+
+// Update is one ref to change on a remote.
+type Update struct {
+	Ref string
+	// Commit is empty to delete the ref.
+	Commit string
+	// Swap makes the update a compare-and-swap against Expect, which is empty
+	// for no ref. Otherwise only a fast-forward is accepted.
+	Swap   bool
+	Expect string
+}
+
+func (r *Repo) online(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
+	defer cancel()
+	return r.committing(false, args...).with("GIT_TERMINAL_PROMPT=0").output(ctx)
+}
+
+// Push makes all the updates or none. Hooks run only when a branch is among them.
+func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error {
+	options, verify := []string{"push", "--porcelain", "--atomic", "--no-follow-tags"}, "--no-verify"
+	var specs []string
+	for _, update := range updates {
+		if update.Swap {
+			options = append(options, "--force-with-lease="+update.Ref+":"+update.Expect)
+		} else {
+			verify = "--verify"
+		}
+		specs = append(specs, update.Commit+":"+update.Ref)
+	}
+	out, err := r.online(ctx, append(append(options, verify, "--", remote), specs...)...)
+	var failure *Error
+	if !errors.As(err, &failure) {
+		return err
+	}
+	// The last three are how servers word losing a race for a ref.
+	for _, sign := range []string{"(fetch first)", "(non-fast-forward)", "(stale info)", "cannot lock ref", "incorrect old value", "reference already exists"} {
+		if strings.Contains(out+failure.Output, sign) {
+			return ErrMoved
+		}
+	}
+	failure.Output += "\n" + strings.TrimSpace(out)
+	return failure
+}
+
+// Fetch brings a remote's ref into a local one and returns its commit, or ""
+// when the remote has no such ref.
+func (r *Repo) Fetch(ctx context.Context, remote, ref, into string) (string, error) {
+	_, err := r.online(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, "+"+ref+":"+into)
+	var failure *Error
+	if errors.As(err, &failure) && strings.Contains(failure.Output, "couldn't find remote ref") {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return r.Resolve(into), nil
+}
+
+// Note makes a commit that holds only a message, to hang on a remote's ref.
+func (r *Repo) Note(message string) (string, error) {
+	tree, err := r.git("mktree").text()
+	if err != nil {
+		return "", err
+	}
+	return r.commitTree(tree, message, nil)
+}

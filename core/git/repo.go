@@ -1,0 +1,123 @@
+// Package git is the only code that touches a repository. The git binary does
+// everything that involves the index or the work tree, so that hooks, filters
+// and signing behave as the user set them up; go-git reads history.
+package git
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// ErrNoRepository means that a directory is not inside a git work tree.
+var ErrNoRepository = errors.New("this is not a git repository: run `git init`, or change to your project")
+
+// Repo is one work tree of a repository.
+type Repo struct {
+	// Root is the top of the work tree.
+	Root string
+	// Dir is this work tree's git directory, and CommonDir the one all share.
+	Dir, CommonDir string
+	// Prepare, if set, is called on each git process before it starts.
+	Prepare func(*exec.Cmd)
+
+	identity func() []string
+}
+
+// Open finds the work tree that holds dir.
+func Open(dir string) (*Repo, error) {
+	probe := &Repo{Root: dir}
+	out, err := probe.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir").text()
+	var failure *Error
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New("git is not on PATH: install git 2.31 or later")
+	case errors.As(err, &failure) && strings.Contains(failure.Output, "not a git repository"):
+		return nil, ErrNoRepository
+	case err != nil:
+		return nil, err
+	}
+	paths := strings.Split(out, "\n")
+	if len(paths) != 3 {
+		return nil, fmt.Errorf("git described this repository as %q: goal needs git 2.31 or later", out)
+	}
+	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2])}
+	r.identity = sync.OnceValue(r.missingIdentity)
+	return r, nil
+}
+
+// Init makes a new repository in dir.
+func Init(dir string) (*Repo, error) {
+	if err := (&Repo{Root: dir}).git("init", "--quiet", "--initial-branch=main").run(); err != nil {
+		return nil, err
+	}
+	return Open(dir)
+}
+
+// Version returns the version of the git binary.
+func Version() (string, error) {
+	out, err := (&Repo{}).git("version").text()
+	return strings.TrimPrefix(out, "git version "), err
+}
+
+// Abs turns a path as git prints it into one for the file system.
+func (r *Repo) Abs(path string) string { return filepath.Join(r.Root, filepath.FromSlash(path)) }
+
+// missingIdentity returns the environment that lets git commit where nobody
+// has said who they are, as in CI.
+func (r *Repo) missingIdentity() []string {
+	if r.git("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").run() == nil {
+		return nil
+	}
+	return []string{
+		"GIT_AUTHOR_NAME=goal", "GIT_AUTHOR_EMAIL=goal@localhost",
+		"GIT_COMMITTER_NAME=goal", "GIT_COMMITTER_EMAIL=goal@localhost",
+	}
+}
+
+// HasIdentity reports whether commits will carry the user's name.
+func (r *Repo) HasIdentity() bool { return r.identity() == nil }
+
+// Operation names the merge, rebase or the like that is half done, if any.
+func (r *Repo) Operation() string {
+	for _, marker := range [][2]string{
+		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+	} {
+		if _, err := os.Lstat(filepath.Join(r.Dir, marker[0])); err == nil {
+			return marker[1]
+		}
+		// A reftable repository keeps these two in its tables, not in files.
+		if r.usesReftable() && (marker[1] == "cherry-pick" || marker[1] == "revert") && r.Resolve(marker[0]) != "" {
+			return marker[1]
+		}
+	}
+	return ""
+}
+
+func (r *Repo) usesReftable() bool {
+	_, err := os.Lstat(filepath.Join(r.CommonDir, "reftable"))
+	return err == nil
+}
+
+// Config returns a setting's value, or "" when it has none.
+func (r *Repo) Config(key string) string {
+	value, _ := r.git("config", "--get", key).text() // git fails for a key that is not set.
+	return value
+}
+
+// AddToCone makes a directory part of a sparse checkout, and reports whether it had to.
+func (r *Repo) AddToCone(dir string) (bool, error) {
+	patterns, err := os.ReadFile(filepath.Join(r.Dir, "info", "sparse-checkout"))
+	if err != nil || strings.Contains(string(patterns), "/"+dir+"/\n") || r.Config("core.sparseCheckout") != "true" {
+		return false, nil //nolint:nilerr // With no patterns the checkout is not sparse.
+	}
+	if r.Config("core.sparseCheckoutCone") != "true" {
+		dir = "/" + dir + "/"
+	}
+	return true, r.git("sparse-checkout", "add", dir).run()
+}

@@ -1,0 +1,185 @@
+package git
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Head is where a work tree stands.
+type Head struct {
+	// Commit is empty before the first commit.
+	Commit string `json:"commit"`
+	// Branch is empty when HEAD is detached.
+	Branch string `json:"branch"`
+}
+
+// Blob is a version of a file. The zero value stands for no file.
+type Blob struct {
+	Mode string `json:"mode,omitempty"`
+	ID   string `json:"id,omitempty"`
+}
+
+// The modes that git gives to what is not an executable.
+const (
+	ModeFile      = "100644"
+	ModeSymlink   = "120000"
+	ModeSubmodule = "160000"
+	modeAbsent    = "000000"
+)
+
+func blob(mode, id string) Blob {
+	if mode == modeAbsent {
+		return Blob{}
+	}
+	return Blob{mode, id}
+}
+
+// Entry is a path that differs between HEAD, the index and the work tree.
+type Entry struct {
+	// Path ends in a slash for a repository nested in this one.
+	Path        string
+	Head, Index Blob
+	Untracked   bool
+	// Unstaged is set when the work tree differs from the index.
+	Unstaged bool
+	Conflict bool
+}
+
+// Staged reports whether a plain git commit would take a change to this path.
+func (e Entry) Staged() bool { return e.Head != e.Index }
+
+// Status is one scan of the work tree.
+type Status struct {
+	Head    Head
+	Entries []Entry
+	// Ignored is filled by StatusWithIgnored. A directory ends in a slash.
+	Ignored []string
+}
+
+// Status scans the work tree, or only the given paths.
+func (r *Repo) Status(paths ...string) (Status, error) {
+	return r.status(append([]string{"--"}, paths...))
+}
+
+// StatusWithIgnored also lists what is ignored, without looking inside ignored directories.
+func (r *Repo) StatusWithIgnored() (Status, error) { return r.status([]string{"--ignored=matching"}) }
+
+func (r *Repo) status(extra []string) (Status, error) {
+	args := []string{
+		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=dirty",
+	}
+	records, err := r.git(append(args, extra...)...).with("GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1").records()
+	if err != nil {
+		return Status{}, err
+	}
+	var status Status
+	seen := map[string]int{}
+	for _, record := range records {
+		kind, rest, _ := strings.Cut(record, " ")
+		switch kind {
+		case "#":
+			if id, ok := strings.CutPrefix(rest, "branch.oid "); ok && id != "(initial)" {
+				status.Head.Commit = id
+			} else if name, ok := strings.CutPrefix(rest, "branch.head "); ok && name != "(detached)" {
+				status.Head.Branch = name
+			}
+		case "1":
+			f := strings.SplitN(rest, " ", 8)
+			seen[f[7]] = len(status.Entries)
+			status.Entries = append(status.Entries, Entry{Path: f[7], Head: blob(f[2], f[5]), Index: blob(f[3], f[6]), Unstaged: f[0][1] != '.'})
+		case "u":
+			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Unstaged: true, Conflict: true})
+		case "?":
+			// After git rm --cached a path is listed twice.
+			if i, ok := seen[rest]; ok {
+				status.Entries[i].Unstaged = true
+			} else {
+				status.Entries = append(status.Entries, Entry{Path: rest, Untracked: true, Unstaged: true})
+			}
+		case "!":
+			status.Ignored = append(status.Ignored, rest)
+		}
+	}
+	return status, nil
+}
+
+// Change is a path that differs between two trees.
+type Change struct {
+	Path     string
+	Old, New Blob
+}
+
+// Staged lists what differs between HEAD and the index, without scanning the work tree.
+func (r *Repo) Staged() ([]Change, error) {
+	return r.changes("diff", "--cached", "--ita-invisible-in-index", "--no-relative")
+}
+
+// Changes lists what differs between two commits. An empty from stands for no files.
+func (r *Repo) Changes(from, to string) ([]Change, error) {
+	from, err := r.orEmptyTree(from)
+	if err != nil {
+		return nil, err
+	}
+	return r.changes("diff-tree", "-r", from, to)
+}
+
+func (r *Repo) changes(args ...string) ([]Change, error) {
+	records, err := r.git(append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")...).records()
+	var changes []Change
+	for i := 0; i+1 < len(records); i += 2 {
+		f := strings.Fields(strings.TrimPrefix(records[i], ":"))
+		changes = append(changes, Change{Path: records[i+1], Old: blob(f[0], f[2]), New: blob(f[1], f[3])})
+	}
+	return changes, err
+}
+
+func (r *Repo) orEmptyTree(commit string) (string, error) {
+	if commit != "" {
+		return commit, nil
+	}
+	return r.git("hash-object", "-t", "tree", "--stdin").text()
+}
+
+// Tracked lists the index.
+func (r *Repo) Tracked() (map[string]Blob, error) { return r.listIndex("") }
+
+func (r *Repo) listIndex(index string) (map[string]Blob, error) {
+	records, err := r.git("ls-files", "--stage", "-z").on(index).records()
+	files := make(map[string]Blob, len(records))
+	for _, record := range records {
+		meta, path, _ := strings.Cut(record, "\t")
+		f := strings.Fields(meta)
+		files[path] = Blob{f[0], f[1]}
+	}
+	return files, err
+}
+
+// Ignores reports whether git would refuse to add path.
+func (r *Repo) Ignores(path string) (bool, error) {
+	err := r.git("check-ignore", "--quiet", "--", path).run()
+	if exitedWith(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// InLFS reports whether path is stored by Git LFS.
+func (r *Repo) InLFS(path string) bool {
+	records, err := r.git("check-attr", "-z", "filter", "--", path).records()
+	return err == nil && len(records) == 3 && records[2] == "lfs" && r.Config("filter.lfs.clean")+r.Config("filter.lfs.process") != ""
+}
+
+// Unpushed counts the commits that HEAD has and no remote branch does.
+func (r *Repo) Unpushed() (int, error) {
+	out, err := r.git("rev-list", "--count", "HEAD", "--not", "--remotes").text()
+	if err != nil {
+		return 0, err
+	}
+	count, err := strconv.Atoi(out)
+	if err != nil {
+		return 0, fmt.Errorf("count unpushed commits: %w", err)
+	}
+	return count, nil
+}
