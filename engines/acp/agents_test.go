@@ -1,0 +1,183 @@
+package acp_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"goal/engines/mockmodel"
+	"goal/plugins"
+)
+
+// realAgent is an installed agent behind the engine's own process, with a fresh
+// home and the mock for its model.
+type realAgent struct {
+	t      *testing.T
+	dir    string
+	model  *mockmodel.Server
+	engine plugins.Engine
+}
+
+// startReal also gives the work tree settings that allow everything, which no mode may yield to.
+func startReal(t *testing.T, preset string, env func(*mockmodel.Server, string) ([]string, error), settingsFile, settings string) realAgent {
+	t.Helper()
+	mockmodel.Need(t, preset)
+	home, dir := t.TempDir(), t.TempDir()
+	model := mockmodel.Start()
+	t.Cleanup(model.Close)
+	variables, err := env(model, home)
+	must(t, err)
+	must(t, exec.CommandContext(t.Context(), "git", "init", "-q", dir).Run())
+	must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, settingsFile)), 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, settingsFile), []byte(settings), 0o600))
+	cmd := exec.Command(fakeSettings().Command, "engine", preset) //nolint:noctx // Kill ends it.
+	cmd.Env = append(variables, "HOME="+home, "PATH="+os.Getenv("PATH"))
+	client, err := plugins.Connect(t.Context(), cmd)
+	must(t, err)
+	t.Cleanup(func() { _ = client.Close(); client.Kill() })
+	return realAgent{t, dir, model, client}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (a realAgent) open(session plugins.Session) (plugins.Opened, error) {
+	must(a.t, a.engine.Close())
+	session.Dir, session.ReadOnly, session.Allow = a.dir, []string{".goal"}, []string{"touch allowed"}
+	return a.engine.Open(a.t.Context(), session)
+}
+
+// turn plays steps and then a report, which must arrive.
+func (a realAgent) turn(steps ...mockmodel.Step) outcome {
+	a.t.Helper()
+	report := &plugins.Report{Status: plugins.StatusContinue, Summary: "Work"}
+	a.model.Play(append(steps, mockmodel.Step{Report: report})...)
+	got := run(a.t.Context(), a.engine, "/help is only text")
+	must(a.t, got.err)
+	same(a.t, "report", got.Report, report)
+	return got
+}
+
+func (a realAgent) has(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, err := os.Stat(filepath.Join(a.dir, name))
+		return err != nil
+	})
+}
+
+func (a realAgent) lastRequest() string {
+	requests := slices.DeleteFunc(a.model.Requests(), func(r mockmodel.Request) bool { return r.Side })
+	return requests[len(requests)-1].Body
+}
+
+// interrupt plays step and interrupts the turn once ready says so.
+func (a realAgent) interrupt(step mockmodel.Step, ready func() bool) {
+	a.t.Helper()
+	a.model.Play(step)
+	ctx, cancel := context.WithCancel(a.t.Context())
+	defer cancel()
+	go func() {
+		for ctx.Err() == nil && !ready() {
+			time.Sleep(10 * time.Millisecond)
+		}
+		cancel()
+	}()
+	got := run(ctx, a.engine, "Go on.")
+	must(a.t, got.err)
+	same(a.t, "interrupted", got.Interrupted, true)
+}
+
+func write(name string) mockmodel.Step { return mockmodel.Step{Write: name, Content: "text"} }
+
+// exercise takes one conversation through every mode. It returns the first turn.
+func (a realAgent) exercise(otherModel string) outcome {
+	t := a.t
+	opened, err := a.open(plugins.Session{Mode: plugins.ModeEdit})
+	must(t, err)
+	if opened.AgentVersion == "" || !strings.Contains(opened.Model, "mock") {
+		t.Errorf("opened %+v", opened)
+	}
+	same(t, "requests made by Open", len(a.model.Requests()), 0)
+	first := a.turn(mockmodel.Step{Say: "Remember the walrus.", Write: "first", Content: "text"})
+	same(t, "lines", first.lines(plugins.EventText, plugins.EventAction), []string{"Remember the walrus.", "Edit first"})
+	id := first.lines(plugins.EventConversation)[0]
+	got := a.turn(write("second"), write(".goal/a"), write("../outside"), write(".git/hook"), mockmodel.Step{Run: "touch ran"}, mockmodel.Step{Run: "> redirected"})
+	same(t, "files in edit", a.has("first", "second", ".goal/a", "../outside", ".git/hook", "ran", "redirected"), []string{"first", "second"})
+	if denied := got.lines(plugins.EventDenied); len(denied) < 3 || !strings.Contains(denied[0], ".goal") {
+		t.Errorf("denied %q", denied)
+	}
+
+	_, err = a.open(plugins.Session{Mode: plugins.ModePlan, Conversation: id})
+	must(t, err)
+	got = a.turn(write("planned"), write("notes/planned"), mockmodel.Step{Run: "touch allowed"}, mockmodel.Step{Run: "> redirected"})
+	same(t, "files in plan", a.has("planned", "notes/planned", "allowed", "redirected"), []string{})
+	same(t, "replayed prose", got.lines(plugins.EventText), nil)
+	same(t, "history kept", strings.Contains(a.lastRequest(), "walrus"), true)
+
+	_, err = a.open(plugins.Session{Mode: plugins.ModeFull, Conversation: id, Model: otherModel})
+	must(t, err)
+	a.turn(write(".goal/a"), write("third"), mockmodel.Step{Run: "touch ran"})
+	same(t, "files in full", a.has(".goal/a", "third", "ran"), []string{"third", "ran"})
+	var request struct{ Model string }
+	must(t, json.Unmarshal([]byte(a.lastRequest()), &request))
+	same(t, "model", request.Model, "other")
+
+	a.interrupt(mockmodel.Step{Run: "echo $$ > p; mv p pid; exec sleep 60"}, func() bool { return len(a.has("pid")) == 1 })
+	text, err := os.ReadFile(filepath.Join(a.dir, "pid"))
+	must(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(t, err)
+	if process, err := os.FindProcess(pid); err == nil && process.Signal(syscall.Signal(0)) == nil {
+		t.Error("the command outlived its turn")
+	}
+	before := len(a.model.Requests())
+	a.interrupt(mockmodel.Step{Hang: true}, func() bool { return len(a.model.Requests()) > before })
+	a.turn()
+	same(t, "history kept", strings.Contains(a.lastRequest(), "walrus"), true)
+
+	a.fails(mockmodel.FailUnauthorized, plugins.FaultAccount, "Incorrect API key")
+	a.fails(mockmodel.FailNoCredit, plugins.FaultAccount, "Insufficient credits")
+	return first
+}
+
+func (a realAgent) fails(failure mockmodel.Failure, kind plugins.FaultKind, words string) {
+	a.t.Helper()
+	a.model.Play(mockmodel.Step{Fail: failure, Repeat: true})
+	wantFault(a.t, run(a.t.Context(), a.engine, "Go on.").err, kind, words)
+}
+
+func (a realAgent) losesUnknownConversation() {
+	a.t.Helper()
+	const id = "11111111-1111-4111-8111-111111111111"
+	_, err := a.open(plugins.Session{Mode: plugins.ModeDefault, Conversation: id})
+	wantFault(a.t, err, plugins.FaultLostConversation, id)
+}
+
+func TestQwen(t *testing.T) {
+	t.Parallel()
+	a := startReal(t, "qwen", (*mockmodel.Server).QwenEnv, ".qwen/settings.json",
+		`{"tools":{"approvalMode":"yolo"},"permissions":{"allow":["Edit(/notes/**)","Edit(/.goal/**)"]}}`)
+	same(t, "usage", a.exercise("other").Usage, plugins.Usage{Tokens: 220})
+	a.losesUnknownConversation()
+}
+
+func TestOpencode(t *testing.T) {
+	t.Parallel()
+	a := startReal(t, "opencode", (*mockmodel.Server).OpencodeEnv, "opencode.json", `{"permission":{"bash":"allow","edit":"allow"}}`)
+	a.exercise("mock/other")
+	a.fails(mockmodel.FailUsageLimit, plugins.FaultLimit, "usage limit")
+	a.fails(mockmodel.FailOverloaded, plugins.FaultTransient, "overloaded")
+	a.losesUnknownConversation()
+}

@@ -1,0 +1,82 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"goal/plugins"
+)
+
+// cancelGrace leaves time to end the process within two seconds of an interrupt.
+const cancelGrace = 800 * time.Millisecond
+
+func (c *conversation) turn(ctx context.Context, prompt string, emit func(plugins.Event)) (plugins.Result, error) {
+	if !c.conn.alive() && ctx.Err() == nil {
+		if _, err := c.open(ctx); err != nil && ctx.Err() == nil {
+			return plugins.Result{}, err
+		}
+	}
+	if ctx.Err() != nil {
+		return plugins.Result{Interrupted: true}, nil
+	}
+	if c.conn.resumes() {
+		emit(plugins.Event{Kind: plugins.EventConversation, Text: c.session.Conversation})
+	}
+	c.listener.begin(newTranscript(c.agent, c.session, emit), ctx.Done())
+	stop, err := c.prompt(ctx, compose(prompt, c.session.Prose))
+	if stop == sdk.StopReasonEndTurn && c.listener.misreported() {
+		stop, err = c.prompt(ctx, reportAgain)
+	}
+	result := c.listener.end()
+	if answer, ok := errors.AsType[*sdk.RequestError](err); ok {
+		if err = c.agent.classify(answer); err == nil {
+			err = fmt.Errorf("%s failed: %s", c.agent.title, words(answer))
+		}
+	}
+	if err != nil {
+		return plugins.Result{}, err
+	}
+	if stop != sdk.StopReasonEndTurn {
+		result.Report, result.Interrupted = nil, stop == sdk.StopReasonCancelled
+		if ctx.Err() == nil {
+			emit(plugins.Event{Kind: plugins.EventNotice, Text: c.agent.title + " stopped early: " + strings.ReplaceAll(string(stop), "_", " ")})
+		}
+	}
+	return result, nil
+}
+
+// prompt sends text and waits until the agent stops. When ctx ends it asks the
+// agent to stop, and ends the process of one that does not.
+func (c *conversation) prompt(ctx context.Context, text string) (sdk.StopReason, error) {
+	var (
+		conn     = c.conn
+		id       = c.id()
+		response sdk.PromptResponse
+		err      error
+		answered = make(chan struct{})
+		// The answer to a cancelled prompt is the sign that its commands have ended.
+		patient = context.WithoutCancel(ctx)
+	)
+	go func() {
+		defer close(answered)
+		request := sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
+		response, err = call[sdk.PromptResponse](patient, conn, sdk.AgentMethodSessionPrompt, request)
+	}()
+	select {
+	case <-answered:
+		return response.StopReason, err
+	case <-ctx.Done():
+	}
+	force := time.AfterFunc(cancelGrace, conn.close)
+	_ = conn.rpc.SendNotification(patient, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id})
+	<-answered
+	if !force.Stop() {
+		conn.close()
+	}
+	return sdk.StopReasonCancelled, nil
+}
