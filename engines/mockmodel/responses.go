@@ -1,5 +1,186 @@
 package mockmodel
 
-import "net/http"
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
 
-func (s *Server) serveResponses(*http.ServeMux) {}
+	"github.com/google/uuid"
+)
+
+// FailContextWindow says that the conversation is too long. Only the Responses API gives it.
+const FailContextWindow Failure = "context-window"
+
+type responsesEvent struct {
+	Type     string          `json:"type"`
+	Item     *responsesItem  `json:"item,omitempty"`
+	Response json.RawMessage `json:"response,omitempty"`
+}
+
+type responsesItem struct {
+	Type      string          `json:"type"`
+	ID        string          `json:"id,omitempty"`
+	Role      string          `json:"role,omitempty"`
+	Phase     string          `json:"phase,omitempty"`
+	Content   []responsesText `json:"content,omitempty"`
+	CallID    string          `json:"call_id,omitempty"`
+	Namespace string          `json:"namespace,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Arguments string          `json:"arguments,omitempty"`
+	Input     string          `json:"input,omitempty"`
+}
+
+type responsesText struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+func (s *Server) serveResponses(mux *http.ServeMux) {
+	mux.HandleFunc("POST /v1/responses", func(w http.ResponseWriter, r *http.Request) {
+		body := readBody(r)
+		if answer, side := s.codexSideAnswer(r); side {
+			s.recordSide(body)
+			streamResponse(w, Step{Say: answer})
+			return
+		}
+		switch step, answered := s.next(r, body); {
+		case !answered:
+		case step.Fail != "":
+			failResponse(w, step)
+		default:
+			streamResponse(w, step)
+		}
+	})
+}
+
+// codexSideAnswer answers the requests that Codex makes for itself.
+func (s *Server) codexSideAnswer(r *http.Request) (string, bool) {
+	review := r.Header.Get("X-Openai-Subagent") == "guardian"
+	switch {
+	case review && s.denies():
+		return `{"outcome":"deny","rationale":"The mock reviewer refuses everything."}`, true
+	case review:
+		return `{"outcome":"allow"}`, true
+	}
+	return "A summary of the conversation.", strings.Contains(r.Header.Get("X-Codex-Turn-Metadata"), `"request_kind":"compaction"`)
+}
+
+func streamResponse(w http.ResponseWriter, step Step) {
+	var events []responsesEvent
+	for _, item := range responsesItems(step) {
+		events = append(events, responsesEvent{Type: "response.output_item.done", Item: &item})
+	}
+	const outputTokens = 10
+	writeResponsesEvents(w, append(events, responsesEvent{Type: "response.completed", Response: fmt.Appendf(nil,
+		`{"id":"resp_%s","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
+		uuid.NewString(), step.InputTokens, outputTokens, step.InputTokens+outputTokens)})...)
+}
+
+func writeResponsesEvents(w http.ResponseWriter, events ...responsesEvent) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event.Type, responsesJSON(event))
+	}
+}
+
+func responsesItems(step Step) []responsesItem {
+	var items []responsesItem
+	if step.Run != "" {
+		items = append(items, responsesCall("exec_command", execArguments(step)))
+	}
+	if step.Write != "" {
+		items = append(items, responsesCall("apply_patch", responsesJSON(addFilePatch(step.Write, step.Content))))
+	}
+	if step.Tool != "" {
+		items = append(items, responsesCall(step.Tool, cmp.Or(string(step.Input), "{}")))
+	}
+	if step.Report != nil {
+		items = append(items, responsesMessage("final_answer", responsesJSON(step.Report)))
+	}
+	if step.Say == "" {
+		return items
+	}
+	phase := "commentary"
+	if len(items) == 0 {
+		phase = "final_answer"
+	}
+	return append([]responsesItem{responsesMessage(phase, step.Say)}, items...)
+}
+
+func responsesMessage(phase, text string) responsesItem {
+	return responsesItem{
+		Type: "message", ID: "msg_" + uuid.NewString(), Role: "assistant", Phase: phase,
+		Content: []responsesText{{Type: "output_text", Text: text}},
+	}
+}
+
+// responsesCall calls "name" or "namespace.name". An input that is a JSON
+// string goes to a free-form tool, such as apply_patch.
+func responsesCall(tool, input string) responsesItem {
+	item := responsesItem{Type: "custom_tool_call", CallID: "call_" + uuid.NewString(), Name: tool}
+	if namespace, name, found := strings.Cut(tool, "."); found {
+		item.Namespace, item.Name = namespace, name
+	}
+	if json.Unmarshal([]byte(input), &item.Input) != nil {
+		item.Type, item.Arguments = "function_call", input
+	}
+	return item
+}
+
+func execArguments(step Step) string {
+	escalation := ""
+	if step.Escalate {
+		escalation = `,"sandbox_permissions":"require_escalated","justification":"The script asks for it."`
+	}
+	// Codex hands back a command that is still running after yield_time_ms, and this is the most it takes.
+	return fmt.Sprintf(`{"cmd":%s,"yield_time_ms":30000%s}`, responsesJSON(step.Run), escalation)
+}
+
+// addFilePatch also replaces a file. A patch ends every line with a newline.
+func addFilePatch(path, content string) string {
+	var patch strings.Builder
+	patch.WriteString("*** Begin Patch\n*** Add File: " + path + "\n")
+	for line := range strings.Lines(content) {
+		patch.WriteString("+" + strings.TrimSuffix(line, "\n") + "\n")
+	}
+	return patch.String() + "*** End Patch"
+}
+
+func failResponse(w http.ResponseWriter, step Step) {
+	refuse := func(status int, code, message string) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_, _ = fmt.Fprintf(w, `{"error":{"type":%[1]q,"code":%[1]q,"message":%[2]q}}`, code, message)
+	}
+	switch step.Fail {
+	case FailUsageLimit:
+		w.Header().Set("X-Codex-Primary-Used-Percent", "100")
+		w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
+		if step.ResetSeconds > 0 {
+			w.Header().Set("X-Codex-Primary-Reset-At", strconv.FormatInt(time.Now().Unix()+int64(step.ResetSeconds), 10))
+		}
+		refuse(http.StatusTooManyRequests, "usage_limit_reached", "The usage limit has been reached")
+	case FailRateLimit:
+		refuse(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests")
+	case FailNoCredit:
+		refuse(http.StatusTooManyRequests, "insufficient_quota", "The quota is used up")
+	case FailUnauthorized:
+		refuse(http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided")
+	case FailOverloaded:
+		refuse(http.StatusServiceUnavailable, "server_is_overloaded", "The server is overloaded")
+	case FailContextWindow:
+		writeResponsesEvents(w, responsesEvent{Type: "response.failed", Response: json.RawMessage(
+			`{"error":{"code":"context_length_exceeded","message":"The input exceeds the context window"}}`)})
+	default:
+		refuse(http.StatusBadRequest, "invalid_request_error", "The mock does not know the failure "+string(step.Fail))
+	}
+}
+
+func responsesJSON[Value any](value Value) string {
+	data, _ := json.Marshal(value) // The mock's own types always encode.
+	return string(data)
+}

@@ -1,0 +1,139 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"goal/plugins"
+)
+
+const (
+	// stopGrace is how long Codex gets to end a turn or its commands before its
+	// process is ended instead. It normally takes about 10 ms.
+	stopGrace = 700 * time.Millisecond
+	// maxRefusals bounds how often one turn goes on after a patch to a read-only path.
+	maxRefusals = 3
+)
+
+// turn runs as many of Codex's turns as it takes to get one answer.
+func (t *thread) turn(ctx context.Context, turn plugins.Turn, emit func(plugins.Event)) (plugins.Result, error) {
+	// overdue outlives ctx, since an interrupt is itself an exchange with Codex.
+	overdue, expire := context.WithCancel(context.WithoutCancel(ctx))
+	defer expire()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, expire) })()
+
+	s := newStream(t, emit)
+	prompt, compacted, refusals := turn.Prompt, false, 0
+	for {
+		if t.limits.onCredits(time.Now()) {
+			return plugins.Result{}, t.limits.overageFault()
+		}
+		err := t.run(ctx, overdue, s, prompt, turn.Steer)
+		if errors.Is(err, context.Canceled) {
+			t.close()
+		} else if err != nil {
+			return plugins.Result{}, err
+		}
+		switch {
+		case ctx.Err() != nil:
+			return s.result(true), nil
+		case t.stopped:
+			return s.outcome(time.Now())
+		case s.end.Error.Info.Code == contextWindowExceeded && !compacted:
+			// Codex compacts the thread at the start of its next turn.
+			prompt, compacted = turn.Prompt, true
+		case s.refused != "" && s.end.Status == "interrupted" && refusals < maxRefusals:
+			prompt = "That patch was not applied: " + s.refused + " is read-only. Carry on without changing it."
+			refusals++
+		default:
+			return s.outcome(time.Now())
+		}
+	}
+}
+
+// run plays one of Codex's turns into s.
+func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, steer <-chan plugins.Message) error {
+	start := turnParams{ThreadID: t.id, Input: input(prompt), AdditionalContext: t.allowed.note(), Collaboration: t.leavePlanning}
+	if !t.session.Prose {
+		start.OutputSchema = json.RawMessage(plugins.ReportSchema)
+	}
+	started, err := call[struct{ Turn turnState }](overdue, t.conn, "turn/start", start)
+	if err != nil {
+		return startFault(err)
+	}
+	t.leavePlanning = nil
+	s.begin(started.Turn.ID)
+	t.flushBacklog(s)
+
+	for interrupted := false; s.end.Status == ""; {
+		// Codex takes steering and interrupts only once the turn has begun.
+		var cancelled <-chan struct{}
+		var said <-chan plugins.Message
+		if s.begun && !interrupted {
+			if interrupted = ctx.Err() != nil || s.mustStop(); interrupted {
+				send(t.conn, "turn/interrupt", turnParams{ThreadID: t.id, TurnID: s.turnID})
+				continue
+			}
+			cancelled, said = ctx.Done(), steer
+		}
+		select {
+		case <-overdue.Done():
+			return overdue.Err()
+		case <-cancelled:
+		case m, open := <-said:
+			if !open {
+				steer = nil
+				continue
+			}
+			// Unlike turn/start, this fails when the turn has just ended, and starts no other.
+			s.steering[m.ID] = true
+			send(t.conn, "turn/steer", turnParams{ThreadID: t.id, ExpectedTurnID: s.turnID, MessageID: m.ID, Input: input(m.Text)})
+		case line, open := <-t.process.Lines:
+			if err := t.feed(s, line, open); err != nil {
+				return err
+			}
+		}
+	}
+	// A turn that was cut short may have started a command that it never announced.
+	if len(s.running) > 0 || s.end.Status != "completed" {
+		t.endCommands(overdue, s)
+	}
+	return nil
+}
+
+// endCommands kills the commands that Codex lets outlive a turn.
+func (t *thread) endCommands(ctx context.Context, s *stream) {
+	ctx, cancel := context.WithTimeout(ctx, stopGrace)
+	defer cancel()
+	_, err := call[struct{}](ctx, t.conn, "thread/backgroundTerminals/clean", turnParams{ThreadID: t.id})
+	t.flushBacklog(s)
+	for err == nil && len(s.running) > 0 {
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case line, open := <-t.process.Lines:
+			err = t.feed(s, line, open)
+		}
+	}
+	if err != nil {
+		t.stop() // Codex ends its commands as it exits, and the next turn resumes the thread.
+	}
+	t.removeMountPoints()
+}
+
+func (t *thread) feed(s *stream, line []byte, open bool) error {
+	m, err := t.receive(line, open)
+	if err == nil {
+		s.apply(m)
+	}
+	return err
+}
+
+func (t *thread) flushBacklog(s *stream) {
+	for _, m := range t.backlog {
+		s.apply(m)
+	}
+	t.backlog = nil
+}
