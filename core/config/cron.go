@@ -25,6 +25,7 @@ func ParseCron(text string, zone *time.Location) (*Cron, error) {
 	if len(fields) == 5 {
 		fields[4] = sundayAsZero(fields[4])
 	}
+	// In lower case, a TZ= prefix is refused; the library would take it, or panic.
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	schedule, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {

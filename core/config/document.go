@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
+	strict "github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -69,6 +70,11 @@ func readDocument(file File) (*document, error) {
 	doc := &document{File: file, text: string(text)}
 	if err := doc.outline(text); err != nil {
 		return nil, err
+	}
+	// The decoder lets a second list or table of the same name silently replace the first.
+	if fault, ok := errors.AsType[*strict.DecodeError](strict.Unmarshal(text, &struct{}{})); ok {
+		line, _ := fault.Position()
+		return nil, &Error{File: file.Path, Line: line, Message: oneLine(strings.TrimPrefix(fault.Error(), "toml: ")) + "; keep one of the two"}
 	}
 	// A shell would take the carriage returns in a multi-line command as part of its words.
 	if _, err := toml.Decode(strings.ReplaceAll(doc.text, "\r\n", "\n"), &doc.values); err != nil {
@@ -138,6 +144,12 @@ func (d *document) syntaxError(offset int, message string) error {
 	switch {
 	case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
 		message = "the file is not UTF-8; save it as UTF-8"
+	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):
+		message = "lines end in a lone carriage return; save the file with LF or CRLF line ends"
+	case strings.HasPrefix(d.text[offset:], "\u00a0"):
+		message = "a no-break space stands outside quotes, as in text copied from a web page; type an ordinary space"
+	case strings.HasPrefix(line, "```"):
+		message = "this is a Markdown fence; remove the lines that start with ```"
 	case strings.HasPrefix(line, "<<<<<<<"):
 		message = "the file has a merge conflict; keep one side and remove the markers"
 	case strings.Contains(line, `\`):

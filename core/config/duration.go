@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/text/width"
 )
 
 const (
@@ -81,5 +83,7 @@ func FormatDuration(d time.Duration) string {
 	return text
 }
 
-// fold removes the differences of case and spacing that typing leaves.
-func fold(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+// fold removes the differences of case, width and spacing that typing leaves.
+func fold(text string) string {
+	return strings.ToLower(strings.Join(strings.Fields(width.Fold.String(text)), " "))
+}

@@ -18,7 +18,7 @@ func Set(data []byte, key Key, value Value) ([]byte, error) {
 			e.put([]string{string(key)}, value.literal)
 			return
 		}
-		if e.headerOf(string(key)) == root {
+		if _, isTable := e.values[string(key)].(table); !isTable || e.headerOf(string(key)) == root {
 			e.remove(string(key))
 			e.appendTable("[" + dotted([]string{string(key)}) + "]")
 		}

@@ -48,10 +48,13 @@ func encodingOf(data []byte) encoding.Encoding {
 
 // splice replaces a stretch of the text, giving the new part the file's line ends.
 func (e *editor) splice(start, end int, text string) {
+	e.replace(e.text[:start] + strings.NewReplacer("\r\n", e.newline, "\n", e.newline).Replace(text) + e.text[end:])
+}
+
+func (e *editor) replace(text string) {
 	if e.err != nil {
 		return
 	}
-	text = e.text[:start] + strings.NewReplacer("\r\n", e.newline, "\n", e.newline).Replace(text) + e.text[end:]
 	data, err := encodingOf(e.Data).NewEncoder().Bytes([]byte(text))
 	if e.err = err; err != nil {
 		return
@@ -115,22 +118,25 @@ func (e *editor) appendTable(lines string) {
 	e.insertAt(len(e.text), strings.TrimRight(lines, "\r\n"))
 }
 
-// remove works from the end, so that the earlier offsets stay right.
+// remove takes out a key's lines, and the blank line above a table.
 func (e *editor) remove(path ...string) {
-	for _, part := range slices.Backward(e.parts(path...)) {
-		before := e.text[:part.start]
-		if !part.header {
-			if comment := strings.TrimLeft(e.text[part.valueEnd:part.end], " \t"); strings.HasPrefix(comment, "#") {
-				e.splice(part.start, part.end-len(comment), "")
-				continue
-			}
-		} else if strings.HasSuffix(before, "\n"+e.newline) {
-			before = strings.TrimSuffix(before, e.newline)
+	var kept []byte
+	from := 0
+	for _, part := range e.parts(path...) {
+		kept, from = append(kept, e.text[from:part.start]...), part.end
+		if comment := strings.TrimLeft(e.text[part.valueEnd:part.end], " \t"); !part.header && strings.HasPrefix(comment, "#") {
+			kept = append(kept, comment...)
+			continue
+		}
+		if part.header && bytes.HasSuffix(kept, []byte("\n"+e.newline)) {
+			kept = kept[:len(kept)-len(e.newline)]
 		}
 		if e.text[part.end-1] != '\n' {
-			before = strings.TrimSuffix(strings.TrimSuffix(before, "\n"), "\r")
+			kept = bytes.TrimSuffix(bytes.TrimSuffix(kept, []byte("\n")), []byte("\r"))
 		}
-		e.splice(len(before), part.end, "")
+	}
+	if from > 0 {
+		e.replace(string(kept) + e.text[from:])
 	}
 }
 

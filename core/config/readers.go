@@ -42,7 +42,7 @@ var (
 	aPattern   = fromText(parsePattern)
 	aName      = fromText(parseName)
 	anEngine   = fromText(func(text string) (string, error) { return parseName(fold(text)) })
-	aVariable  = fromText(parseVariable)
+	aVariable  = reader[string]{shape{forms: formText}, readVariable}
 	aZone      = fromText(parseZone)
 	aCron      = fromText(func(text string) (*Cron, error) { return ParseCron(text, time.Local) })
 	aMode      = choice(plugins.Modes()...)
@@ -158,9 +158,10 @@ func parseName(text string) (string, error) {
 	return text, ValidName(text)
 }
 
-// parseVariable never repeats what it refuses, which is likely to be the secret itself.
-func parseVariable(text string) (string, error) {
-	name := strings.Trim(text, "${}")
+// readVariable never repeats what it refuses, which is likely to be the secret itself.
+func readVariable(value any) (string, error) {
+	text, _ := value.(string)
+	name := strings.Trim(text, " ${}")
 	if name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 		return "", errors.New(`needs the name of an environment variable that holds the URL, such as "GOAL_WEBHOOK"; the URL is a secret and belongs in no file`)
 	}

@@ -28,22 +28,27 @@ func ParseWhen(text string, now time.Time) (time.Time, error) {
 	return at, nil
 }
 
-// parseDateTime reads a time that means the same whenever it is read. The year
-// must come first, since 01/02/2027 is two different days.
+// parseDateTime reads a time that means the same whenever it is read. A date in
+// figures must start with the year, since 01/02/2027 is two different days.
 func parseDateTime(text string, zone *time.Location) (time.Time, bool) {
-	text = strings.Replace(strings.ReplaceAll(fold(text), " at ", " "), "t", " ", 1)
+	text = strings.NewReplacer(" at ", " ", ",", "", "/", "-").Replace(fold(text))
+	if n := len(time.DateOnly); len(text) > n && text[n] == 't' {
+		text = text[:n] + " " + text[n+1:]
+	}
 	for _, layout := range []string{"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04Z07:00"} {
 		if at, err := time.Parse(layout, strings.ToUpper(text)); err == nil {
 			return at, true
 		}
 	}
-	dateText, clockText, _ := strings.Cut(text, " ")
-	date, err := time.ParseInLocation("2006-1-2", strings.ReplaceAll(dateText, "/", "-"), time.UTC)
-	clock, ok := parseClock(clockText)
-	if err != nil || !ok {
-		return time.Time{}, false
+	words := strings.Fields(text)
+	for _, layout := range []string{"2006-1-2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"} {
+		n := min(len(strings.Fields(layout)), len(words))
+		date, err := time.Parse(layout, strings.Join(words[:n], " "))
+		if clock, ok := parseClock(strings.Join(words[n:], "")); err == nil && ok {
+			return atClock(date, clock, zone), true
+		}
 	}
-	return atClock(date, clock, zone), true
+	return time.Time{}, false
 }
 
 // parseDayAndClock reads a time of day, with "today", "tomorrow" or a weekday
@@ -86,7 +91,7 @@ func daysAhead(word string, today time.Weekday) []int {
 }
 
 func parseClock(text string) (time.Time, bool) {
-	text = strings.NewReplacer(" ", "", "noon", "12pm", "a.m.", "am", "p.m.", "pm").Replace(text)
+	text = strings.NewReplacer("noon", "12pm", "a.m.", "am", "p.m.", "pm").Replace(text)
 	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm"} {
 		if clock, err := time.Parse(layout, text); err == nil {
 			return clock, true

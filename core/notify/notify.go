@@ -16,11 +16,11 @@ import (
 const (
 	// queueLength is how many notices may wait for one slow destination.
 	queueLength = 64
-	// sendTimeout frees a destination for the next notice.
+	// sendTimeout is how long one notice may take.
 	sendTimeout = 15 * time.Second
 	// closeWait is how long Close waits for notices to leave.
 	closeWait = time.Second
-	// answerWait is how long Close then waits for what it has cut off or handed over.
+	// answerWait is how long anything waits for a notice that has left or been cut off.
 	answerWait = 200 * time.Millisecond
 )
 
@@ -74,19 +74,25 @@ func (n *Notifier) start(ctx context.Context, name string, deliver deliver) {
 	n.destinations = append(n.destinations, d)
 	n.workers.Go(func() {
 		for notice := range d.queue {
-			if err := n.attempt(ctx, d, notice); err != nil {
-				n.report(d, err)
+			left, answered := make(chan struct{}), make(chan struct{})
+			n.workers.Go(func() {
+				defer close(answered)
+				n.attempt(ctx, d, notice, left)
+			})
+			<-left
+			n.unsent.Done()
+			// Waiting for the answer keeps notices in order, which is not worth a long delay.
+			select {
+			case <-answered:
+			case <-time.After(answerWait):
 			}
 		}
 	})
 }
 
-func (n *Notifier) attempt(ctx context.Context, d destination, notice Notice) error {
-	left := make(chan struct{})
-	handedOver := sync.OnceFunc(func() {
-		close(left)
-		n.unsent.Done()
-	})
+// attempt closes left once the notice has been handed over or has failed.
+func (n *Notifier) attempt(ctx context.Context, d destination, notice Notice, left chan struct{}) {
+	handedOver := sync.OnceFunc(func() { close(left) })
 	defer handedOver()
 	limited, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
@@ -94,14 +100,16 @@ func (n *Notifier) attempt(ctx context.Context, d destination, notice Notice) er
 	if err == nil {
 		err = d.deliver(limited, notice, handedOver)
 	}
-	if err == nil || ctx.Err() == nil {
-		return err
+	if err != nil && ctx.Err() != nil {
+		select {
+		case <-left:
+			return
+		default:
+			err = errors.New("gave up on a notice that had not left when the run ended")
+		}
 	}
-	select {
-	case <-left:
-		return nil
-	default:
-		return errors.New("gave up on a notice that was still being sent when the run ended")
+	if err != nil {
+		n.report(d, err)
 	}
 }
 
