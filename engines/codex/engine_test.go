@@ -2,7 +2,8 @@ package codex_test
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -123,14 +124,17 @@ func TestTurnFaults(t *testing.T) {
 	wantFault(t, fail(""), plugins.FaultTransient, "")
 }
 
-// holdLock is a command that holds a lock on the file "lock" for as long as it lives.
-const holdLock = `perl -e 'open F, ">lock"; flock F, 2; open G, ">held"; sleep 600'`
+// holdLock is a command that keeps writing to the file "lock", and holds a lock on it until it dies.
+const holdLock = `perl -e 'open F, ">lock"; flock F, 2; open G, ">held"; select undef, undef, undef, 0.001 while syswrite F, "x"'`
 
-func (r *rig) wantLockFree() {
+func (r *rig) wantCommandEnded() {
 	r.Helper()
+	written := r.read(r.path("lock"))
+	ctx, cancel := context.WithTimeout(r.Context(), 10*time.Second)
+	defer cancel()
 	lock := flock.New(r.path("lock"))
-	if free, err := lock.TryLock(); !free {
-		r.Errorf("the command outlived its turn: %v", err)
+	if free, _ := lock.TryLockContext(ctx, time.Millisecond); !free || r.read(r.path("lock")) != written {
+		r.Errorf("the command wrote after its turn; it has ended: %t", free)
 	}
 	r.ok(lock.Close())
 }
@@ -140,10 +144,9 @@ func TestNoCommandOutlivesItsTurn(t *testing.T) {
 		t.Run(string(mode), func(t *testing.T) {
 			r := newRig(t)
 			r.open(mode)
-			background, err := json.Marshal(map[string]json.RawMessage{"cmd": quote(holdLock), "yield_time_ms": []byte("250")})
-			r.ok(err)
+			background := fmt.Appendf(nil, `{"cmd":%q,"yield_time_ms":250}`, holdLock)
 			r.turn(step{Tool: "exec_command", Input: background}, step{Run: "until [ -e held ]; do sleep 0.01; done; rm held"}, done)
-			r.wantLockFree()
+			r.wantCommandEnded()
 			r.wantFiles("lock")
 
 			ctx, cancel := context.WithCancel(t.Context())
@@ -157,18 +160,13 @@ func TestNoCommandOutlivesItsTurn(t *testing.T) {
 			if err != nil || !result.Interrupted || result.Report != nil {
 				t.Errorf("result is %+v, %v", result, err)
 			}
-			r.wantLockFree()
+			r.wantCommandEnded()
 			r.wantFiles("held", "lock")
 			if r.turn(done).Report == nil {
 				t.Error("the conversation did not go on")
 			}
 		})
 	}
-}
-
-func quote(text string) json.RawMessage {
-	quoted, _ := json.Marshal(text)
-	return quoted
 }
 
 func TestBudgetInterruptsMidTurn(t *testing.T) {
@@ -248,5 +246,18 @@ func BenchmarkTurn(b *testing.B) {
 	r.turn(done)
 	for b.Loop() {
 		r.turn(step{Run: "echo x >> a"}, done)
+	}
+}
+
+func TestCrashIsNoFaultAndTheThreadResumes(t *testing.T) {
+	r := newRig(t)
+	r.open(plugins.ModeFull)
+	// Outside the sandbox a command's parent is the Codex that this test started.
+	_, err := r.tryTurn(t.Context(), "Before the crash.", step{Run: "kill -9 $PPID"}, done)
+	if _, isFault := errors.AsType[*plugins.Fault](err); err == nil || isFault {
+		t.Fatalf("got %#v, want a plain error", err)
+	}
+	if r.turn(done).Report == nil || !strings.Contains(r.lastRequest(), "Before the crash.") {
+		t.Error("the conversation did not go on")
 	}
 }

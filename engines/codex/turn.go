@@ -1,9 +1,13 @@
 package codex
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"goal/plugins"
@@ -120,7 +124,21 @@ func (t *thread) endCommands(ctx context.Context, s *stream) {
 	if err != nil {
 		t.stop() // Codex ends its commands as it exits, and the next turn resumes the thread.
 	}
+	// Codex reports a command as ended once it has signalled the sandbox's outer
+	// process. What runs inside can still write until the kernel has passed that on.
+	for ctx.Err() == nil && t.hasProcesses() {
+		time.Sleep(time.Millisecond)
+	}
 	t.removeMountPoints()
+}
+
+// hasProcesses tells whether any of the thread's commands is alive. Only Linux shows them.
+func (t *thread) hasProcesses() bool {
+	paths, _ := filepath.Glob("/proc/[0-9]*/environ") // The pattern is valid.
+	return slices.ContainsFunc(paths, func(path string) bool {
+		environment, _ := os.ReadFile(path) // Another user's process, or one that has ended, reads as empty.
+		return bytes.Contains(environment, []byte("CODEX_THREAD_ID="+t.id))
+	})
 }
 
 func (t *thread) feed(s *stream, line []byte, open bool) error {
