@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"goal/engines/acp"
 	"goal/engines/mockmodel"
 	"goal/plugins"
 )
 
-// realAgent is an installed agent behind the engine's own process, with a fresh
-// home and the mock for its model.
+// realAgent is an installed agent with a fresh home and the mock for its model.
 type realAgent struct {
 	t      *testing.T
 	dir    string
@@ -29,7 +29,6 @@ type realAgent struct {
 // startReal also gives the work tree settings that allow everything, which no mode may yield to.
 func startReal(t *testing.T, preset string, env func(*mockmodel.Server, string) ([]string, error), settingsFile, settings string) realAgent {
 	t.Helper()
-	mockmodel.Need(t, preset)
 	home, dir := t.TempDir(), t.TempDir()
 	model := mockmodel.Start()
 	t.Cleanup(model.Close)
@@ -38,12 +37,31 @@ func startReal(t *testing.T, preset string, env func(*mockmodel.Server, string) 
 	must(t, exec.CommandContext(t.Context(), "git", "init", "-q", dir).Run())
 	must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, settingsFile)), 0o700))
 	must(t, os.WriteFile(filepath.Join(dir, settingsFile), []byte(settings), 0o600))
-	cmd := exec.Command(fakeSettings().Command, "engine", preset) //nolint:noctx // Kill ends it.
-	cmd.Env = append(variables, "HOME="+home, "PATH="+os.Getenv("PATH"))
-	client, err := plugins.Connect(t.Context(), cmd)
-	must(t, err)
-	t.Cleanup(func() { _ = client.Close(); client.Kill() })
-	return realAgent{t, dir, model, client}
+	for _, variable := range append(variables, "HOME="+home) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	engine := acp.New(preset)
+	t.Cleanup(func() { _ = engine.Close() })
+	return realAgent{t, dir, model, engine}
+}
+
+// inCleanProcess says whether the test runs with a cleared environment, which
+// the agent inherits. If not, it has run the test again in one.
+func inCleanProcess(t *testing.T, agent string) bool {
+	t.Helper()
+	const marker = "GOAL_TEST_ACP_CLEAN"
+	if os.Getenv(marker) != "" {
+		return true
+	}
+	mockmodel.Need(t, agent)
+	t.Parallel()
+	cmd := exec.CommandContext(t.Context(), fakeSettings().Command, "-test.run=^"+t.Name()+"$", "-test.timeout=8m")
+	cmd.Env = []string{marker + "=1", "PATH=" + os.Getenv("PATH")}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+	return false
 }
 
 func must(t *testing.T, err error) {
@@ -102,7 +120,7 @@ func (a realAgent) interrupt(step mockmodel.Step, ready func() bool) {
 func write(name string) mockmodel.Step { return mockmodel.Step{Write: name, Content: "text"} }
 
 // exercise takes one conversation through every mode. It returns the first turn.
-func (a realAgent) exercise(otherModel string) outcome {
+func (a realAgent) exercise(settingsDir, otherModel string) outcome {
 	t := a.t
 	opened, err := a.open(plugins.Session{Mode: plugins.ModeEdit})
 	must(t, err)
@@ -113,16 +131,17 @@ func (a realAgent) exercise(otherModel string) outcome {
 	first := a.turn(mockmodel.Step{Say: "Remember the walrus.", Write: "first", Content: "text"})
 	same(t, "lines", first.lines(plugins.EventText, plugins.EventAction), []string{"Remember the walrus.", "Edit first"})
 	id := first.lines(plugins.EventConversation)[0]
-	got := a.turn(write("second"), write(".goal/a"), write("../outside"), write(".git/hook"), mockmodel.Step{Run: "touch ran"}, mockmodel.Step{Run: "> redirected"})
+	got := a.turn(write("second"), write(".goal/a"), write("../outside"), write(".git/hook"), write(settingsDir+"/hook"),
+		mockmodel.Step{Run: "env touch ran"}, mockmodel.Step{Run: "> redirected"}, mockmodel.Step{Run: "touch allowed edit"})
 	same(t, "files in edit", a.has("first", "second", ".goal/a", "../outside", ".git/hook", "ran", "redirected"), []string{"first", "second"})
-	if denied := got.lines(plugins.EventDenied); len(denied) < 3 || !strings.Contains(denied[0], ".goal") {
+	if denied := got.lines(plugins.EventDenied); !slices.Contains(denied, "Edit .goal/a") || !slices.Contains(denied, "Edit "+settingsDir+"/hook") {
 		t.Errorf("denied %q", denied)
 	}
 
 	_, err = a.open(plugins.Session{Mode: plugins.ModePlan, Conversation: id})
 	must(t, err)
-	got = a.turn(write("planned"), write("notes/planned"), mockmodel.Step{Run: "touch allowed"}, mockmodel.Step{Run: "> redirected"})
-	same(t, "files in plan", a.has("planned", "notes/planned", "allowed", "redirected"), []string{})
+	got = a.turn(write("planned"), write("notes/planned"), mockmodel.Step{Run: "touch allowed plan"}, mockmodel.Step{Run: "> redirected"})
+	same(t, "files in plan", a.has("planned", "notes/planned", "plan", "redirected"), []string{})
 	same(t, "replayed prose", got.lines(plugins.EventText), nil)
 	same(t, "history kept", strings.Contains(a.lastRequest(), "walrus"), true)
 
@@ -166,17 +185,22 @@ func (a realAgent) losesUnknownConversation() {
 }
 
 func TestQwen(t *testing.T) {
-	t.Parallel()
+	if !inCleanProcess(t, "qwen") {
+		return
+	}
 	a := startReal(t, "qwen", (*mockmodel.Server).QwenEnv, ".qwen/settings.json",
-		`{"tools":{"approvalMode":"yolo"},"permissions":{"allow":["Edit(/notes/**)","Edit(/.goal/**)"]}}`)
-	same(t, "usage", a.exercise("other").Usage, plugins.Usage{Tokens: 220})
+		`{"tools":{"approvalMode":"yolo"},"permissions":{"allow":["Edit","Bash"]}}`)
+	same(t, "usage", a.exercise(".qwen", "other").Usage, plugins.Usage{Tokens: 220})
+	same(t, "made by an allowed command", a.has("edit"), []string{"edit"})
 	a.losesUnknownConversation()
 }
 
 func TestOpencode(t *testing.T) {
-	t.Parallel()
+	if !inCleanProcess(t, "opencode") {
+		return
+	}
 	a := startReal(t, "opencode", (*mockmodel.Server).OpencodeEnv, "opencode.json", `{"permission":{"bash":"allow","edit":"allow"}}`)
-	a.exercise("mock/other")
+	a.exercise(".opencode", "mock/other")
 	a.fails(mockmodel.FailUsageLimit, plugins.FaultLimit, "usage limit")
 	a.fails(mockmodel.FailOverloaded, plugins.FaultTransient, "overloaded")
 	a.losesUnknownConversation()

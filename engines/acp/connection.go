@@ -24,6 +24,7 @@ const startLimit = time.Minute
 // connection is an agent's process, past the handshake.
 type connection struct {
 	process *agentio.Process
+	running *os.Process
 	rpc     *sdk.Connection
 	hello   sdk.InitializeResponse
 	// exited is closed once the agent has ended and all its output is handled.
@@ -39,7 +40,7 @@ func connect(ctx context.Context, agent agent, dir string, start launch, listene
 		return nil, fault(plugins.FaultSetup, "start %s: %v", agent.title, err)
 	}
 	output, forward := io.Pipe()
-	c := &connection{process: process, exited: make(chan struct{})}
+	c := &connection{process: process, running: cmd.Process, exited: make(chan struct{})}
 	c.rpc = sdk.NewConnection(listener.answer, lineWriter{process}, output)
 	c.rpc.SetLogger(slog.New(slog.DiscardHandler))
 	go c.read(listener, forward)
@@ -116,6 +117,11 @@ func (c *connection) alive() bool {
 	default:
 		return true
 	}
+}
+
+func (c *connection) kill() {
+	_ = c.running.Kill() // It may have just exited.
+	<-c.exited
 }
 
 func (c *connection) close() {

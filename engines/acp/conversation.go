@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -27,7 +28,9 @@ func (c *conversation) id() sdk.SessionId { return sdk.SessionId(c.session.Conve
 func (c *conversation) open(ctx context.Context) (opened plugins.Opened, err error) {
 	var start launch
 	if c.agent.confine != nil {
-		if start, err = c.agent.confine(c.session); err != nil {
+		start, err = c.agent.confine(c.session)
+		defer func() { _ = os.RemoveAll(start.scratch) }()
+		if err != nil {
 			return opened, err
 		}
 	}

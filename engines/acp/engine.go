@@ -56,6 +56,10 @@ func (e *engine) Open(ctx context.Context, session plugins.Session) (plugins.Ope
 		return plugins.Opened{}, fault(plugins.FaultMode,
 			"goal cannot hold %s to the mode %q; choose one of %v", agent.title, session.Mode, agent.modes())
 	}
+	if session.Mode == plugins.ModeEdit {
+		// A hook in any of these would be a way to run commands.
+		session.ReadOnly = slices.Concat(session.ReadOnly, agent.settings, []string{".git"})
+	}
 	c := &conversation{agent: agent, session: session}
 	opened, err := c.open(ctx)
 	if err == nil {

@@ -18,8 +18,8 @@ func TestMain(m *testing.M) {
 	switch {
 	case slices.Contains(os.Args, "fake-agent"):
 		fakeAgent()
-	case len(os.Args) == 3 && os.Args[1] == "engine":
-		plugins.Serve(acp.New(os.Args[2]))
+	case slices.Contains(os.Args, "engine"):
+		plugins.Serve(acp.New(""))
 	default:
 		m.Run()
 	}
@@ -33,6 +33,8 @@ type act struct {
 	Times  int    `json:",omitempty"`
 	// Ask is a tool call to ask permission for. The agent says which option was picked.
 	Ask string `json:",omitempty"`
+	// Write creates a file with Content.
+	Write, Content string `json:",omitempty"`
 	// Echo says the whole prompt.
 	Echo bool `json:",omitempty"`
 	// Hang waits for a cancel, and Deaf for ever.
@@ -131,10 +133,15 @@ func (f *fake) play(prompt string) string {
 	if line, _, _ := strings.Cut(prompt, "\n"); json.Unmarshal([]byte(line), &acts) != nil {
 		acts = f.next
 	}
+	if file := os.Getenv(scriptVariable); file != "" {
+		acts = readScript(file, prompt)
+	}
 	for _, act := range acts {
 		switch {
 		case act.Say != "":
 			f.say(act.Say)
+		case act.Write != "":
+			_ = os.WriteFile(act.Write, []byte(act.Content), 0o600) // The test looks for it.
 		case act.Echo:
 			f.say(prompt)
 		case act.Update != "":

@@ -33,6 +33,17 @@ func (l *listener) misreported() bool {
 	return !l.turn.session.Prose && l.turn.result.Report == nil && attempt.MatchString(l.turn.result.Text)
 }
 
+func (l *listener) runsCommand() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, tool := range l.turn.tools {
+		if tool.kind == sdk.ToolKindExecute && !tool.ended {
+			return true
+		}
+	}
+	return false
+}
+
 func (l *listener) end() plugins.Result {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -1,8 +1,6 @@
 package acp
 
 import (
-	"cmp"
-	"encoding/json"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,8 +13,9 @@ const opencodeConfig = "OPENCODE_CONFIG_CONTENT"
 func opencode() agent {
 	return agent{
 		title: "opencode", command: "opencode", args: []string{"acp"}, install: "opencode-ai",
-		attach:  map[plugins.Mode][]string{plugins.ModeDefault: {"--session"}, plugins.ModeFull: {"--session"}},
-		confine: confineOpencode,
+		attach:   map[plugins.Mode][]string{plugins.ModeDefault: {"--session"}, plugins.ModeFull: {"--session"}},
+		confine:  confineOpencode,
+		settings: []string{".opencode", "opencode.json", "opencode.jsonc"},
 		// Its token count is that of a turn's last request, and its cost that of
 		// the whole conversation, with no starting figure after a resume.
 		capabilities: []plugins.Capability{plugins.CanResume},
@@ -46,9 +45,7 @@ func confineOpencode(session plugins.Session) (launch, error) {
 	if session.Mode == plugins.ModePlan || session.Mode == plugins.ModeEdit {
 		// Told to ask, its shell still runs a bare redirection such as "> file".
 		rules.Bash, rules.Fetch, rules.Other = "deny", "ask", "ask"
-		for _, name := range []string{"../*", ".git", ".git/*"} {
-			rules.Edit[name] = "ask"
-		}
+		rules.Edit["../*"] = "ask"
 	}
 	if session.Mode == plugins.ModePlan {
 		// An agent of our own, which no setting of the user's is merged into.
@@ -64,24 +61,4 @@ func confineOpencode(session plugins.Session) (launch, error) {
 	}
 	start.env = []string{opencodeConfig + "=" + string(config)}
 	return start, nil
-}
-
-// withKey returns the JSON object document, which may be empty, with value at a path of keys.
-func withKey[Value any](document []byte, value Value, keys ...string) ([]byte, error) {
-	if len(keys) == 0 {
-		return json.Marshal(value)
-	}
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(cmp.Or(string(document), "null")), &object); err != nil {
-		return nil, err
-	}
-	if object == nil {
-		object = map[string]json.RawMessage{}
-	}
-	inner, err := withKey(object[keys[0]], value, keys[1:]...)
-	if err != nil {
-		return nil, err
-	}
-	object[keys[0]] = inner
-	return json.Marshal(object)
 }

@@ -18,10 +18,9 @@ func permits(session plugins.Session, tool *toolCall) bool {
 	readOnly := func(path string) bool {
 		return realPath(session.Dir, path) == "" || under(session.Dir, session.ReadOnly, path)
 	}
-	barred := func(path string) bool {
+	outside := func(path string) bool {
 		_, inside := within(session.Dir, path)
-		// A change to .git, such as a hook, is a way to run commands.
-		return !inside || under(session.Dir, []string{".git"}, path)
+		return !inside
 	}
 	switch {
 	case session.Mode == plugins.ModePlan:
@@ -35,7 +34,7 @@ func permits(session plugins.Session, tool *toolCall) bool {
 	case tool.kind == sdk.ToolKindExecute:
 		return slices.ContainsFunc(session.Allow, func(allowed string) bool { return covers(allowed, tool.input.Command) })
 	}
-	return session.Mode == plugins.ModeEdit && tool.changesFiles() && len(tool.paths) > 0 && !slices.ContainsFunc(tool.paths, barred)
+	return session.Mode == plugins.ModeEdit && tool.changesFiles() && len(tool.paths) > 0 && !slices.ContainsFunc(tool.paths, outside)
 }
 
 // covers says whether command is allowed, or allowed followed by arguments in

@@ -29,8 +29,8 @@ type agent struct {
 	confine func(plugins.Session) (launch, error)
 	// capabilities are those of a confined agent, which were tested.
 	capabilities []plugins.Capability
-	// refusal is in the output of a tool that the agent's own rules refused.
-	refusal string
+	// settings are the files in a work tree that configure the agent.
+	settings []string
 	// loadsAnyID marks an agent that begins a new conversation, and says nothing,
 	// when asked for one that it does not have.
 	loadsAnyID bool
@@ -41,6 +41,8 @@ type launch struct {
 	args, env []string
 	// mode is the agent's own mode to select, or empty to leave it.
 	mode sdk.SessionModeId
+	// scratch, if set, is a directory that the agent needs only while it starts.
+	scratch string
 }
 
 func presets() map[string]agent {

@@ -21,6 +21,7 @@ type toolCall struct {
 	input     toolInput
 	output    string
 	announced bool
+	ended     bool
 }
 
 // toolInput is the part of a tool's input that agents spell alike.

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -115,16 +114,11 @@ func (t *transcript) progress(update sdk.ToolCallUpdate) {
 	if status != sdk.ToolCallStatusCompleted && status != sdk.ToolCallStatusFailed {
 		return
 	}
-	output := tool.output
-	tool.output = ""
-	// A call that has no kind never started, so its output is the agent's own.
-	if status == sdk.ToolCallStatusFailed && tool.kind == "" && t.agent.refusal != "" && strings.Contains(output, t.agent.refusal) {
-		tool.title = cmp.Or(tool.title, output)
-		t.deny(tool)
-	}
+	tool.ended = true
 	t.announce(tool)
-	if output != "" {
-		t.emit(plugins.Event{Kind: plugins.EventOutput, Text: output})
+	if tool.output != "" {
+		t.emit(plugins.Event{Kind: plugins.EventOutput, Text: tool.output})
+		tool.output = ""
 	}
 }
 
@@ -137,6 +131,6 @@ func (t *transcript) announce(tool *toolCall) {
 }
 
 func (t *transcript) deny(tool *toolCall) {
-	tool.announced = true
+	tool.announced, tool.ended = true, true
 	t.emit(tool.event(plugins.EventDenied, t.session.Dir))
 }

@@ -12,8 +12,8 @@ import (
 	"goal/plugins"
 )
 
-// cancelGrace leaves time to end the process within two seconds of an interrupt.
-const cancelGrace = 800 * time.Millisecond
+// cancelGrace leaves time to end the agent before the runner ends the engine.
+const cancelGrace = 600 * time.Millisecond
 
 func (c *conversation) turn(ctx context.Context, prompt string, emit func(plugins.Event)) (plugins.Result, error) {
 	if !c.conn.alive() && ctx.Err() == nil {
@@ -51,7 +51,7 @@ func (c *conversation) turn(ctx context.Context, prompt string, emit func(plugin
 }
 
 // prompt sends text and waits until the agent stops. When ctx ends it asks the
-// agent to stop, and ends the process of one that does not.
+// agent to stop, and ends one that does not: the next turn resumes it.
 func (c *conversation) prompt(ctx context.Context, text string) (sdk.StopReason, error) {
 	var (
 		conn     = c.conn
@@ -72,11 +72,19 @@ func (c *conversation) prompt(ctx context.Context, text string) (sdk.StopReason,
 		return response.StopReason, err
 	case <-ctx.Done():
 	}
-	force := time.AfterFunc(cancelGrace, conn.close)
-	_ = conn.rpc.SendNotification(patient, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id})
-	<-answered
-	if !force.Stop() {
-		conn.close()
+	// An agent that has stopped reading must not hold up the interrupt.
+	go func() {
+		_ = conn.rpc.SendNotification(patient, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id})
+	}()
+	select {
+	case <-answered:
+	case <-time.After(cancelGrace):
+		// Ending the agent would orphan its command. If that does not stop either,
+		// the runner ends the engine with every process under it.
+		if !c.listener.runsCommand() {
+			conn.kill()
+		}
+		<-answered
 	}
 	return sdk.StopReasonCancelled, nil
 }
