@@ -56,8 +56,8 @@ func TestTurnFaults(t *testing.T) {
 		{mockmodel.FailPromptTooLong, plugins.FaultLostConversation, "too long", false},
 	} {
 		_, err := r.tryTurn("Go on.", step{Run: "true"}, step{Fail: c.failure, ResetSeconds: 3600, Repeat: true})
-		f := wantFault(t, err, c.kind, c.says)
-		same(t, string(c.failure)+" resets in an hour", time.Until(f.ResetAt).Round(10*time.Minute) == time.Hour, c.resets)
+		resetAt := wantFault(t, err, c.kind, c.says)
+		same(t, string(c.failure)+" resets in an hour", time.Until(resetAt).Round(10*time.Minute) == time.Hour, c.resets)
 		if spent := r.spent(); spent.Tokens != 110 || spent.Cost <= 0 {
 			t.Errorf("%s: spent %+v", c.failure, spent)
 		}
@@ -104,4 +104,12 @@ func TestAgentThatDiesIsResumed(t *testing.T) {
 	if !strings.Contains(r.lastRequest(), "heron") {
 		t.Error("the conversation was not resumed")
 	}
+}
+
+func TestPromptBlockedByAHook(t *testing.T) {
+	r := newRig(t)
+	r.write(".claude/settings.json", `{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"echo not today >&2; exit 2"}]}]}}`)
+	r.open(plugins.Session{Mode: plugins.ModeEdit})
+	_, err := r.tryTurn("Go on.", done)
+	wantFault(t, err, plugins.FaultSetup, "not today")
 }

@@ -54,6 +54,7 @@ type output struct {
 	// result
 	Answers        []string              `json:"user_message_uuids"`
 	Origin         *struct{}             `json:"origin"`
+	Steps          *int                  `json:"num_turns"`
 	IsError        bool                  `json:"is_error"`
 	TerminalReason string                `json:"terminal_reason"`
 	Result         excerpt               `json:"result"`

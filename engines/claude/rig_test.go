@@ -151,11 +151,11 @@ func same[Value any](t testing.TB, what string, got, want Value) {
 	}
 }
 
-func wantFault(t testing.TB, err error, kind plugins.FaultKind, says string) *plugins.Fault {
+func wantFault(t testing.TB, err error, kind plugins.FaultKind, says string) (resetAt time.Time) {
 	t.Helper()
 	var f *plugins.Fault
 	if !errors.As(err, &f) || f.Kind != kind || !strings.Contains(f.Message, says) {
 		t.Fatalf("got %#v, want a %s fault that says %q", err, kind, says)
 	}
-	return f
+	return f.ResetAt
 }

@@ -216,6 +216,8 @@ func (t *turn) readResult(out *output) {
 		t.notice("the agent gave no valid report")
 	case out.IsError:
 		t.fail(resultError(out, t.errorClass, t.limit))
+	case out.Steps != nil && *out.Steps == 0:
+		t.fail(fault(plugins.FaultSetup, "Claude Code kept the prompt from the model: check its UserPromptSubmit hooks. %s", out.Result))
 	case len(out.Report) > 0 && !t.session.Prose:
 		t.result.Report, _ = plugins.ParseReport(out.Report) // What is no report is none.
 	}
