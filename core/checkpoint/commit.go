@@ -91,6 +91,28 @@ func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 	return c.head.Commit, err
 }
 
+// Reverse commits only what undoes the agent's own commits of protected and
+// unaccepted files, after a hook has refused the checkpoint that held it. It
+// skips hooks: the content was committed before, and no hook may keep a
+// weakened finish line on the branch.
+func (c *Changes) Reverse(ctx context.Context, r Request) error {
+	r.Own, r.SkipHooks = maps.Clone(r.Own), true
+	maps.DeleteFunc(r.Own, func(path string, _ []byte) bool { return !c.Committed(path) })
+	if len(r.Own)+len(c.reversed) == 0 {
+		return nil
+	}
+	r.Message = Message{Name: r.Message.Name, ID: r.Message.ID, Step: StepEdit, Subject: OwnSubject("put back files that the agent may not change")}
+	d, err := r.draft(c.repo)
+	if err != nil {
+		return err
+	}
+	maps.Copy(d.Blobs, c.reversed)
+	if d.Staged, err = c.repo.Staged(); err != nil {
+		return err
+	}
+	return errors.Join(c.repo.Commit(ctx, d), c.Restage())
+}
+
 // Restage stages the user's work as it was before the turn.
 func (c *Changes) Restage() error { return c.repo.StageBlobs(c.usersIndex()) }
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/mitchellh/go-wordwrap"
 
 	"goal/core/text"
 )
@@ -37,10 +37,10 @@ const (
 	Fail Verdict = "fail"
 )
 
-const (
-	subjectWidth = 72
-	largestBody  = 8 << 10
-)
+// SubjectWidth is the most columns that a subject takes, and where a body is wrapped.
+const SubjectWidth = 72
+
+const largestBody = 16 << 10
 
 // Message is a checkpoint's commit message.
 type Message struct {
@@ -55,6 +55,10 @@ type Message struct {
 	Tokens  int64   `json:"tokens,omitempty"`
 	Cost    float64 `json:"cost,omitempty"`
 	Seconds float64 `json:"seconds,omitempty"`
+	// Commits counts the agent's own commits, which lie just before this one.
+	Commits int `json:"commits,omitempty"`
+	// Undoes is the turn that an undo took back.
+	Undoes int `json:"undoes,omitempty"`
 	// Metric is what the turn measured, and Discarded the ref of an attempt that was not kept.
 	Metric    *float64 `json:"metric,omitempty"`
 	Discarded string   `json:"discarded,omitempty"`
@@ -77,12 +81,24 @@ func defuse(s string) string {
 	return skipsCI.ReplaceAllString(s, "($1)")
 }
 
+// wrap leaves alone what is indented, such as a command to copy. It breaks only
+// at spaces, since paths and refs hold hyphens.
+func wrap(body string) string {
+	lines := strings.Split(body, "\n")
+	for i, line := range lines {
+		if !strings.HasPrefix(line, "  ") && !strings.HasPrefix(line, "\t") {
+			lines[i] = wordwrap.WrapString(line, SubjectWidth)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 // String is the message as it is committed.
 func (m Message) String() string {
 	var b strings.Builder
-	b.WriteString(autosquash.ReplaceAllString(defuse(text.Line(m.Subject, subjectWidth)), "$1"))
+	b.WriteString(autosquash.ReplaceAllString(defuse(text.Line(m.Subject, SubjectWidth)), "$1"))
 	if body := strings.TrimSpace(text.Clean(text.Clip(m.Body, largestBody))); body != "" {
-		b.WriteString("\n\n" + defuse(ansi.Wordwrap(body, subjectWidth, "")))
+		b.WriteString("\n\n" + defuse(wrap(body)))
 	}
 	b.WriteString("\n\n")
 	trailer := func(key, value string) {
@@ -103,6 +119,8 @@ func (m Message) String() string {
 	if m.Seconds > 0 {
 		trailer("Goal-Seconds", strconv.FormatFloat(m.Seconds, 'f', 2, 64))
 	}
+	trailer("Goal-Commits", strconv.Itoa(m.Commits))
+	trailer("Goal-Undoes", strconv.Itoa(m.Undoes))
 	if m.Metric != nil {
 		fmt.Fprintf(&b, "Goal-Metric: %s\n", FormatMetric(*m.Metric))
 	}
@@ -145,6 +163,10 @@ func Parse(message string) (Message, bool) {
 			m.Cost = number
 		case "Goal-Seconds":
 			m.Seconds = number
+		case "Goal-Commits":
+			m.Commits = int(number)
+		case "Goal-Undoes":
+			m.Undoes = int(number)
 		case "Goal-Metric":
 			if notNumber == nil {
 				m.Metric = &number

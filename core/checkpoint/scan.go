@@ -23,6 +23,8 @@ type Changes struct {
 	LeftOut map[string]string
 	// Own is goal's own files that differ from HEAD or that the agent committed.
 	Own []string
+	// Commits counts the agent's own commits, along first parents.
+	Commits int
 
 	repo     *git.Repo
 	baseline *Baseline
@@ -102,6 +104,10 @@ func (c *Changes) followHistory() error {
 	}
 	if kept, err := c.repo.Descends(c.head.Commit, before.Commit); err != nil || !kept {
 		c.Derailed = "the history was rewritten"
+		return err
+	}
+	var err error
+	if c.Commits, err = c.repo.Distance(before.Commit, c.head.Commit); err != nil {
 		return err
 	}
 	changes, err := c.repo.Changes(before.Commit, c.head.Commit)
@@ -188,3 +194,12 @@ func (c *Changes) Code() []string {
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
+
+// Committed reports whether the agent's own commits changed a path.
+func (c *Changes) Committed(path string) bool {
+	_, committed := c.committed[path]
+	return committed
+}
+
+// Head is where the work tree stands: after [Changes.Commit], on the checkpoint.
+func (c *Changes) Head() git.Head { return c.head }

@@ -75,13 +75,13 @@ func (r *Repo) FastForward(commit string) error {
 }
 
 // Reverted works out, without changing anything, which files of HEAD change when
-// a commit is undone, apart from those in the directory except.
-func (r *Repo) Reverted(c Commit, except string) (changes []Change, err error) {
-	parent, err := r.orEmptyTree(c.Parent())
+// a range is undone.
+func (r *Repo) Reverted(span Range) (changes []Change, err error) {
+	parent, err := r.orEmptyTree(span.From)
 	if err != nil {
 		return nil, err
 	}
-	patch, err := r.git("diff-tree", "--patch", "--binary", "--full-index", c.ID, parent, "--", ".", ":(exclude)"+except).output(context.Background())
+	patch, err := r.git("diff-tree", "--patch", "--binary", "--full-index", span.To, parent, "--", ".", ":(exclude)"+span.Except).output(context.Background())
 	if err != nil || patch == "" {
 		return nil, err
 	}

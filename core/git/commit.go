@@ -114,6 +114,26 @@ func (r *Repo) hasHook(names ...string) bool {
 	})
 }
 
+// Squash replaces the commits after base, up to tip, which is HEAD, with one.
+// Only the draft's messages and SkipHooks are used.
+func (r *Repo) Squash(ctx context.Context, base, tip string, d Draft) error {
+	staged, err := r.Staged()
+	if err != nil {
+		return err
+	}
+	aside := map[string]Blob{}
+	for _, change := range staged {
+		aside[change.Path] = change.Old
+	}
+	if err := r.MoveHead(tip, base, "goal: squash"); err != nil {
+		return err
+	}
+	if err := r.commitWithout(ctx, aside, d); err != nil {
+		return errors.Join(err, r.MoveHead(base, tip, "goal: squash refused"))
+	}
+	return nil
+}
+
 // MoveHead points HEAD, or its branch, at another commit if it is still at from.
 // It changes neither the index nor the work tree.
 func (r *Repo) MoveHead(from, to, reason string) error {

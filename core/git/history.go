@@ -3,6 +3,9 @@ package git
 import (
 	"context"
 	"io"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -72,6 +75,25 @@ func (r *Repo) Descends(commit, ancestor string) (bool, error) {
 	return err == nil, err
 }
 
+// Distance counts the commits after from up to to, along first parents.
+func (r *Repo) Distance(from, to string) (int, error) {
+	args := []string{"rev-list", "--count", "--first-parent", to}
+	if from != "" {
+		args = append(args, "^"+from)
+	}
+	out, err := r.git(append(args, "--")...).text()
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(out)
+}
+
+// Pushed reports whether any remote branch that this clone knows of has a commit.
+func (r *Repo) Pushed(commit string) (bool, error) {
+	out, err := r.git("for-each-ref", "--count=1", "--contains", commit, "refs/remotes").text()
+	return out != "", err
+}
+
 // Range is a diff between two commits.
 type Range struct {
 	// From is empty for the start of history.
@@ -102,3 +124,18 @@ func (r *Repo) Log(args ...string) (string, error) {
 }
 
 func branchOf(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }
+
+// DiffHead returns the start of a diff, and whether there was more than limit bytes.
+func (r *Repo) DiffHead(span Range, limit int) (diff string, cut bool, err error) {
+	output, stdout := io.Pipe()
+	defer output.Close()
+	go func() { stdout.CloseWithError(r.Diff(context.Background(), stdout, span)) }()
+	start, err := io.ReadAll(io.LimitReader(output, int64(limit)+1))
+	return strings.ToValidUTF8(string(start[:min(len(start), limit)]), "\uFFFD"), len(start) > limit, err
+}
+
+// Shallow reports whether the clone lacks older history.
+func (r *Repo) Shallow() bool {
+	_, err := os.Lstat(filepath.Join(r.CommonDir, "shallow"))
+	return err == nil
+}

@@ -1,8 +1,6 @@
 package git
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -169,17 +167,4 @@ func (r *Repo) Ignores(path string) (bool, error) {
 func (r *Repo) InLFS(path string) bool {
 	records, err := r.git("check-attr", "-z", "filter", "--", path).records()
 	return err == nil && len(records) == 3 && records[2] == "lfs" && r.Config("filter.lfs.clean")+r.Config("filter.lfs.process") != ""
-}
-
-// Unpushed counts the commits that HEAD has and no remote branch does.
-func (r *Repo) Unpushed() (int, error) {
-	out, err := r.git("rev-list", "--count", "HEAD", "--not", "--remotes").text()
-	if err != nil {
-		return 0, err
-	}
-	count, err := strconv.Atoi(out)
-	if err != nil {
-		return 0, fmt.Errorf("count unpushed commits: %w", err)
-	}
-	return count, nil
 }

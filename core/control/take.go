@@ -1,0 +1,78 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"goal/core/lifecycle"
+	"goal/core/proc"
+	"goal/core/remote"
+	"goal/core/runner"
+	"goal/core/workspace"
+)
+
+// forceGrace is how long --force lets a runner end by itself.
+const forceGrace = 2 * time.Second
+
+// Take makes this session the holder of a goal or a loop, once any runner has
+// checkpointed and closed its agent. With push it takes the remote's lease too.
+func (c Control) Take(ctx context.Context, name string, force, push bool) (string, error) {
+	name, v, err := c.pick(name, true)
+	if err != nil {
+		return "", err
+	}
+	there, err := c.at(v, name)
+	if err != nil {
+		return "", err
+	}
+	for _, place := range slices.Compact([]*workspace.Workspace{c.Workspace, there.Workspace}) {
+		if err := (Control{place, c.Emit, c.Engines}).takeHere(ctx, name, force); err != nil {
+			return "", err
+		}
+	}
+	if !push {
+		return name, nil
+	}
+	origin, err := remote.Open(there.Workspace, v)
+	if err != nil {
+		return "", err
+	}
+	return name, origin.Claim(ctx, name, true)
+}
+
+func (c Control) takeHere(ctx context.Context, name string, force bool) (err error) {
+	take := func() bool {
+		err = c.owning(ctx, func(*runner.Owner) error {
+			return c.Update(func(v *workspace.View) error {
+				record, err := v.Record(name)
+				if err != nil {
+					return err
+				}
+				record.Holder = c.Session
+				return v.Save(name, record)
+			})
+		})
+		if errors.Is(err, runner.ErrBusy) && c.Store.YieldTo() == "" {
+			err = errors.Join(err, c.Store.AskToYield(c.Session))
+		}
+		return !errors.Is(err, runner.ErrBusy)
+	}
+	patience := answerTime
+	if force {
+		patience = forceGrace
+	}
+	if await(ctx, patience, take) {
+		return err
+	}
+	if live := c.Store.Runner(); live != nil && force && ctx.Err() == nil {
+		if err := proc.Kill(live.PID); err != nil {
+			return err
+		}
+		if await(ctx, answerTime, take) {
+			return err
+		}
+	}
+	return errors.Join(c.Store.StopAsking(), lifecycle.Stopf(lifecycle.HeldElsewhere, "the runner has not let go: `goal take --force` ends it"))
+}

@@ -1,0 +1,83 @@
+package goals
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/config"
+	"goal/core/git"
+	"goal/core/lifecycle"
+	"goal/core/prompt"
+	"goal/core/state"
+	"goal/core/text"
+	"goal/core/turn"
+	"goal/core/workspace"
+)
+
+func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
+	g, p := s.goal, s.goal.Progress
+	data := prompt.Goal{
+		Objective: g.Aim.Objective, UserNotes: g.Notes, Turn: p.Turns + 1, Left: left(g), Checks: g.Checks, Protect: g.Protect,
+		Failure: s.w.known.checks.Failure, Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
+	}
+	// A conversation that has only planned has not been told how the work goes.
+	brief := opening.Brief || !s.planning && p.Plan != "" && s.w.known.aim == ""
+	if brief || s.planning || s.w.known.aim != g.Aim.Digest() {
+		data.Plan = g.Aim.Plan
+	}
+	if brief {
+		// What is still in the inbox is said there, once.
+		said := slices.DeleteFunc(slices.Clone(p.Said), func(said string) bool {
+			return slices.ContainsFunc(opening.Inbox, func(m state.Message) bool { return s.w.Redact(m.Text) == said })
+		})
+		recent, err := s.w.recent(g)
+		if err != nil {
+			return "", err
+		}
+		data.Briefing = &prompt.Briefing{Notes: string(p.Notes), Said: said, Checkpoints: recent, ReportFile: !opening.Structured}
+	}
+	if s.planning {
+		return data.Planning()
+	}
+	return data.Work()
+}
+
+func left(g *workspace.Goal) []string {
+	p := g.Progress
+	left := []string{text.Count(lifecycle.TurnLimit(g.Limits)-p.Turns-1, "turn")}
+	if g.MaxTime > 0 {
+		left = append(left, "at most "+config.FormatDuration((g.MaxTime-p.Elapsed()).Round(time.Second)))
+	}
+	if g.MaxCost > 0 {
+		left = append(left, fmt.Sprintf("at most $%.2f", g.MaxCost-p.Cost))
+	}
+	if g.MaxTokens > 0 {
+		left = append(left, fmt.Sprintf("at most %d tokens", g.MaxTokens-p.Tokens))
+	}
+	return left
+}
+
+// recent lists the goal's last few checkpoints, oldest first.
+func (w *Worker) recent(g *workspace.Goal) (lines []string, err error) {
+	const wanted, searched = 5, 30
+	if g.Progress.Turns == 0 {
+		return nil, nil
+	}
+	head, err := w.Repo.Head()
+	if err != nil {
+		return nil, err
+	}
+	seen := 0
+	err = w.Repo.Walk(head.Commit, func(c git.Commit) bool {
+		m, _ := checkpoint.Parse(c.Message)
+		if m.ID == g.Progress.ID && (m.Turn > 0 || m.Step == checkpoint.StepUndo) {
+			lines = append(lines, c.ID[:7]+" "+m.Subject)
+		}
+		seen++
+		return len(lines) < wanted && seen < searched && c.ID != g.Progress.Base
+	})
+	slices.Reverse(lines)
+	return lines, err
+}

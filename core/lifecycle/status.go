@@ -1,0 +1,136 @@
+// Package lifecycle holds the rules of a goal's life as pure functions: its
+// status, what counts as a claim, when it has stalled, and what a metric gained.
+package lifecycle
+
+import (
+	"fmt"
+	"time"
+
+	"goal/core/config"
+	"goal/core/progress"
+)
+
+// Status is the one word for where a goal stands.
+type Status string
+
+// The statuses.
+const (
+	Active        Status = "Active"
+	Paused        Status = "Paused"
+	TurnLimited   Status = "TurnLimited"
+	BudgetLimited Status = "BudgetLimited"
+	Blocked       Status = "Blocked"
+	// AwaitingMerge is a goal that is done on its own branch.
+	AwaitingMerge Status = "AwaitingMerge"
+)
+
+// FallbackTurns bounds a goal that sets no limit of its own.
+const FallbackTurns = 100
+
+// Standing is a status with its reason and the command that moves the goal on.
+type Standing struct {
+	Status Status
+	Reason string
+	Next   string
+}
+
+// Facts is all that a status follows from.
+type Facts struct {
+	Goal     config.Goal
+	Progress progress.Progress
+	// Deleted is set when the goal's file vanished during a turn.
+	Deleted bool
+	// FinishHeld is set while an edit that moves the finish line awaits acceptance.
+	FinishHeld bool
+	// InTurn is set while the turn that was counted last is still running.
+	InTurn bool
+}
+
+// TurnLimit is how many turns a goal may take.
+func TurnLimit(limits config.Limits) int {
+	if limits.Turns == 0 {
+		return FallbackTurns
+	}
+	return limits.Turns
+}
+
+// Stand works out where a goal stands.
+func Stand(f Facts) Standing {
+	p, turnsBegun := f.Progress, f.Progress.Turns
+	if f.InTurn || p.Claim != "" {
+		// The last turn may finish, and its claim be judged.
+		turnsBegun--
+	}
+	switch spent := Spent(f.Goal.Limits, p.Counters); {
+	case f.Deleted:
+		return Standing{Blocked, "its file was deleted during a turn", "`goal reject` brings it back, and `goal clear` drops the goal"}
+	case f.Goal.Paused:
+		return Standing{Paused, "", "`goal resume`"}
+	case p.Blocked != "":
+		return Standing{Blocked, string(p.Blocked), "`goal say \"…\"` to answer, or `goal resume`"}
+	case p.Plan == progress.PlanProposed:
+		return Standing{Blocked, "plan awaits approval", "`goal approve`, after any edits to the plan, or `goal say \"…\"` to have it revised"}
+	case p.Claim != "" && f.FinishHeld:
+		return Standing{Blocked, "the agent says it is done, but the finish line was edited during a turn", "`goal accept` or `goal reject`"}
+	case turnsBegun >= TurnLimit(f.Goal.Limits):
+		return Standing{TurnLimited, "", "`goal resume` grants more turns"}
+	case spent != "":
+		return Standing{BudgetLimited, spent, "raise that limit with `goal edit`, then `goal run`"}
+	}
+	return Standing{Active, "", "`goal run`"}
+}
+
+// Spent names the budget that is used up, if any.
+func Spent(limits config.Limits, used progress.Counters) string {
+	switch {
+	case limits.MaxCost > 0 && used.Cost >= limits.MaxCost:
+		return fmt.Sprintf("spent $%.2f of max_cost = %.2f", used.Cost, limits.MaxCost)
+	case limits.MaxTokens > 0 && used.Tokens >= limits.MaxTokens:
+		return fmt.Sprintf("used %d of max_tokens = %d", used.Tokens, limits.MaxTokens)
+	case limits.MaxTime > 0 && used.Elapsed() >= limits.MaxTime:
+		return fmt.Sprintf("worked for %s of max_time = %s", config.FormatDuration(used.Elapsed().Round(time.Second)), config.FormatDuration(limits.MaxTime))
+	}
+	return ""
+}
+
+// Stop says how a run ends for a goal that is not Active.
+func (s Standing) Stop() *Stop {
+	stop := &Stop{Reason: NeedsPerson, Text: string(s.Status), Next: s.Next, Known: s.Status == Paused || s.Status == AwaitingMerge}
+	switch s.Status {
+	case TurnLimited, BudgetLimited:
+		stop.Reason = Limited
+	case AwaitingMerge:
+		stop.Reason = Finished
+	case Active, Paused, Blocked:
+	}
+	if s.Reason != "" {
+		stop.Text += ": " + s.Reason
+	}
+	return stop
+}
+
+// Retarget notes that the agent is given another objective or plan. What was
+// concluded about the old one no longer holds.
+func Retarget(p progress.Progress, aim string) progress.Progress {
+	if p.Aim != "" && p.Aim != aim {
+		p = Unblock(p)
+		p.Claim, p.Review = "", ""
+	}
+	p.Aim = aim
+	return p
+}
+
+// Unblock lets a goal go on at once, with a clean slate for stalls.
+func Unblock(p progress.Progress) progress.Progress {
+	p.Blocked, p.WaitUntil, p.Trees = "", time.Time{}, nil
+	if p.Metric != nil {
+		metric := *p.Metric
+		metric.Misses, p.Metric = 0, &metric
+	}
+	return p
+}
+
+// Planning reports whether the goal's next turn is a read-only one that writes its plan.
+func Planning(goal config.Goal, p progress.Progress) bool {
+	return p.Plan == progress.PlanRevising || p.Plan == "" && goal.Plan != config.PlanOff
+}

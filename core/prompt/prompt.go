@@ -1,0 +1,106 @@
+// Package prompt words what the runner says to agents. The words are in templates/.
+package prompt
+
+import (
+	"embed"
+	"strings"
+	"sync"
+	"text/template"
+
+	"goal/core/state"
+)
+
+//go:embed templates/*.md
+var files embed.FS
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"fence": fence, "join": strings.Join}).ParseFS(files, "templates/*.md"))
+})
+
+// fence quotes output so that nothing in it can close the quotation.
+func fence(output string) string {
+	marks := "```"
+	for strings.Contains(output, marks) {
+		marks += marks
+	}
+	return marks + "\n" + strings.TrimRight(output, "\n") + "\n" + marks
+}
+
+func render[Data any](name string, data Data) (string, error) {
+	var out strings.Builder
+	err := templates().ExecuteTemplate(&out, name, data)
+	return strings.TrimSpace(out.String()), err
+}
+
+// Failure is a check that failed.
+type Failure struct{ Command, Status, Output string }
+
+// Goal is one turn of a goal.
+type Goal struct {
+	Objective, Plan, UserNotes string
+	Turn                       int
+	// Left is what remains of each limit.
+	Left            []string
+	Checks, Protect []string
+	Failure         *Failure
+	// Review is why the judge refused the last claim.
+	Review string
+	Inbox  []state.Message
+	Metric *Metric
+	// Briefing is set for a conversation that has not seen the last turn.
+	Briefing *Briefing
+}
+
+// Briefing is what a new conversation needs to carry on.
+type Briefing struct {
+	Notes       string
+	Said        []string
+	Checkpoints []string
+	// ReportFile is set for an agent that has no structured output.
+	ReportFile bool
+}
+
+// Metric is where a ratchet stands.
+type Metric struct {
+	Command, Better, Best, Noise, Target string
+	Tried                                []string
+}
+
+// Work asks for a turn of work.
+func (g Goal) Work() (string, error) { return render("work.md", g) }
+
+// Planning asks for a plan, or for the plan to be revised.
+func (g Goal) Planning() (string, error) { return render("plan.md", g) }
+
+// Judge asks whether a claim is true.
+type Judge struct {
+	Objective, Plan, UserNotes, Claim string
+	Said, Checks                      []string
+	Diff                              string
+	// DiffCut is set when Diff is only the start; NoBase when there is none to give.
+	DiffCut, NoBase bool
+	ReportFile      bool
+}
+
+// Render words the request.
+func (j Judge) Render() (string, error) { return render("judge.md", j) }
+
+// Tick is one repeat of a loop or a schedule.
+type Tick struct {
+	Prompt, Pacing string
+	Left           int
+	SelfPaced      bool
+	// When is the command whose output changed, and Changed the files that did.
+	When, Output string
+	Changed      []string
+	Inbox        []state.Message
+	// Notes is set for a conversation that has not seen the last tick.
+	Notes      string
+	ReportFile bool
+}
+
+// Render words the tick.
+func (t Tick) Render() (string, error) { return render("tick.md", t) }
+
+// Messages words what is said to a thread between its ticks.
+func Messages(inbox []state.Message) (string, error) { return render("inbox", inbox) }

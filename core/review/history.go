@@ -1,0 +1,169 @@
+// Package review reads a goal's checkpoints back, and undoes or squashes them.
+// It goes by trailers, so it works after a rebase and for goals that have ended.
+package review
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/git"
+	"goal/core/goals"
+	"goal/core/lifecycle"
+	"goal/core/workspace"
+	"goal/core/worktree"
+)
+
+// clockSkew is how far the clocks of the machines that commit may disagree.
+const clockSkew = time.Hour
+
+// Step is one checkpoint.
+type Step struct {
+	Commit string    `json:"commit"`
+	Time   time.Time `json:"time"`
+	checkpoint.Message
+}
+
+// Query says which checkpoints are wanted.
+type Query struct {
+	// Name is empty for the goals in force, or else the one that was worked on last.
+	Name string
+	// All takes in every goal, or every goal that had the name.
+	All bool
+	// Limit is the most steps to return, if it is not zero.
+	Limit int
+}
+
+// History is checkpoints, newest first, and the work tree whose branch has them.
+type History struct {
+	*workspace.Workspace
+	Steps []Step
+}
+
+// Find walks back only as far as the wanted goals' first commits.
+func Find(ws *workspace.Workspace, q Query) (History, error) {
+	h := History{Workspace: ws}
+	v, err := ws.Look()
+	if err != nil {
+		return h, err
+	}
+	names := v.GoalNames()
+	if q.Name != "" {
+		names = []string{q.Name}
+	} else if q.All {
+		names = nil
+	}
+	if len(names) == 1 {
+		if linked, err := worktree.Open(ws, v, names[0]); err != nil {
+			return h, err
+		} else if linked != nil {
+			h.Workspace = linked
+		}
+	}
+	// open holds, by id, when each wanted goal whose first commit is still to come was set.
+	open := map[string]time.Time{}
+	for _, name := range names {
+		if record, _ := v.Record(name); record.Progress.ID != "" && !q.All { // Without a record, trailers tell.
+			open[record.Progress.ID] = record.Progress.Started
+		}
+	}
+	if len(open) == 0 && !q.All && (!v.HasWorked() || q.Name != "" && v.Has(workspace.GoalPath(q.Name))) {
+		return h, h.unknown(v, q.Name)
+	}
+	if err := h.walk(v, q, open); err != nil || len(h.Steps) > 0 || len(open) > 0 {
+		return h, err
+	}
+	return h, h.unknown(v, q.Name)
+}
+
+func (History) unknown(v *workspace.View, name string) error {
+	if name == "" || v.Has(workspace.GoalPath(name)) || v.Has(workspace.LoopPath(name)) {
+		return nil
+	}
+	return lifecycle.Stopf(lifecycle.Invalid, "this branch has no checkpoint of %q%s", name, goals.DidYouMean(name, append(v.GoalNames(), v.LoopNames()...)))
+}
+
+func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) error {
+	head, err := h.Repo.Head()
+	if err != nil {
+		return err
+	}
+	wanted := map[string]bool{}
+	for id := range open {
+		wanted[id] = true
+	}
+	var floor time.Time
+	return h.Repo.Walk(head.Commit, func(c git.Commit) bool {
+		// Commits of the same second come in any order.
+		if c.Time.Before(floor) {
+			return false
+		}
+		m, ours := checkpoint.Parse(c.Message)
+		if ours = ours && (q.Name == "" || m.Name == q.Name); ours && !q.All && len(wanted) == 0 {
+			record, _ := v.Record(m.Name) // Without one, only the set commit ends the walk.
+			wanted[m.ID], open[m.ID] = true, record.Progress.Started
+		}
+		if ours && (q.All || wanted[m.ID]) {
+			h.Steps = append(h.Steps, Step{Commit: c.ID, Time: c.Authored, Message: m})
+		}
+		for id, started := range open {
+			// A goal that was squashed, or whose files are ignored, has no set commit.
+			if ours && m.ID == id && m.Step == checkpoint.StepSet || !ours && c.Time.Before(started.Add(-clockSkew)) {
+				if delete(open, id); len(open) == 0 {
+					floor = c.Time
+				}
+			}
+		}
+		return q.Limit == 0 || len(h.Steps) < q.Limit
+	})
+}
+
+// Of returns the history of one goal: the named one, or the only or the last.
+func Of(ws *workspace.Workspace, name string) (History, error) {
+	h, err := Find(ws, Query{Name: name})
+	switch {
+	case err != nil:
+		return h, err
+	case len(h.Steps) == 0:
+		return h, lifecycle.Stopf(lifecycle.Invalid, "there are no checkpoints yet: `goal set` and `goal run` make them")
+	case slices.ContainsFunc(h.Steps, func(s Step) bool { return s.ID != h.Steps[0].ID }):
+		return h, lifecycle.Stopf(lifecycle.Invalid, "there are several goals: name one, as `goal list` shows them")
+	}
+	return h, nil
+}
+
+// Turn returns the checkpoint of a turn or tick, or of the last one for zero.
+func (h History) Turn(number int) (Step, error) {
+	for _, step := range h.Steps {
+		if step.Turn > 0 && (number == 0 || step.Turn == number) {
+			return step, nil
+		}
+	}
+	if number == 0 {
+		return Step{}, lifecycle.Stopf(lifecycle.Invalid, "%s has had no turn yet: `goal run` starts it", h.Steps[0].Name)
+	}
+	return Step{}, lifecycle.Stopf(lifecycle.Invalid, "%s has no checkpoint of turn %d: `goal log` lists them", h.Steps[0].Name, number)
+}
+
+// Span is what a step changed, the agent's own commits included and goal's own files not.
+func (h History) Span(step Step) (git.Range, error) {
+	span := git.Range{From: h.Repo.Resolve(fmt.Sprintf("%s~%d", step.Commit, step.Commits+1)), To: step.Commit, Except: checkpoint.Dir}
+	if span.From == "" && h.Repo.Shallow() {
+		return span, lifecycle.Stopf(lifecycle.Invalid, "this shallow clone lacks what came before %.7s: run `git fetch --unshallow`", step.Commit)
+	}
+	return span, nil
+}
+
+// Whole is what the goal has changed, from before its first turn.
+func (h History) Whole() (git.Range, error) {
+	first := h.Steps[0]
+	for _, step := range h.Steps {
+		if step.Step != checkpoint.StepSet && step.Step != checkpoint.StepEdit {
+			first = step
+		}
+	}
+	span, err := h.Span(first)
+	span.To = h.Steps[0].Commit
+	return span, err
+}

@@ -1,0 +1,50 @@
+package state
+
+import (
+	"os"
+
+	"goal/core/checkpoint"
+	"goal/core/progress"
+)
+
+// Ledger is the version of each user's file that is in force.
+type Ledger struct {
+	// Files is by path in the work tree.
+	Files map[string]Version `json:"files"`
+	// Pending is, by name, the step that has yet to be committed.
+	Pending map[string]Pending `json:"pending,omitempty"`
+}
+
+// Version is one file of the ledger. Nil content stands for no file.
+type Version struct {
+	Accepted []byte `json:"accepted"`
+	// Differs is set when the work tree holds something else, which is Seen.
+	Differs bool   `json:"differs,omitempty"`
+	Seen    []byte `json:"seen"`
+	// Held is set when the difference arose during a turn.
+	Held bool `json:"held,omitempty"`
+	// Removing is set until a file that a command ended is gone from the work tree.
+	Removing bool `json:"removing,omitempty"`
+}
+
+// Pending is a step that waits for its commit.
+type Pending struct {
+	checkpoint.Message
+	SkipHooks bool `json:"skip_hooks,omitempty"`
+	// Outcome is set when the step ends a goal or a loop.
+	Outcome *progress.Outcome `json:"outcome,omitempty"`
+	// Refused is set once a hook has turned the commit down, so that it is not tried without end.
+	Refused bool `json:"refused,omitempty"`
+}
+
+// Ledger returns the ledger.
+func (s *Store) Ledger() (Ledger, error) { return read[Ledger](s.path("ledger.json")) }
+
+// SaveLedger replaces the ledger.
+func (s *Store) SaveLedger(l Ledger) error { return write(s.path("ledger.json"), l) }
+
+// LedgerInfo lets a caller see whether the ledger has changed. It is nil when there is none.
+func (s *Store) LedgerInfo() os.FileInfo {
+	info, _ := os.Stat(s.path("ledger.json")) // Reading it reports any real fault.
+	return info
+}

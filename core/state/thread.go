@@ -1,0 +1,129 @@
+package state
+
+import (
+	"crypto/rand"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"goal/core/text"
+)
+
+const (
+	entriesKept  = 200
+	largestEntry = 4 << 10
+	goalThread   = "@"
+)
+
+// Thread is one conversation with an agent, across runs and engines.
+type Thread struct {
+	// Conversations is by engine.
+	Conversations map[string]Conversation `json:"conversations,omitempty"`
+	// Inbox is what the agent has yet to be told.
+	Inbox []Message `json:"inbox,omitempty"`
+	// Log is what was said in a loop's thread.
+	Log []Entry `json:"log,omitempty"`
+}
+
+// Conversation is a thread as one engine knows it.
+type Conversation struct {
+	ID string `json:"id"`
+	// Turn is the last one that it took part in.
+	Turn int `json:"turn,omitempty"`
+}
+
+// Speaker is who said something.
+type Speaker string
+
+// The speakers.
+const (
+	FromUser   Speaker = "you"
+	FromAgent  Speaker = "agent"
+	FromRunner Speaker = "goal"
+)
+
+// Message is something to tell the agent.
+type Message struct {
+	ID   string  `json:"id"`
+	From Speaker `json:"from"`
+	Text string  `json:"text"`
+}
+
+// Entry is something that was said.
+type Entry struct {
+	At   time.Time `json:"at"`
+	From Speaker   `json:"from"`
+	Text string    `json:"text"`
+}
+
+// GoalThread names the thread of the goal with this id. No user's thread can have that name.
+func GoalThread(id string) string { return goalThread + id }
+
+// Post adds a message to the inbox.
+func (t *Thread) Post(from Speaker, message string) {
+	t.Inbox = append(t.Inbox, Message{ID: rand.Text(), From: from, Text: message})
+}
+
+// Delivered takes messages out of the inbox.
+func (t *Thread) Delivered(ids ...string) {
+	t.Inbox = slices.DeleteFunc(t.Inbox, func(m Message) bool { return slices.Contains(ids, m.ID) })
+}
+
+// Unanswered reports whether the user said something that the agent has not seen.
+func (t *Thread) Unanswered() bool {
+	return slices.ContainsFunc(t.Inbox, func(m Message) bool { return m.From == FromUser })
+}
+
+// Append adds to the log, and drops its oldest entries.
+func (t *Thread) Append(at time.Time, from Speaker, said string) {
+	t.Log = append(t.Log, Entry{At: at, From: from, Text: text.Clip(said, largestEntry)})
+	t.Log = t.Log[max(0, len(t.Log)-entriesKept):]
+}
+
+// Thread returns a thread, which is empty for an unknown name.
+func (s *Store) Thread(name string) (Thread, error) {
+	return read[Thread](s.path("threads", name+".json"))
+}
+
+// Threads lists the threads that users named.
+func (s *Store) Threads() []string {
+	return slices.DeleteFunc(s.names("threads"), func(name string) bool { return strings.HasPrefix(name, goalThread) })
+}
+
+// ChangeThread changes a thread under the store's lock.
+func (s *Store) ChangeThread(name string, change func(*Thread)) error {
+	return s.Locked(func() error { return s.ChangeThreadLocked(name, change) })
+}
+
+// ChangeThreadLocked is ChangeThread for a caller that has the lock.
+func (s *Store) ChangeThreadLocked(name string, change func(*Thread)) error {
+	thread, err := s.Thread(name)
+	if err != nil {
+		return err
+	}
+	if thread.Conversations == nil {
+		thread.Conversations = map[string]Conversation{}
+	}
+	change(&thread)
+	return write(s.path("threads", name+".json"), thread)
+}
+
+// HoldThread takes the right to have a thread's conversation open, which agents
+// do not guard themselves. It returns nil while another process has it.
+func (s *Store) HoldThread(name string) (io.Closer, error) {
+	if err := os.MkdirAll(s.path("threads"), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(s.path("threads", name+".lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return nil, err
+	}
+	return lock, nil
+}
+
+// DropThread forgets a thread.
+func (s *Store) DropThread(name string) error { return remove(s.path("threads", name+".json")) }

@@ -1,0 +1,80 @@
+package status
+
+import (
+	"errors"
+	"time"
+
+	"goal/core/config"
+	"goal/core/lifecycle"
+	"goal/core/loops"
+	"goal/core/pacing"
+	"goal/core/text"
+	"goal/core/workspace"
+)
+
+// KindGoal is the kind of a row that is no loop.
+const KindGoal config.LoopKind = "goal"
+
+// Row is one goal, loop, schedule or reminder.
+type Row struct {
+	Name   string           `json:"name"`
+	Kind   config.LoopKind  `json:"kind"`
+	Status lifecycle.Status `json:"status"`
+	// Thread, NextAt and TicksLeft are null where they do not apply.
+	Thread    *string    `json:"thread"`
+	NextAt    *time.Time `json:"next_at"`
+	TicksLeft *int       `json:"ticks_left"`
+	// Pacing is what makes a loop tick. The turns are a goal's.
+	Pacing     string `json:"pacing,omitempty"`
+	TurnsUsed  int    `json:"turns_used,omitempty"`
+	TurnsLimit *int   `json:"turns_limit,omitempty"`
+	Running    bool   `json:"running"`
+	// Text is the start of the objective or the prompt.
+	Text string `json:"text"`
+}
+
+const textWidth = 200
+
+// List describes everything in force. It lists what it can even when it returns an error.
+func List(ws *workspace.Workspace, v *workspace.View) ([]Row, error) {
+	described, err := Goals(ws, v)
+	rows := make([]Row, 0, len(described))
+	for _, g := range described {
+		row := Row{Name: g.Name, Kind: KindGoal, Status: g.Status, TurnsUsed: g.TurnsUsed, TurnsLimit: g.TurnsLimit, Running: g.Running, Text: text.Line(g.Objective, textWidth)}
+		if !g.WaitUntil.IsZero() {
+			row.NextAt = &g.WaitUntil
+		}
+		rows = append(rows, row)
+	}
+	armed, loopErr := Loops(ws, v)
+	return append(rows, armed...), errors.Join(err, loopErr)
+}
+
+// Loops describes the loops, schedules and reminders.
+func Loops(ws *workspace.Workspace, v *workspace.View) (rows []Row, err error) {
+	s := scene{runner: ws.Store.Runner(), now: ws.Clock.Now()}
+	for _, name := range v.LoopNames() {
+		l, problem := v.Loop(name)
+		if problem != nil {
+			err = errors.Join(err, problem)
+			continue
+		}
+		if l.Progress.ID == "" {
+			l.Progress.Loop.State = pacing.Arm(l.Loop, pacing.State{}, s.now)
+		}
+		row := Row{
+			Name: name, Kind: l.Kind, Status: lifecycle.Active, Thread: &l.Thread, TicksLeft: new(loops.TicksLeft(l)),
+			Pacing: pacing.Describe(l.Loop), Running: s.covers(name) && !l.Paused, Text: text.Line(l.Prompt, textWidth),
+		}
+		switch due := pacing.Due(l.Loop, l.Progress.Loop.State, s.now); {
+		case l.Deleted:
+			row.Status = lifecycle.Blocked
+		case l.Paused:
+			row.Status = lifecycle.Paused
+		case !due.IsZero():
+			row.NextAt = &due
+		}
+		rows = append(rows, row)
+	}
+	return rows, err
+}

@@ -1,0 +1,101 @@
+// Package watch wakes a runner when files change. It only ever says "look
+// again": the files are the truth, so a missed event costs time and nothing else.
+package watch
+
+import (
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// quiet is how long a save must have paused before it is read.
+const quiet = 15 * time.Millisecond
+
+// Watcher watches directories, including ones that do not exist yet.
+type Watcher struct {
+	events *fsnotify.Watcher
+
+	mu      sync.Mutex
+	dirs    map[string]func(name string) bool
+	changed chan struct{}
+}
+
+// New starts a watcher. Where the system has no more watches to give, it reports
+// nothing and its users are left with their timers.
+func New() *Watcher {
+	w := &Watcher{dirs: map[string]func(string) bool{}, changed: make(chan struct{})}
+	if events, err := fsnotify.NewWatcher(); err == nil {
+		w.events = events
+		go w.listen()
+	}
+	return w
+}
+
+// Add watches the entries of dir whose names matter, or all of them for nil.
+func (w *Watcher) Add(dir string, matters func(name string) bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.dirs[dir] = matters
+	if w.events != nil {
+		_ = w.events.Add(dir) // It is added again when it appears.
+	}
+}
+
+// Changed returns a channel that is closed at the next change. Take it before
+// reading the files, so that no change falls in between.
+func (w *Watcher) Changed() <-chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.changed
+}
+
+// Wake reports a change that no file shows.
+func (w *Watcher) Wake() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	close(w.changed)
+	w.changed = make(chan struct{})
+}
+
+// Close stops watching, without waiting the many milliseconds that the kernel takes.
+func (w *Watcher) Close() {
+	if w.events != nil {
+		go w.events.Close()
+	}
+}
+
+func (w *Watcher) listen() {
+	settled := time.AfterFunc(time.Hour, w.Wake)
+	settled.Stop()
+	for {
+		select {
+		case event, open := <-w.events.Events:
+			if !open {
+				return
+			}
+			if w.matters(event) {
+				settled.Reset(quiet)
+			}
+		case <-w.events.Errors: // Events were lost.
+			settled.Reset(quiet)
+		}
+	}
+}
+
+func (w *Watcher) matters(event fsnotify.Event) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, wanted := w.dirs[event.Name]; wanted {
+		// A new directory may already hold others that are wanted.
+		for dir := range w.dirs {
+			if event.Has(fsnotify.Create) && (dir == event.Name || filepath.Dir(dir) == event.Name) {
+				_ = w.events.Add(dir)
+			}
+		}
+		return true
+	}
+	matters, watched := w.dirs[filepath.Dir(event.Name)]
+	return watched && event.Op != fsnotify.Chmod && (matters == nil || matters(filepath.Base(event.Name)))
+}

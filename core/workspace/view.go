@@ -1,0 +1,229 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/config"
+	"goal/core/state"
+)
+
+// View is what was in force at one moment. Its methods that change anything may
+// be called only inside [Workspace.Update].
+type View struct {
+	Defaults config.Defaults
+	// InTurn is set while the agent could be the author of an edit.
+	InTurn bool
+
+	w      *Workspace
+	disk   map[string]onDisk
+	ledger state.Ledger
+	// changed is set once ledger is this view's own copy.
+	changed bool
+}
+
+func (w *Workspace) view(ledger state.Ledger) (*View, error) {
+	disk, err := w.scan()
+	if err != nil {
+		return nil, err
+	}
+	if lacksAny(disk, ledger) {
+		// An editor that saves by renaming leaves no file for a moment.
+		time.Sleep(renameGrace)
+		if disk, err = w.scan(); err != nil {
+			return nil, err
+		}
+	}
+	// A turn that begins between the two looks must not have its edits trusted.
+	v := &View{w: w, disk: disk, ledger: ledger, InTurn: w.Store.InFlight()}
+	// Whether any other file is valid depends on the defaults.
+	v.reconcile(checkpoint.ConfigFile)
+	defaults := v.accepted(checkpoint.ConfigFile)
+	if w.inherited != nil {
+		defaults = *w.inherited
+	}
+	if v.Defaults, err = config.ParseDefaults(w.personal, defaults); err != nil {
+		return nil, err
+	}
+	for file := range disk {
+		v.reconcile(file)
+	}
+	for file := range ledger.Files {
+		v.reconcile(file)
+	}
+	return v, nil
+}
+
+const renameGrace = 60 * time.Millisecond
+
+// lacksAny reports whether a file has vanished since it was last seen.
+func lacksAny(disk map[string]onDisk, ledger state.Ledger) bool {
+	for file, version := range ledger.Files {
+		if _, present := disk[file]; !present && !version.Removing && (!version.Differs || version.Seen != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+func (v *View) accepted(file string) config.File {
+	return config.File{Path: file, Data: v.ledger.Files[file].Accepted}
+}
+
+// own makes the ledger safe to change: earlier views may still be reading it.
+func (v *View) own() {
+	if !v.changed {
+		files, pending := map[string]state.Version{}, map[string]state.Pending{}
+		maps.Copy(files, v.ledger.Files)
+		maps.Copy(pending, v.ledger.Pending)
+		v.ledger, v.changed = state.Ledger{Files: files, Pending: pending}, true
+	}
+}
+
+func (v *View) setVersion(file string, version state.Version) {
+	v.own()
+	if version.Accepted == nil && !version.Differs && !version.Removing {
+		delete(v.ledger.Files, file)
+	} else {
+		v.ledger.Files[file] = version
+	}
+}
+
+func (v *View) save() error {
+	if !v.changed {
+		return nil
+	}
+	if err := v.w.Store.SaveLedger(v.ledger); err != nil {
+		return err
+	}
+	v.w.cached, v.w.cachedAs, v.changed = v.ledger, v.w.Store.LedgerInfo(), false
+	return v.finishRemovals()
+}
+
+// finishRemovals deletes the files of what has ended. The ledger says so first,
+// so that a crash in between cannot bring a finished goal back to life.
+func (v *View) finishRemovals() error {
+	for file, version := range v.ledger.Files {
+		if version.Removing {
+			if err := v.w.write(file, nil); err != nil {
+				return err
+			}
+			v.setVersion(file, state.Version{})
+		}
+	}
+	return v.save()
+}
+
+// Validate says what would be wrong with a file if it had this content.
+func (v *View) Validate(file string, content []byte) (err error) {
+	if content == nil {
+		return nil
+	}
+	if string(content) == unreadable {
+		return cmp.Or[error](v.disk[file].problem, &config.Error{File: file, Message: "it is not text"})
+	}
+	parsed := config.File{Path: file, Data: content}
+	switch path.Dir(file) {
+	case GoalDir:
+		_, err = v.Defaults.ParseGoal(parsed)
+	case LoopDir:
+		if _, err = v.Defaults.ParseLoop(parsed); v.disk[GoalPath(nameOf(file))].content != nil {
+			return &config.Error{File: file, Message: "a goal has this name already: rename one of them"}
+		}
+	case PlanDir:
+	default:
+		_, err = config.ParseDefaults(v.w.personal, parsed)
+		return err
+	}
+	if badName := config.ValidName(nameOf(file)); badName != nil {
+		return &config.Error{File: file, Message: badName.Error()}
+	}
+	return err
+}
+
+// Problem says what is wrong with a file as the work tree has it, if anything.
+func (v *View) Problem(file string) error {
+	if version := v.ledger.Files[file]; version.Differs {
+		return v.Validate(file, version.Seen)
+	}
+	return nil
+}
+
+// Problems says, by path, what is wrong with each broken file.
+func (v *View) Problems() map[string]error {
+	problems := map[string]error{}
+	for file, version := range v.ledger.Files {
+		if !version.Differs {
+			continue
+		}
+		if err := v.Problem(file); err != nil {
+			problems[file] = err
+		}
+	}
+	return problems
+}
+
+// Broken joins the problems of every file.
+func (v *View) Broken() error {
+	problems := v.Problems()
+	var all []error
+	for _, file := range slices.Sorted(maps.Keys(problems)) {
+		all = append(all, problems[file])
+	}
+	return errors.Join(all...)
+}
+
+func (v *View) names(dir string) []string {
+	var names []string
+	for file, version := range v.ledger.Files {
+		if version.Accepted != nil && len(file) > len(dir) && file[:len(dir)] == dir {
+			names = append(names, nameOf(file))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// GoalNames lists the goals in force.
+func (v *View) GoalNames() []string { return v.names(GoalDir) }
+
+// LoopNames lists the loops, schedules and reminders in force.
+func (v *View) LoopNames() []string { return v.names(LoopDir) }
+
+// Has reports whether a version of a file is in force.
+func (v *View) Has(file string) bool { return v.accepted(file).Data != nil }
+
+// OnDisk returns a file as the work tree has it, or nil.
+func (v *View) OnDisk(file string) []byte { return v.disk[file].content }
+
+// Accepted returns the version of a file that is in force, or nil.
+func (v *View) Accepted(file string) []byte { return v.accepted(file).Data }
+
+// LastEdit is when the newest of the user's files was written.
+func (v *View) LastEdit() (last time.Time) {
+	for _, file := range v.disk {
+		if file.info != nil && file.info.ModTime().After(last) {
+			last = file.info.ModTime()
+		}
+	}
+	return last
+}
+
+// PresentGoals lists the goals that have a file, in force or not.
+func (v *View) PresentGoals() (names []string) {
+	for file, version := range v.ledger.Files {
+		if path.Dir(file) == GoalDir && !version.Removing {
+			names = append(names, nameOf(file))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Unreadable says why a file was refused without being read, if it was.
+func (v *View) Unreadable(file string) error { return v.disk[file].problem }

@@ -1,0 +1,82 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"goal/core/checkpoint"
+	"goal/core/git"
+	"goal/core/lifecycle"
+	"goal/core/text"
+	"goal/core/workspace"
+)
+
+// Merge is a finished goal to bring into the main work tree's branch.
+type Merge struct {
+	Main   *workspace.Workspace
+	Place  Place
+	Squash bool
+	// Check runs the goal's checks in its work tree.
+	Check func(context.Context) error
+}
+
+// Run makes the merge in the goal's own work tree and checks it there, so that
+// the user's branch moves only to a result that is known to be good.
+func (m Merge) Run(ctx context.Context) (err error) {
+	name, linked := m.Place.Goal.Name, m.Place.Repo
+	// A merge that was killed halfway left HEAD detached.
+	if head, err := linked.Head(); err == nil && head.Branch == "" {
+		if err := linked.Switch(git.Head{Branch: Branch(name)}); err != nil {
+			return err
+		}
+	}
+	status, err := linked.Status()
+	if err != nil {
+		return err
+	}
+	if len(status.Entries) > 0 {
+		return lifecycle.Stopf(lifecycle.NeedsPerson, "%s has uncommitted files, such as %s: commit or remove them there first", Path(name), status.Entries[0].Path)
+	}
+	onto, err := m.Main.Repo.Head()
+	if err != nil {
+		return err
+	}
+	if err := linked.Switch(git.Head{Commit: onto.Commit}); err != nil {
+		return err
+	}
+	merged, err := m.attempt(ctx, status.Head.Commit)
+	if err := errors.Join(err, linked.Switch(status.Head)); err != nil {
+		return err
+	}
+	if _, err := linked.Keep("merged", status.Head.Commit); err != nil {
+		return err
+	}
+	if err := m.Main.Repo.FastForward(merged); err != nil {
+		return &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: "nothing was merged: " + err.Error(), Next: fmt.Sprintf("`goal merge %s` again, once that is mended", name)}
+	}
+	return nil
+}
+
+func (m Merge) attempt(ctx context.Context, tip string) (string, error) {
+	g, linked := m.Place.Goal, m.Place.Repo
+	message := checkpoint.OwnSubject("merge " + g.Name)
+	if outcome := g.Progress.Outcome; m.Squash {
+		message = checkpoint.Message{Subject: g.Objective, Body: string(outcome.Evidence), Name: g.Name, Step: checkpoint.StepDone, ID: g.Progress.ID}.String()
+	}
+	err := linked.Merge(ctx, git.Merge{Commit: tip, Message: message, Squash: m.Squash, Theirs: workspace.Paths(g.Name), SkipHooks: !g.CommitHooks})
+	if conflict := new(git.Conflict); errors.As(err, &conflict) {
+		return "", &lifecycle.Stop{
+			Reason: lifecycle.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s conflicts with your branch in %s", Branch(g.Name), text.List(conflict.Paths)),
+			Next: fmt.Sprintf("merge your branch in %s and resolve it there, then `goal merge %s`", Path(g.Name), g.Name),
+		}
+	}
+	if err == nil {
+		err = m.Check(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	head, err := linked.Head()
+	return head.Commit, err
+}
