@@ -63,7 +63,7 @@ func readDocument(file File) (*document, error) {
 	if len(file.Data) > MaxFileSize {
 		return nil, &Error{File: file.Path, Message: "the file is over 1 MiB; keep long text in a file of its own and refer to that"}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Data)
+	text, err := DecodeText(file.Data)
 	if err != nil {
 		return nil, &Error{File: file.Path, Message: err.Error()}
 	}
@@ -197,4 +197,10 @@ func oneLine(message string) string {
 		}
 		return r
 	}, fmt.Sprintf("%.200s", message))
+}
+
+// DecodeText reads text as editors save it: UTF-8, or whatever its byte order mark says.
+func DecodeText(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
 }

@@ -14,6 +14,7 @@ import (
 	"goal/core/loops"
 	"goal/core/pacing"
 	"goal/core/state"
+	"goal/core/text"
 	"goal/core/workspace"
 )
 
@@ -242,4 +243,18 @@ func (c Control) ClearThread(ctx context.Context, name string) error {
 		return err
 	}
 	return c.Store.DropThread(name)
+}
+
+// PickThread returns the named thread, or the only one for an empty name.
+func (c Control) PickThread(name string) (string, error) {
+	switch known := c.Store.Threads(); {
+	case name != "":
+		return name, nil
+	case len(known) == 1:
+		return known[0], nil
+	case len(known) == 0:
+		return "", invalid("there is no thread yet: `goal loop` starts one")
+	default:
+		return "", invalid("there are several threads, so name one: %s", text.List(known))
+	}
 }

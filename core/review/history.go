@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"goal/core/checkpoint"
+	"goal/core/event"
 	"goal/core/git"
 	"goal/core/goals"
 	"goal/core/lifecycle"
@@ -166,4 +167,21 @@ func (h History) Whole() (git.Range, error) {
 	span, err := h.Span(first)
 	span.To = h.Steps[0].Commit
 	return span, err
+}
+
+// Transcript returns what happened in a turn or tick, which need not have made a
+// commit, or in the last one that did for zero.
+func (h History) Transcript(number int) ([]event.Event, error) {
+	if number == 0 {
+		last, err := h.Turn(0)
+		if err != nil {
+			return nil, err
+		}
+		number = last.Turn
+	}
+	events := h.Store.Transcript(h.Steps[0].ID, number)
+	if len(events) == 0 {
+		return nil, lifecycle.Stopf(lifecycle.Invalid, "this clone has no transcript of turn %d: transcripts stay where they were made, and the oldest are pruned", number)
+	}
+	return events, nil
 }

@@ -149,3 +149,11 @@ func (s *Store) Woken() time.Time {
 	}
 	return info.ModTime()
 }
+
+// OpenDetachedLog starts that log afresh.
+func (s *Store) OpenDetachedLog() (*os.File, error) {
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(s.DetachedLog(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+}

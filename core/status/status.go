@@ -182,3 +182,18 @@ func (s scene) addActivity(d *Goal) {
 		d.Activity, d.WaitUntil = "Waiting: "+e.Text, e.Until
 	}
 }
+
+// Foremost returns the goal that is being worked on, or else the first Active
+// one, or else the first. It is nil when there is none.
+func Foremost(described []Goal) *Goal {
+	for _, fits := range []func(Goal) bool{
+		func(g Goal) bool { return g.Activity != "" },
+		func(g Goal) bool { return g.Status == lifecycle.Active },
+		func(Goal) bool { return true },
+	} {
+		if i := slices.IndexFunc(described, fits); i >= 0 {
+			return &described[i]
+		}
+	}
+	return nil
+}

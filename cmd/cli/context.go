@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"goal/cmd/view"
+	"goal/core/control"
+	"goal/core/event"
+	"goal/core/text"
+	"goal/core/workspace"
+)
+
+// action is a command that works on a checkout.
+type action func(ctx context.Context, cmd *cli.Command, c control.Control) error
+
+// anyArgs is the argument count of a command that takes text.
+const anyArgs = -1
+
+// in opens the checkout for a command that takes at most this many arguments.
+func (a *app) in(mostArgs int, do action) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		if mostArgs != anyArgs && cmd.NArg() > mostArgs {
+			return usagef(cmd, "%s does not expect %q", cmd.Name, cmd.Args().Get(mostArgs))
+		}
+		c, err := a.open(cmd)
+		if err != nil {
+			return err
+		}
+		return do(ctx, cmd, c)
+	}
+}
+
+func (a *app) open(cmd *cli.Command) (control.Control, error) {
+	ws, err := workspace.Open(".", session(cmd), a.clock)
+	if err != nil {
+		return control.Control{}, err
+	}
+	printer := view.NewPrinter(a.out, a.clock.Now)
+	// A command says what it did in its own words, so its commits go unlisted.
+	return control.Control{Workspace: ws, Engines: builtinEngines(), Emit: func(e event.Event) {
+		if e.Kind != event.Checkpoint {
+			printer.Print(e)
+		}
+	}}, nil
+}
+
+func session(cmd *cli.Command) string {
+	if name := text.Line(cmd.String("session"), 80); name != "" {
+		return name
+	}
+	if me, err := user.Current(); err == nil {
+		return me.Username
+	}
+	return cmp.Or(os.Getenv("USER"), "user "+strconv.Itoa(os.Getuid()))
+}
+
+// words joins arguments, so that text needs no quotes.
+func words(args []string) string { return strings.TrimSpace(strings.Join(args, " ")) }
+
+// say prints a line of goal's own, which may quote a user's text.
+func (a *app) say(format string, args ...any) {
+	view.Say(a.out, fmt.Sprintf(format, args...))
+}
+
+func printJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
+
+// positive is a flag that takes a count.
+func positive(name, usage string) cli.Flag {
+	return &cli.IntFlag{Name: name, Usage: usage, HideDefault: true, Config: cli.IntegerConfig{Base: 10}, Validator: func(n int) error {
+		if n < 1 {
+			return fmt.Errorf("--%s must be a positive whole number", name)
+		}
+		return nil
+	}}
+}
+
+// completeNames offers the names of goals and loops to the shell.
+func (a *app) completeNames(ctx context.Context, cmd *cli.Command) {
+	if args := os.Args; len(args) > 2 && strings.HasPrefix(args[len(args)-2], "-") {
+		cli.DefaultCompleteWithFlags(ctx, cmd)
+		return
+	}
+	c, err := a.open(cmd)
+	if err != nil {
+		return
+	}
+	if v, err := c.Look(); err == nil {
+		for _, name := range append(v.GoalNames(), v.LoopNames()...) {
+			fmt.Fprintln(a.out, name)
+		}
+	}
+}

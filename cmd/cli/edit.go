@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+
+	"github.com/urfave/cli/v3"
+
+	"goal/core/control"
+	"goal/plugins"
+)
+
+func (a *app) editCommand() *cli.Command {
+	return &cli.Command{
+		Name: "edit", Category: groupSteer, Usage: "Edit a goal or a loop in your editor, also while it runs", ArgsUsage: "[NAME]",
+		Flags:         []cli.Flag{&cli.BoolFlag{Name: "plan", Usage: "edit the goal's plan"}},
+		ShellComplete: a.completeNames,
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			file, err := c.Edit(ctx, cmd.Args().First(), cmd.Bool("plan"), a.editor)
+			if err == nil && file == "" {
+				a.say("Nothing was changed.")
+			} else if err == nil {
+				a.say("Saved %s.", file)
+			}
+			return err
+		}),
+	}
+}
+
+// editor opens a copy until it is valid, or until the user leaves it as it was.
+func (a *app) editor(file string, content []byte, check func([]byte) error) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "goal-edit-")
+	if err != nil {
+		return nil, err
+	}
+	draft := filepath.Join(dir, path.Base(file))
+	if err := os.WriteFile(draft, content, 0o600); err != nil {
+		return nil, err
+	}
+	for last := content; ; {
+		if err := interactive(".", editorCommand(draft)); err != nil {
+			return nil, fmt.Errorf("your editor failed (set EDITOR to choose another); the draft is in %s: %w", draft, err)
+		}
+		edited, err := os.ReadFile(draft)
+		if err != nil {
+			return nil, err
+		}
+		problem := check(edited)
+		if problem == nil {
+			return edited, os.RemoveAll(dir)
+		}
+		if !a.terminal || bytes.Equal(edited, last) {
+			return nil, fmt.Errorf("%w\nNothing was changed. Your draft is in %s", problem, draft)
+		}
+		a.say("%v\nPress Enter to mend it.", problem)
+		_, _ = fmt.Scanln() // Whatever is typed means the same.
+		last = edited
+	}
+}
+
+func editorCommand(file string) []string {
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
+	if runtime.GOOS == "windows" {
+		return append(plugins.Shell(cmp.Or(editor, "notepad")), file)
+	}
+	// The setting may hold arguments, as git's does.
+	return append(plugins.Shell(cmp.Or(editor, "vi")+` "$@"`), "editor", file)
+}
+
+func (a *app) acceptCommand() *cli.Command {
+	return a.resolveCommand("accept", "Put in force the edits that were held because they came during a turn", "Accepted")
+}
+
+func (a *app) rejectCommand() *cli.Command {
+	return a.resolveCommand("reject", "Undo the edits that are held, keeping a copy under a ref", "Rejected")
+}
+
+func (a *app) resolveCommand(name, usage, done string) *cli.Command {
+	return &cli.Command{
+		Name: name, Category: groupSteer, Usage: usage, ArgsUsage: "[NAME]", ShellComplete: a.completeNames,
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			holds, err := c.Resolve(ctx, cmd.Args().First(), name == "accept")
+			for _, hold := range holds {
+				a.say("%s %s (%s).", done, hold.File, hold.Change)
+			}
+			if len(holds) == 0 && err == nil {
+				a.say("No edit is held.")
+			}
+			return err
+		}),
+	}
+}

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"goal/cmd/view"
+	"goal/core/config"
+	"goal/core/control"
+	"goal/core/loops"
+	"goal/core/runner"
+)
+
+func loopNameFlag() cli.Flag { return &cli.StringFlag{Name: "name", Usage: "call it `NAME`"} }
+
+func tickFlags() []cli.Flag {
+	return append([]cli.Flag{
+		loopNameFlag(), positive("ticks", "end after `N` ticks (default: loops.ticks)"), engineFlag(), modelFlag(), allowFlag(),
+		&cli.StringFlag{Name: "mode", Usage: "run ticks in `MODE`, in this checkout only", DefaultText: "that of goal mode"},
+	}, startFlags()...)
+}
+
+func (a *app) loopCommand() *cli.Command {
+	return &cli.Command{
+		Name: "loop", Category: groupLoops, Usage: "Repeat a prompt in one conversation", ArgsUsage: "[INTERVAL] PROMPT",
+		Description: `goal loop 5m "check the build; stop once it has ended" --allow "gh run view"
+goal loop "watch the deploy"                       the agent sets its own pace
+goal loop 5m --when "gh pr checks" "fix what fails"   only when the output changes
+goal loop --on "*.go" "review what changed"           only when files change`,
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "when", Usage: "call the model only when the output or status of `COMMAND` has changed"},
+			&cli.StringSliceFlag{Name: "on", Usage: "call the model only when files that match `PATTERN` have changed"},
+			&cli.StringFlag{Name: "thread", Usage: "use the conversation `NAME`, replacing any loop that it has"},
+		}, tickFlags()...),
+		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			keys, args := fileKeys{cmd: cmd}, cmd.Args().Slice()
+			// What starts with a digit and has no space is meant as an interval, so a bad one is an error.
+			if len(args) > 0 && isInterval(args[0]) {
+				keys.set(config.KeyEvery, config.Text(args[0]))
+				args = args[1:]
+			}
+			keys.text(config.KeyWhen)
+			keys.list(config.KeyOn)
+			return a.arm(ctx, cmd, c, keys, args)
+		}),
+	}
+}
+
+func isInterval(arg string) bool {
+	_, err := config.ParseDuration(arg)
+	return err == nil || arg != "" && arg[0] >= '0' && arg[0] <= '9' && !strings.Contains(arg, " ")
+}
+
+func (a *app) scheduleCommand() *cli.Command {
+	return &cli.Command{
+		Name: "schedule", Category: groupLoops, Usage: "Repeat a prompt, in a fresh conversation each time", ArgsUsage: "CRON|INTERVAL PROMPT",
+		Description: `goal schedule "0 9 * * 1-5" "summarise yesterday's commits" --timezone Europe/Paris
+goal schedule 6h "update the dependencies" --mode auto`,
+		Flags: append([]cli.Flag{&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"}}, tickFlags()...),
+		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			keys := fileKeys{cmd: cmd}
+			if when := cmd.Args().First(); isInterval(when) {
+				keys.set(config.KeyKind, config.Text(string(config.KindSchedule)))
+				keys.set(config.KeyEvery, config.Text(when))
+			} else {
+				keys.set(config.KeyCron, config.Text(when))
+			}
+			keys.text(config.KeyTimezone)
+			return a.arm(ctx, cmd, c, keys, cmd.Args().Tail())
+		}),
+	}
+}
+
+func (a *app) remindCommand() *cli.Command {
+	return &cli.Command{
+		Name: "remind", Category: groupLoops, Usage: "Give a notice at a time, with no model", ArgsUsage: "WHEN TEXT",
+		Description: `goal remind 20m "look at the deploy"
+goal remind "tomorrow 9:00" "review the night's work"`,
+		Flags: append([]cli.Flag{loopNameFlag()}, startFlags()...),
+		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			at, err := config.ParseWhen(cmd.Args().First(), a.clock.Now())
+			if err != nil {
+				return usagef(cmd, "%v", err)
+			}
+			keys := fileKeys{cmd: cmd}
+			keys.set(config.KeyAt, config.Time(at))
+			return a.arm(ctx, cmd, c, keys, cmd.Args().Tail())
+		}),
+	}
+}
+
+func (a *app) arm(ctx context.Context, cmd *cli.Command, c control.Control, keys fileKeys, prompt []string) (err error) {
+	loop := control.NewLoop{Name: cmd.String("name"), Thread: cmd.String("thread"), Prompt: words(prompt)}
+	if loop.Prompt == "" {
+		return usagef(cmd, "goal %s takes %s", cmd.Name, cmd.ArgsUsage)
+	}
+	if cmd.IsSet("ticks") {
+		keys.set(config.KeyTicks, config.Int(int64(cmd.Int("ticks"))))
+	}
+	keys.list(config.KeyEngine)
+	keys.text(config.KeyModel)
+	if loop.Grant.Mode, err = modeOf(cmd, "mode"); err != nil {
+		return err
+	}
+	loop.Changes, loop.Grant.Allow = keys.changes, cmd.StringSlice("allow")
+	armed, err := c.Arm(ctx, loop)
+	if err != nil {
+		return err
+	}
+	return a.start(ctx, cmd, c, armed.Name)
+}
+
+func (a *app) stopCommand() *cli.Command {
+	return &cli.Command{
+		Name: "stop", Category: groupLoops, Usage: "Cancel a loop, schedule or reminder", ArgsUsage: "[NAME]",
+		Flags:         []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "cancel all of them"}},
+		ShellComplete: a.completeNames,
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			if cmd.Bool("all") && cmd.Args().Present() {
+				return usagef(cmd, "give a name or --all, not both")
+			}
+			return c.Stop(ctx, cmd.Args().First(), cmd.Bool("all"))
+		}),
+	}
+}
+
+func (a *app) threadCommand() *cli.Command {
+	return &cli.Command{
+		Name: "thread", Category: groupLoops, Usage: "Show or clear the conversation of a loop",
+		Commands: []*cli.Command{{
+			Name: "show", Usage: "Show what was said, and what is armed", ArgsUsage: "[THREAD]", ShellComplete: a.completeNames,
+			Action: a.in(1, func(_ context.Context, cmd *cli.Command, c control.Control) error {
+				name, err := c.PickThread(cmd.Args().First())
+				if err != nil {
+					return err
+				}
+				entries, loop, err := c.Thread(name)
+				if err != nil {
+					return err
+				}
+				if view.Thread(a.out, entries); loop == nil {
+					a.say("Nothing is armed.")
+				} else if loop.Paused {
+					a.say("%s is paused. `goal resume %[1]s` carries on.", loop.Name)
+				} else {
+					a.say("%s", loops.Outlook(loop, a.clock.Now()))
+				}
+				return nil
+			}),
+		}, {
+			Name: "clear", Usage: "Cancel its loop, and forget the conversation", ArgsUsage: "[THREAD]", ShellComplete: a.completeNames,
+			Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+				name, err := c.PickThread(cmd.Args().First())
+				if err == nil {
+					err = c.ClearThread(ctx, name)
+				}
+				if err == nil {
+					a.say("Cleared thread %s.", name)
+				}
+				return err
+			}),
+		}},
+	}
+}
+
+// speakInThread has the message answered at once, unless a live runner will.
+func (a *app) speakInThread(ctx context.Context, cmd *cli.Command, c control.Control, thread, message string) error {
+	awaits, err := c.SayInThread(ctx, thread, message)
+	options := runner.Options{Only: thread}
+	switch {
+	case err != nil || !awaits:
+		return err
+	case c.Store.Runner() != nil:
+		a.say("Passed on. `goal thread show %s` will have the answer.", thread)
+	case cmd.Bool("detach"):
+		return a.detach(ctx, c, options)
+	case cmd.Bool("run") || a.terminal && !cmd.Bool("no-run"):
+		return a.run(ctx, c, options, false)
+	default:
+		a.say("Kept for thread %s. `goal run` has it answered.", thread)
+	}
+	return nil
+}

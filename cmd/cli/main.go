@@ -1,0 +1,160 @@
+// Package cli parses goal's command line and prints what comes of it.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"goal/cmd/view"
+	"goal/core/config"
+	"goal/core/engine"
+	"goal/core/lifecycle"
+	"goal/core/proc"
+	"goal/core/workspace"
+)
+
+// Version is set by the release build.
+var Version string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); Version == "" && ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return Version
+}
+
+// app is what every command needs.
+type app struct {
+	clock    workspace.Clock
+	out, err io.Writer
+	// terminal is set when a person is watching the output.
+	terminal bool
+}
+
+// Main runs goal and returns its exit code.
+func Main(args []string, clock workspace.Clock) int {
+	if len(args) > 2 && args[1] == proc.GuardCommand {
+		return proc.Guard(args[2:])
+	}
+	if len(args) > 2 && args[1] == engine.ServeCommand {
+		return serveEngine(args[2])
+	}
+	a := &app{clock: clock, out: os.Stdout, err: os.Stderr, terminal: view.IsTerminal(os.Stdout) && !inCI()}
+	err := a.root().Run(untilSignal(), args)
+	if err == nil {
+		return 0
+	}
+	stop := lifecycle.StopFor(err)
+	if stop.Text != "" {
+		view.Failure(a.err, stop)
+	}
+	return exitCode(stop.Reason)
+}
+
+func inCI() bool { return os.Getenv("CI") != "" && os.Getenv("CI") != "false" }
+
+func exitCode(reason lifecycle.Reason) int {
+	return map[lifecycle.Reason]int{
+		lifecycle.Finished: 0, lifecycle.Failed: 1, lifecycle.Invalid: 2, lifecycle.Limited: 3, lifecycle.NeedsPerson: 4,
+		lifecycle.HeldElsewhere: 5, lifecycle.Interrupted: 130, lifecycle.Terminated: 143,
+	}[reason]
+}
+
+// untilSignal ends at the first signal, which leaves time for a checkpoint. A
+// second Ctrl-C ends the process at once.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // nohup must keep its meaning.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		if <-signals == os.Interrupt {
+			cancel(interrupted())
+			signal.Reset(os.Interrupt)
+		} else {
+			cancel(&lifecycle.Stop{Reason: lifecycle.Terminated, Text: "terminated by a signal", Next: "`goal run` carries on"})
+		}
+	}()
+	return ctx
+}
+
+func interrupted() *lifecycle.Stop {
+	return &lifecycle.Stop{Reason: lifecycle.Interrupted, Text: "interrupted", Next: "`goal run` carries on"}
+}
+
+// The groups of commands in the help.
+const (
+	groupGoals  = "1. Set and run goals"
+	groupSteer  = "2. Steer"
+	groupReview = "3. Review"
+	groupLoops  = "4. Repeat"
+	groupSetup  = "5. Set up"
+)
+
+func (a *app) root() *cli.Command {
+	root := &cli.Command{
+		Name: "goal", Usage: "keep a coding agent working until a job is really done", Version: version(),
+		UsageText: "goal [COMMAND] [FLAGS] [ARGUMENTS]",
+		Description: `goal set "make the tests pass" --check "go test ./..."   start work
+goal                                                     see where it stands
+goal log                                                 review its commits
+goal demo                                                try it with no account`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "session", Usage: "act as session `NAME`, which holds the goals that it runs", DefaultText: "your user name", Sources: cli.EnvVars("GOAL_SESSION")},
+		},
+		Commands: []*cli.Command{
+			a.setCommand(), a.runCommand(), a.statusCommand(), a.listCommand(), a.takeCommand(), a.clearCommand(),
+			a.pauseCommand(), a.resumeCommand(), a.sayCommand(), a.editCommand(), a.acceptCommand(), a.rejectCommand(),
+			a.approveCommand(), a.modeCommand(), a.attachCommand(),
+			a.logCommand(), a.showCommand(), a.diffCommand(), a.undoCommand(), a.squashCommand(), a.mergeCommand(),
+			a.loopCommand(), a.scheduleCommand(), a.remindCommand(), a.stopCommand(), a.threadCommand(),
+			a.demoCommand(),
+		},
+		Action:                a.bare,
+		EnableShellCompletion: true,
+		Writer:                a.out,
+		ErrWriter:             a.err,
+		// Main prints errors and chooses exit codes.
+		ExitErrHandler: func(context.Context, *cli.Command, error) {},
+	}
+	_ = root.Walk(func(cmd *cli.Command) error {
+		// A comma belongs to the command or the pattern that holds it, and "help" may be a goal's text.
+		cmd.DisableSliceFlagSeparator, cmd.HideHelpCommand, cmd.OnUsageError = true, cmd != root, usageError
+		return nil
+	})
+	return root
+}
+
+func usageError(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+	return &lifecycle.Stop{Reason: lifecycle.Invalid, Text: err.Error(), Next: fmt.Sprintf("`%s --help`", cmd.FullName())}
+}
+
+func usagef(cmd *cli.Command, format string, args ...any) error {
+	return usageError(context.Background(), cmd, fmt.Errorf(format, args...), false)
+}
+
+// bare is goal with no command, or with one that it does not know.
+func (a *app) bare(ctx context.Context, cmd *cli.Command) error {
+	if !cmd.Args().Present() {
+		return a.status(ctx, cmd)
+	}
+	var names []string
+	for _, sub := range cmd.VisibleCommands() {
+		names = append(names, sub.Name)
+	}
+	word := cmd.Args().First()
+	if nearest := config.Nearest(word, names); nearest != "" {
+		return usagef(cmd, "there is no command %q; did you mean `goal %s`?", word, nearest)
+	}
+	return usageError(ctx, cmd, errors.New("there is no such command: to start work, put `goal set` before the objective"), false)
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"strconv"
+
+	"github.com/urfave/cli/v3"
+
+	"goal/cmd/view"
+	"goal/core/control"
+	"goal/core/git"
+	"goal/core/review"
+)
+
+func (a *app) logCommand() *cli.Command {
+	limit := positive("max-count", "show at most `N` checkpoints")
+	limit.(*cli.IntFlag).Aliases = []string{"n"}
+	return &cli.Command{
+		Name: "log", Category: groupReview, Usage: "List a goal's checkpoints, newest first", ArgsUsage: "[NAME]",
+		Flags:         []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "take in every goal, also those that have ended"}, limit, jsonFlag()},
+		ShellComplete: a.completeNames,
+		Action: a.in(1, func(_ context.Context, cmd *cli.Command, c control.Control) error {
+			h, err := review.Find(c.Workspace, review.Query{Name: cmd.Args().First(), All: cmd.Bool("all"), Limit: cmd.Int("max-count")})
+			if err != nil {
+				return err
+			}
+			if cmd.Bool("json") {
+				return printJSON(a.out, append([]review.Step{}, h.Steps...))
+			}
+			view.Log(a.out, h.Steps)
+			return nil
+		}),
+	}
+}
+
+// nameAndTurn reads [NAME] [TURN]. A lone number is a turn, and zero stands for the last.
+func nameAndTurn(cmd *cli.Command) (name string, turn int, err error) {
+	args := cmd.Args().Slice()
+	if len(args) == 0 {
+		return "", 0, nil
+	}
+	turn, err = strconv.Atoi(args[len(args)-1])
+	switch {
+	case err != nil && len(args) == 1:
+		return args[0], 0, nil
+	case err != nil || turn < 1:
+		return "", 0, usagef(cmd, "%q is not the number of a turn", args[len(args)-1])
+	case len(args) == 2:
+		name = args[0]
+	}
+	return name, turn, nil
+}
+
+func (a *app) showCommand() *cli.Command {
+	return &cli.Command{
+		Name: "show", Category: groupReview, Usage: "Show a turn's report, checks and diff", ArgsUsage: "[NAME] [TURN]",
+		Flags:         []cli.Flag{&cli.BoolFlag{Name: "transcript", Usage: "show the prompt and all that the agent did, in place of the diff"}},
+		ShellComplete: a.completeNames,
+		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			name, number, err := nameAndTurn(cmd)
+			if err != nil {
+				return err
+			}
+			h, err := review.Of(c.Workspace, name)
+			if err != nil {
+				return err
+			}
+			if cmd.Bool("transcript") {
+				events, err := h.Transcript(number)
+				view.Transcript(a.out, events)
+				return err
+			}
+			step, err := h.Turn(number)
+			if err != nil {
+				return err
+			}
+			view.Step(a.out, step)
+			span, err := h.Span(step)
+			if err != nil {
+				return err
+			}
+			return a.diff(ctx, h, span)
+		}),
+	}
+}
+
+func (a *app) diffCommand() *cli.Command {
+	return &cli.Command{
+		Name: "diff", Category: groupReview, Usage: "Show all that a goal has changed", ArgsUsage: "[NAME]",
+		Flags:         []cli.Flag{&cli.BoolFlag{Name: "stat", Usage: "list the files only"}},
+		ShellComplete: a.completeNames,
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			h, err := review.Of(c.Workspace, cmd.Args().First())
+			if err != nil {
+				return err
+			}
+			span, err := h.Whole()
+			if err != nil {
+				return err
+			}
+			span.Stat = cmd.Bool("stat")
+			return a.diff(ctx, h, span)
+		}),
+	}
+}
+
+func (a *app) diff(ctx context.Context, h review.History, span git.Range) error {
+	return view.Diff(a.out, func(w io.Writer) error { return h.Repo.Diff(ctx, w, span) })
+}
+
+func (a *app) undoCommand() *cli.Command {
+	return &cli.Command{
+		Name: "undo", Category: groupReview, Usage: "Take a turn back with a new commit, and tell the agent", ArgsUsage: "[NAME] [TURN]",
+		ShellComplete: a.completeNames,
+		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			name, number, err := nameAndTurn(cmd)
+			if err != nil {
+				return err
+			}
+			return c.Rewrite(ctx, name, func(h review.History) error {
+				undone, err := h.Undo(ctx, number)
+				if err == nil {
+					a.say("Undid turn %d of %s: %s", undone.Turn, undone.Name, undone.Subject)
+				}
+				return err
+			})
+		}),
+	}
+}
+
+func (a *app) squashCommand() *cli.Command {
+	return &cli.Command{
+		Name: "squash", Category: groupReview, Usage: "Make one commit of a finished goal that is not pushed", ArgsUsage: "[NAME]",
+		Flags:         []cli.Flag{&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the objective"}},
+		ShellComplete: a.completeNames,
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			return c.Rewrite(ctx, cmd.Args().First(), func(h review.History) error {
+				ref, err := h.Squash(ctx, cmd.String("message"))
+				if err == nil {
+					a.say("Squashed %s into one commit. Its steps are kept in %s.", h.Steps[0].Name, ref)
+				}
+				return err
+			})
+		}),
+	}
+}
+
+func (a *app) mergeCommand() *cli.Command {
+	return &cli.Command{
+		Name: "merge", Category: groupReview, Usage: "Merge a goal that is done in its own work tree, if its checks still pass", ArgsUsage: "[NAME]",
+		Flags:         []cli.Flag{&cli.BoolFlag{Name: "squash", Usage: "make one commit of it"}},
+		ShellComplete: a.completeNames,
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			name, err := c.Merge(ctx, cmd.Args().First(), cmd.Bool("squash"))
+			if err == nil {
+				a.say("Merged %s.", name)
+			}
+			return err
+		}),
+	}
+}

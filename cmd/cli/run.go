@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"goal/cmd/view"
+	"goal/core/config"
+	"goal/core/control"
+	"goal/core/event"
+	"goal/core/lifecycle"
+	"goal/core/runner"
+	"goal/core/status"
+)
+
+const permissionVariable = "GOAL_PERMISSION"
+
+func (a *app) runCommand() *cli.Command {
+	return &cli.Command{
+		Name: "run", Category: groupGoals, Usage: "Work on all that is ready, then exit", ArgsUsage: "[NAME]",
+		Description: `goal run --turns 10           take at most ten turns
+goal run --watch              stay, and react to files and timers
+goal run --turns 10 --push    in CI: push every checkpoint
+
+Exit codes: 0 done or nothing to do, 1 error, 2 bad usage or file, 3 a limit was
+reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
+		Flags: []cli.Flag{
+			positive("turns", "take at most `N` turns in this run"),
+			&cli.BoolFlag{Name: "watch", Usage: "stay, and react to files and timers"},
+			&cli.BoolFlag{Name: "detach", Usage: "run in the background"},
+			&cli.BoolFlag{Name: "json", Usage: "print one JSON event a line"},
+			&cli.BoolFlag{Name: "push", Usage: "push every checkpoint, and lease each goal on the remote"},
+			positive("jobs", "work on up to `N` goals at once, in their own work trees"),
+			&cli.StringFlag{Name: "permission", Usage: "work on every goal in `MODE`", Sources: cli.EnvVars(permissionVariable)},
+			// These two are how a detached run is told what its parent would have done.
+			&cli.BoolFlag{Name: "patient", Hidden: true},
+			&cli.BoolFlag{Name: "stay", Hidden: true},
+		},
+		ShellComplete: a.completeNames,
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) (err error) {
+			options := runner.Options{
+				Only: cmd.Args().First(), Turns: cmd.Int("turns"), Watch: cmd.Bool("watch"), Stay: cmd.Bool("stay"), Push: cmd.Bool("push"), Jobs: cmd.Int("jobs"),
+				Patient: cmd.Bool("patient") || cmd.Bool("watch"),
+			}
+			if options.Permission, err = modeOf(cmd, "permission"); err != nil {
+				return err
+			}
+			if options.Only != "" && !options.Push {
+				if err := c.Known(options.Only); err != nil {
+					return err
+				}
+			}
+			if cmd.Bool("detach") {
+				return a.detach(ctx, c, options)
+			}
+			return a.run(ctx, c, options, cmd.Bool("json"))
+		}),
+	}
+}
+
+// run runs in the foreground and shows what happens.
+func (a *app) run(ctx context.Context, c control.Control, options runner.Options, asJSON bool) error {
+	// A reader that goes away, such as head, must not kill a turn.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	options.Engines, options.Patient = c.Engines, options.Patient || a.terminal
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	emit, closeScreen := a.screen(ctx, c, options, asJSON, func() { interrupt(interrupted()) })
+	defer closeScreen()
+
+	var heard sync.Once
+	quiet := true
+	warnUnpushed := func() {
+		if inCI() && !options.Push {
+			emit(event.Event{Time: a.clock.Now(), Kind: event.Warning, Text: "The checkpoints of this run exist only in this clone. Add --push to keep them."})
+		}
+	}
+	warnUnpushed()
+	reason, err := runner.Run(ctx, c.Workspace, options, func(e event.Event) {
+		heard.Do(func() { quiet = false })
+		emit(e)
+	})
+	if quiet && err == nil {
+		emit(event.Event{Time: a.clock.Now(), Kind: event.Notice, Text: a.idle(c)})
+	}
+	warnUnpushed()
+	if err != nil || reason == lifecycle.Finished {
+		return err
+	}
+	// The events have said why.
+	return &lifecycle.Stop{Reason: reason}
+}
+
+// screen returns where a run's events go, and a function to call at its end.
+func (a *app) screen(_ context.Context, _ control.Control, _ runner.Options, asJSON bool, _ func()) (event.Sink, func()) {
+	if asJSON {
+		var mu sync.Mutex
+		encoder := json.NewEncoder(a.out)
+		return func(e event.Event) {
+			mu.Lock()
+			defer mu.Unlock()
+			_ = encoder.Encode(e) // A reader that has gone does not stop the run.
+		}, func() {}
+	}
+	return view.NewPrinter(a.out, a.clock.Now).Print, func() {}
+}
+
+// idle says why a run had nothing to do.
+func (a *app) idle(c control.Control) string {
+	if v, err := c.Look(); err == nil && len(v.LoopNames()) > 0 {
+		return "Nothing is due. `goal list` shows what is armed, and `goal run --watch` waits for it."
+	}
+	return "No active goal."
+}
+
+func (a *app) detach(ctx context.Context, c control.Control, options runner.Options) error {
+	pid, err := c.Detach(ctx, options)
+	if err == nil {
+		a.say("Working in the background (process %d). `goal status --watch` follows it; its log is %s.", pid, c.Store.DetachedLog())
+	}
+	return err
+}
+
+func startFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "run", Usage: "start work now, also off a terminal"},
+		&cli.BoolFlag{Name: "no-run", Usage: "do not start work"},
+		&cli.BoolFlag{Name: "detach", Usage: "start work in the background"},
+	}
+}
+
+// start is what follows a command that leaves work to do.
+func (a *app) start(ctx context.Context, cmd *cli.Command, c control.Control, name string) error {
+	options, hint := runner.Options{Push: cmd.Bool("push")}, "`goal run` starts work."
+	v, err := c.Look()
+	if err != nil {
+		return err
+	}
+	if described, _ := status.Goals(c.Workspace, v, name); len(described) == 0 {
+		options.Stay, hint = true, "No runner is alive for it: start `goal run --watch`, or have cron call `goal run`."
+	} else if g := described[0]; g.Status != lifecycle.Active {
+		stop := lifecycle.Standing{Status: g.Status, Reason: g.Reason, Next: g.Next}.Stop()
+		if cmd.Bool("run") || cmd.Bool("detach") {
+			return stop
+		}
+		a.say("It is %s. Next: %s", stop.Text, stop.Next)
+		return nil
+	}
+	if given := os.Getenv(permissionVariable); given != "" && !cmd.IsSet("permission") {
+		if options.Permission, err = config.ParseMode(given); err != nil {
+			return usagef(cmd, "%s: %v", permissionVariable, err)
+		}
+	}
+	live := c.Store.Runner()
+	switch {
+	case live != nil && (live.Only == "" || live.Only == name) && (live.Watch || !options.Stay):
+		a.say("The runner that is live (process %d) takes it from here.", live.PID)
+		return nil
+	case live != nil:
+		a.say("The runner that is live (process %d) will not stay for it. Once that has ended: %s", live.PID, hint)
+		return nil
+	case cmd.Bool("no-run"), !cmd.Bool("run") && !cmd.Bool("detach") && !a.terminal:
+		a.say("%s", hint)
+		return nil
+	case cmd.Bool("detach"):
+		err = a.detach(ctx, c, options)
+	default:
+		options.Patient = options.Stay
+		err = a.run(ctx, c, options, false)
+	}
+	if errors.Is(err, runner.ErrBusy) {
+		a.say("Another runner has just started, and takes it from here.")
+		return nil
+	}
+	return err
+}

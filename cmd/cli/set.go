@@ -1,0 +1,258 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/urfave/cli/v3"
+
+	"goal/cmd/view"
+	"goal/core/config"
+	"goal/core/control"
+	"goal/core/lifecycle"
+	"goal/core/workspace"
+	"goal/plugins"
+)
+
+func (a *app) setCommand() *cli.Command {
+	return &cli.Command{
+		Name: "set", Category: groupGoals, Usage: "Write a goal, commit it, and on a terminal start work", ArgsUsage: "OBJECTIVE",
+		Description: `goal set "make the tests pass" --check "go test ./..." --turns 20
+goal set "port the parser" --plan --protect "*_test.go" --max-cost 5
+goal set "speed up the lexer" --metric ./bench.sh --minimize --check "go test ./..."
+goal set --update --turns 40`,
+		Flags: append([]cli.Flag{
+			&cli.StringSliceFlag{Name: "check", Usage: "the goal is done only when `COMMAND` passes"},
+			&cli.StringFlag{Name: "turns", Usage: "stop after `N` turns", DefaultText: "100"},
+			&cli.StringFlag{Name: "max-time", Usage: "stop after working for `TIME`, such as 2h"},
+			&cli.StringFlag{Name: "max-cost", Usage: "stop after spending `DOLLARS`"},
+			&cli.StringFlag{Name: "max-tokens", Usage: "stop after using `N` tokens"},
+			&cli.StringSliceFlag{Name: "protect", Usage: "undo the agent's changes to paths that match `PATTERN`"},
+			&cli.StringFlag{Name: "notes", Usage: "`TEXT` to give the agent in every turn"},
+			&cli.StringFlag{Name: "name", Usage: "call the goal `NAME`, and add it beside any others"},
+			&cli.StringFlag{Name: "file", Usage: "read the objective, or a whole .toml goal, from `FILE` (- for standard input)", TakesFile: true},
+			engineFlag(), modelFlag(), allowFlag(),
+			&cli.StringFlag{Name: "permission", Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
+			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge"},
+			&cli.BoolFlag{Name: "plan", Usage: "have a plan written first, and wait for goal approve"},
+			&cli.StringSliceFlag{Name: "after", Usage: "wait until the goal `NAME` is done"},
+			&cli.BoolFlag{Name: "worktree", Usage: "work on a branch and in a work tree of its own"},
+			&cli.StringFlag{Name: "setup", Usage: "run `COMMAND` once in the new work tree"},
+			&cli.StringFlag{Name: "metric", Usage: "keep only turns that improve the number that `COMMAND` prints last"},
+			&cli.BoolFlag{Name: "minimize", Usage: "a lower metric is better"},
+			&cli.BoolFlag{Name: "maximize", Usage: "a higher metric is better"},
+			&cli.FloatFlag{Name: "target", Usage: "end when the metric reaches `NUMBER`", HideDefault: true},
+			positive("patience", "end after `N` attempts in a row with no gain (default: 5)"),
+			&cli.BoolFlag{Name: "update", Usage: "change the goal that is there, keeping its counters"},
+			&cli.BoolFlag{Name: "replace", Usage: "clear the goal that is there, and start from zero"},
+		}, startFlags()...),
+		Action: a.in(anyArgs, a.set),
+	}
+}
+
+func engineFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "engine", Usage: "use `ENGINE`; name several to move on at a usage limit", DefaultText: "claude, else codex"}
+}
+
+func modelFlag() cli.Flag { return &cli.StringFlag{Name: "model", Usage: "use `MODEL`"} }
+
+func allowFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "allow", Usage: "allow `COMMAND` in advance, in this checkout only"}
+}
+
+func (a *app) set(ctx context.Context, cmd *cli.Command, c control.Control) error {
+	goal, err := a.newGoal(cmd)
+	if err != nil {
+		return err
+	}
+	name, err := c.Set(ctx, goal)
+	if err != nil {
+		return err
+	}
+	if goal.Update {
+		a.say("Updated %s.", workspace.GoalPath(name))
+		return a.start(ctx, cmd, c, name)
+	}
+	a.say("Set %s in %s.", name, workspace.GoalPath(name))
+	if v, err := c.Look(); err != nil {
+		return err
+	} else if g, _ := v.Goal(name); g != nil && !g.Worktree {
+		a.say("A turn commits whatever changes while it runs. To keep working alongside, use --worktree.")
+	}
+	return a.start(ctx, cmd, c, name)
+}
+
+// fileKeys gathers the keys that a command's flags set in a file.
+type fileKeys struct {
+	cmd     *cli.Command
+	changes []workspace.Change
+}
+
+func (k *fileKeys) set(key config.Key, value config.Value) {
+	k.changes = append(k.changes, workspace.SetKey(key, value))
+}
+
+func flagOf(key config.Key) string { return strings.ReplaceAll(string(key), "_", "-") }
+
+// text copies flags as a person would type them in the file, which checks them.
+func (k *fileKeys) text(keys ...config.Key) {
+	for _, key := range keys {
+		if k.cmd.IsSet(flagOf(key)) {
+			k.set(key, config.Text(k.cmd.String(flagOf(key))))
+		}
+	}
+}
+
+func (k *fileKeys) number(keys ...config.Key) {
+	for _, key := range keys {
+		given := k.cmd.String(flagOf(key))
+		if whole, err := strconv.ParseInt(given, 10, 64); err == nil {
+			k.set(key, config.Int(whole))
+		} else if fraction, err := strconv.ParseFloat(given, 64); err == nil {
+			k.set(key, config.Float(fraction))
+		} else {
+			k.text(key)
+		}
+	}
+}
+
+func (k *fileKeys) list(keys ...config.Key) {
+	for _, key := range keys {
+		items := k.cmd.StringSlice(flagOf(key))
+		if key == config.KeyEngine || key == config.KeyAfter {
+			items = strings.Fields(strings.ReplaceAll(strings.Join(items, " "), ",", " "))
+		}
+		if len(items) == 1 && (key == config.KeyCheck || key == config.KeyEngine) {
+			k.set(key, config.Text(items[0]))
+		} else if len(items) > 0 {
+			k.set(key, config.List(items))
+		}
+	}
+}
+
+func (k *fileKeys) switches(keys ...config.Key) {
+	for _, key := range keys {
+		if k.cmd.IsSet(flagOf(key)) {
+			k.set(key, config.Bool(k.cmd.Bool(flagOf(key))))
+		}
+	}
+}
+
+func (a *app) newGoal(cmd *cli.Command) (goal control.NewGoal, err error) {
+	goal = control.NewGoal{Name: cmd.String("name"), Update: cmd.Bool("update"), Replace: cmd.Bool("replace")}
+	if goal.Update && goal.Replace {
+		return goal, usagef(cmd, "--update and --replace do not go together")
+	}
+	keys := fileKeys{cmd: cmd}
+	if err := objective(cmd, &keys); err != nil {
+		return goal, err
+	}
+	keys.list(config.KeyCheck)
+	if turns, err := strconv.ParseInt(cmd.String("turns"), 10, 32); err == nil && turns > 0 {
+		keys.set(config.KeyTurns, config.Int(turns))
+	} else if cmd.IsSet("turns") {
+		view.Say(a.err, "Warning: --turns "+strconv.Quote(cmd.String("turns"))+" is not a positive whole number, so it is ignored.")
+	}
+	keys.text(config.KeyMaxTime)
+	keys.number(config.KeyMaxCost, config.KeyMaxTokens)
+	keys.list(config.KeyProtect, config.KeyEngine, config.KeyAfter)
+	keys.text(config.KeyNotes, config.KeyModel, config.KeySetup)
+	keys.switches(config.KeyPlan, config.KeyWorktree)
+	if on, err := strconv.ParseBool(cmd.String("judge")); err == nil {
+		keys.set(config.KeyJudge, config.Bool(on))
+	} else {
+		keys.text(config.KeyJudge)
+	}
+	if goal.Grant.Mode, err = modeOf(cmd, "permission"); err != nil {
+		return goal, err
+	} else if goal.Grant.Mode != plugins.ModeFull {
+		keys.text(config.KeyPermission)
+	}
+	if err := metric(cmd, &keys); err != nil {
+		return goal, err
+	}
+	goal.Changes, goal.Grant.Allow = keys.changes, cmd.StringSlice("allow")
+	return goal, nil
+}
+
+func modeOf(cmd *cli.Command, flag string) (plugins.Mode, error) {
+	if cmd.String(flag) == "" {
+		return "", nil
+	}
+	mode, err := config.ParseMode(cmd.String(flag))
+	if err != nil {
+		return "", usagef(cmd, "--%s: %v", flag, err)
+	}
+	return mode, nil
+}
+
+func objective(cmd *cli.Command, keys *fileKeys) error {
+	given, file := words(cmd.Args().Slice()), cmd.String("file")
+	switch {
+	case given != "" && file != "":
+		return usagef(cmd, "give the objective as text or with --file, not both")
+	case given == "" && file == "" && cmd.Bool("update"):
+		return nil
+	case file != "":
+		content, err := readInput(file)
+		if err != nil {
+			return err
+		}
+		if filepath.Ext(file) == ".toml" {
+			keys.changes = append(keys.changes, workspace.Overwrite(content))
+			return nil
+		}
+		if content, err = config.DecodeText(content); err != nil || !utf8.Valid(content) {
+			return lifecycle.Stopf(lifecycle.Invalid, "%s is not UTF-8 text: save it as that", file)
+		}
+		given = strings.ReplaceAll(string(content), "\r\n", "\n")
+	}
+	if given = strings.TrimSpace(given); given == "" {
+		return usagef(cmd, `say what you want done, as in: goal set "make the tests pass"`)
+	}
+	keys.set(config.KeyObjective, config.Text(given))
+	return nil
+}
+
+func readInput(name string) ([]byte, error) {
+	input := os.Stdin
+	if name != "-" {
+		var err error
+		if input, err = os.Open(name); err != nil {
+			return nil, lifecycle.Stopf(lifecycle.Invalid, "%v", err)
+		}
+		defer input.Close()
+	}
+	content, err := io.ReadAll(io.LimitReader(input, config.MaxFileSize+1))
+	if len(content) > config.MaxFileSize {
+		return nil, lifecycle.Stopf(lifecycle.Invalid, "%s is larger than 1 MiB: keep it in the project, and name it in a short objective", name)
+	}
+	return content, err
+}
+
+func metric(cmd *cli.Command, keys *fileKeys) error {
+	lower, higher := cmd.Bool("minimize"), cmd.Bool("maximize")
+	if !cmd.IsSet("metric") {
+		if lower || higher || cmd.IsSet("target") || cmd.IsSet("patience") {
+			return usagef(cmd, "--minimize, --maximize, --target and --patience need --metric")
+		}
+		return nil
+	}
+	if lower == higher {
+		return usagef(cmd, "--metric needs one of --minimize and --maximize")
+	}
+	m := config.Metric{Command: cmd.String("metric"), Direction: config.Maximize, Patience: cmd.Int("patience")}
+	if lower {
+		m.Direction = config.Minimize
+	}
+	if cmd.IsSet("target") {
+		m.Target = new(cmd.Float("target"))
+	}
+	keys.set(config.KeyMetric, config.MetricValue(m))
+	return nil
+}

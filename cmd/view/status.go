@@ -1,0 +1,165 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/config"
+	"goal/core/event"
+	"goal/core/lifecycle"
+	"goal/core/status"
+	"goal/core/text"
+	"goal/core/workspace"
+)
+
+// Overview is all that goal status shows.
+type Overview struct {
+	Goals []status.Goal
+	Loops []status.Row
+	Held  []workspace.Hold
+	Now   time.Time
+}
+
+// Status prints each goal in full, and then what else there is to know.
+func Status(w io.Writer, o Overview) {
+	if len(o.Goals) == 0 {
+		Say(w, "No active goal.")
+	}
+	shown := map[string]bool{}
+	for i, g := range o.Goals {
+		if i > 0 {
+			Say(w, "")
+		}
+		Say(w, goalLines(g, o.Now))
+		for _, hold := range g.Held {
+			shown[hold.File] = true
+		}
+	}
+	for _, hold := range o.Held {
+		if !shown[hold.File] {
+			Say(w, "Held: "+held(hold))
+		}
+	}
+	if len(o.Loops) > 0 {
+		Say(w, "")
+		List(w, o.Loops, o.Now)
+	}
+}
+
+func held(hold workspace.Hold) string {
+	return fmt.Sprintf("%s (%s) awaits `goal accept` or `goal reject`", hold.File, text.Line(hold.Change, 2*lineWidth))
+}
+
+func turns(used int, limit *int) string {
+	if limit == nil {
+		return strconv.Itoa(used)
+	}
+	return fmt.Sprintf("%d / %d", used, *limit)
+}
+
+func seconds(s float64) string {
+	return config.FormatDuration(time.Duration(s * float64(time.Second)).Round(time.Second))
+}
+
+func of(used, limit string, limited bool) string {
+	if limited {
+		return used + " / " + limit
+	}
+	return used
+}
+
+func goalLines(g status.Goal, now time.Time) string {
+	var lines []string
+	add := func(label, value string) {
+		if value != "" {
+			lines = append(lines, label+": "+strings.ReplaceAll(value, "\n", "\n  "))
+		}
+	}
+	standing := string(g.Status)
+	if g.Status == lifecycle.Active && !g.Running {
+		standing += " (no runner)"
+	}
+	add("Goal", text.Line(g.Objective, lineWidth))
+	add("Status", standing)
+	add("Turns", turns(g.TurnsUsed, g.TurnsLimit))
+	add("Time", of(seconds(g.ElapsedSeconds), seconds(g.MaxSeconds), g.MaxSeconds > 0))
+	add("Reason", g.Reason)
+	add("Name", g.Name)
+	add("Mode", string(g.Mode))
+	add("Engine", g.Engine)
+	if g.Cost > 0 || g.MaxCost > 0 {
+		add("Cost", of(fmt.Sprintf("$%.2f", g.Cost), fmt.Sprintf("$%.2f", g.MaxCost), g.MaxCost > 0))
+	}
+	if g.Tokens > 0 || g.MaxTokens > 0 {
+		add("Tokens", of(strconv.FormatInt(g.Tokens, 10), strconv.FormatInt(g.MaxTokens, 10), g.MaxTokens > 0))
+	}
+	add("Last check", string(g.LastCheck))
+	if m := g.Metric; m != nil {
+		trend := make([]string, len(m.Kept))
+		for i, value := range m.Kept {
+			trend[i] = checkpoint.FormatMetric(value)
+		}
+		add("Metric", fmt.Sprintf("%s (noise %s; %s since the last gain)", strings.Join(trend, " → "), checkpoint.FormatMetric(m.Noise), text.Count(m.Misses, "attempt")))
+	}
+	add("Activity", text.Line(g.Activity, lineWidth))
+	if !g.WaitUntil.IsZero() {
+		add("Waits until", fmt.Sprintf("%s (%s)", event.Moment(g.WaitUntil, now), seconds(max(0, g.WaitUntil.Sub(now).Seconds()))))
+	}
+	add("After", strings.Join(g.After, ", "))
+	add("Work tree", g.Worktree)
+	if g.Holder != nil {
+		add("Holder", *g.Holder)
+	}
+	for _, hold := range g.Held {
+		add("Held", held(hold))
+	}
+	add("Next", g.Next)
+	return strings.Join(lines, "\n")
+}
+
+// Short prints one line for a shell prompt, or nothing. It holds no one's prose.
+func Short(w io.Writer, goals []status.Goal) {
+	g := status.Foremost(goals)
+	if g == nil {
+		return
+	}
+	line := fmt.Sprintf("%s %s %s", g.Name, g.Status, strings.ReplaceAll(turns(g.TurnsUsed, g.TurnsLimit), " ", ""))
+	if len(goals) > 1 {
+		line += fmt.Sprintf(" +%d", len(goals)-1)
+	}
+	Say(w, line)
+}
+
+// List prints a table of goals and loops.
+func List(w io.Writer, rows []status.Row, now time.Time) {
+	if len(rows) == 0 {
+		Say(w, "Nothing is set. `goal set` makes a goal, and `goal loop` a loop.")
+		return
+	}
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tKIND\tSTATUS\tPROGRESS\tNEXT\tTEXT")
+	unattended := false
+	for _, row := range rows {
+		progress, next := "turns "+turns(row.TurnsUsed, row.TurnsLimit), "-"
+		if row.TicksLeft != nil {
+			progress = fmt.Sprintf("%s, %d left", text.Line(row.Pacing, 40), *row.TicksLeft)
+		}
+		if row.NextAt != nil && row.NextAt.After(now) {
+			next = event.Moment(*row.NextAt, now)
+		} else if row.NextAt != nil {
+			next = "now"
+		}
+		unattended = unattended || row.Status == lifecycle.Active && !row.Running
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", row.Name, row.Kind, row.Status, progress, next, text.Line(row.Text, 50))
+	}
+	_ = table.Flush() // A builder takes everything.
+	if Say(w, strings.TrimSuffix(out.String(), "\n")); unattended {
+		Say(w, "No runner is alive for what is Active: `goal run` works it, and `goal run --watch` stays for the ticks.")
+	}
+}
