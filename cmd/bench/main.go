@@ -1,0 +1,93 @@
+// Bench measures what goal adds to a turn, the model requests that it causes,
+// and its commands. It drives the real agent CLIs against an instant mock model,
+// and takes every ratio within one run. docs/performance.md has the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// bench is one run of the benchmarks.
+type bench struct {
+	dir, goal     string
+	rounds, turns int
+	large         int
+}
+
+func main() {
+	log.SetFlags(0)
+	var b bench
+	only := flag.String("only", "", "run only the benchmarks whose names match this `regexp`")
+	flag.IntVar(&b.rounds, "rounds", 3, "how many times the contenders take turns")
+	flag.IntVar(&b.turns, "turns", 10, "timed turns in each round")
+	flag.IntVar(&b.large, "files", 50_000, "files in the large repository")
+	flag.Parse()
+
+	b.dir = must(os.MkdirTemp("", "goal-bench-"))
+	b.goal = filepath.Join(b.dir, "goal")
+	build := exec.Command("go", "build", "-o", b.goal, "./cmd/goal")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	check(build.Run())
+
+	wanted := regexp.MustCompile(*only)
+	for _, benchmark := range b.all() {
+		if wanted.MatchString(benchmark.name) {
+			fmt.Printf("%-28s %s\n", benchmark.name, benchmark.run())
+		}
+	}
+	check(os.RemoveAll(b.dir))
+}
+
+type benchmark struct {
+	name string
+	run  func() string
+}
+
+func (b *bench) all() (all []benchmark) {
+	for _, agent := range []agent{claude("auto", "auto"), claude("edit", "acceptEdits"), codex()} {
+		for _, files := range []int{100, b.large} {
+			all = append(all, benchmark{fmt.Sprintf("turn/%s/%s/%d", agent.name, agent.mode, files), func() string { return b.turn(agent, files) }})
+		}
+	}
+	return append(all,
+		benchmark{"requests", b.requests}, benchmark{"commands", b.commands}, benchmark{"reaction", b.reaction},
+		benchmark{"scale/turns", b.manyTurns}, benchmark{"scale/goals", b.manyGoals}, benchmark{"scale/ignored", b.manyIgnored},
+	)
+}
+
+// A benchmark that cannot run has no figure to give, so any failure ends the run.
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func median(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+}
+
+func ms(d time.Duration) string {
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", d.Seconds()*1000), ".0") + " ms"
+}
+
+func ratio(a, b time.Duration) string { return fmt.Sprintf("%.2fx", float64(a)/float64(b)) }
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
