@@ -24,6 +24,9 @@ import (
 // Worker runs the loops of one work tree.
 type Worker struct {
 	*turn.Pipeline
+	// Watch is set when the run stays for ever, and Stay when it does so while a loop is armed.
+	Watch, Stay bool
+
 	files fileWatch
 }
 
