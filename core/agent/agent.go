@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"strings"
+	"time"
 
-	"goal/core/config"
 	"goal/core/engine"
 	"goal/core/lifecycle"
 	"goal/core/state"
@@ -18,11 +17,9 @@ import (
 
 // Agent is a running engine, and the conversation that it has open.
 type Agent struct {
-	Name string
-	Info plugins.Info
+	Profile
 
-	process  *engine.Process
-	settings plugins.Settings
+	process *engine.Process
 	// session is nil until a conversation is open.
 	session *plugins.Session
 	opened  plugins.Opened
@@ -33,38 +30,10 @@ type Agent struct {
 	hold   io.Closer
 }
 
-func sameSettings(a, b plugins.Settings) bool { return reflect.DeepEqual(a, b) }
-
-// Can reports whether the engine has a capability.
-func (a *Agent) Can(capability plugins.Capability) bool {
-	return slices.Contains(a.Info.Capabilities, capability)
-}
-
-// Gives reports whether the engine enforces a mode.
-func (a *Agent) Gives(mode plugins.Mode) bool { return slices.Contains(a.Info.Modes, mode) }
-
-// Fits refuses, before any money is spent, a mode that the engine cannot give
-// or a budget that it cannot measure.
-func (a *Agent) Fits(mode plugins.Mode, limits config.Limits) error {
-	switch {
-	case !a.Gives(mode):
-		modes := make([]string, len(a.Info.Modes))
-		for i, m := range a.Info.Modes {
-			modes[i] = string(m)
-		}
-		return lifecycle.Stopf(lifecycle.Invalid, "the %s engine cannot enforce %s mode, only %s: choose one of those "+
-			"(--permission for a goal, --mode for a loop), or another engine", a.Name, mode, strings.Join(modes, ", "))
-	case limits.MaxCost > 0 && !a.Can(plugins.CanCountCost):
-		return lifecycle.Stopf(lifecycle.Invalid, "the %s engine does not report cost, so max_cost cannot be kept: use turns, max_time or max_tokens instead", a.Name)
-	case limits.MaxTokens > 0 && !a.Can(plugins.CanCountTokens):
-		return lifecycle.Stopf(lifecycle.Invalid, "the %s engine does not report tokens, so max_tokens cannot be kept: use turns or max_time instead", a.Name)
-	}
-	return nil
-}
-
 // Open makes session the open conversation, unless it is so already. It holds
 // the thread, if one is named, for as long as the conversation stays open.
-func (a *Agent) Open(ctx context.Context, session plugins.Session, store *state.Store, thread string) (err error) {
+// patience is how long the agent may take to start.
+func (a *Agent) Open(ctx context.Context, session plugins.Session, store *state.Store, thread string, patience time.Duration) (err error) {
 	session.Settings = a.settings
 	// An empty id asks for a new conversation, which one that has been used is not.
 	spent := session.Conversation == "" && a.used && a.Can(plugins.CanResume)
@@ -82,7 +51,7 @@ func (a *Agent) Open(ctx context.Context, session plugins.Session, store *state.
 			return cmp.Or[error](err, lifecycle.Stopf(lifecycle.NeedsPerson, "its conversation is open in `goal attach`: leave that, then `goal resume`"))
 		}
 	}
-	opened, err := a.process.Open(ctx, session)
+	opened, err := within(ctx, patience, func(ctx context.Context) (plugins.Opened, error) { return a.process.Open(ctx, session) })
 	if err == nil {
 		a.session, a.opened = &session, opened
 	}

@@ -3,23 +3,21 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
-	"slices"
+	"maps"
+	"reflect"
 	"time"
 
+	"goal/core/config"
 	"goal/core/engine"
-	"goal/core/lifecycle"
-	"goal/core/pacing"
 	"goal/core/proc"
 	"goal/plugins"
 )
 
-// failoverRest is how long an engine rests, where there is another, after a limit with no reset time.
-const failoverRest = 15 * time.Minute
+// describeLimit bounds a call that starts no agent.
+const describeLimit = 20 * time.Second
 
 // Role is what an agent is used for. Each role has a process of its own.
 type Role int
@@ -34,115 +32,86 @@ const (
 type Pool struct {
 	Catalog  engine.Catalog
 	agents   [2]*Agent
+	profiles map[string]Profile
 	setbacks map[string]setback
 }
 
 // NewPool returns a pool whose engines run in root.
 func NewPool(root string, builtin []string, scope proc.Scope) *Pool {
-	return &Pool{Catalog: engine.Catalog{Builtin: builtin, Root: root, Scope: scope}, setbacks: map[string]setback{}}
-}
-
-// setback is an engine's last fault, and the wait that follows from it.
-type setback struct {
-	fault   *plugins.Fault
-	until   time.Time
-	attempt int
-}
-
-// Wait is a time before which there is nothing to do.
-type Wait struct {
-	Until time.Time
-	Why   string
-}
-
-// Default names the first agent that is installed.
-func Default(settings map[string]plugins.Settings) (string, error) {
-	for _, name := range []string{"claude", "codex"} {
-		if _, err := exec.LookPath(cmp.Or(settings[name].Command, name)); err == nil {
-			return name, nil
-		}
-	}
-	return "", errors.New("no coding agent is installed: run `npm install -g @anthropic-ai/claude-code` or " +
-		"`npm install -g @openai/codex`, or choose another engine from `goal engines`")
-}
-
-// Choose returns the first of the engines that is not at a limit, or else how long to wait.
-func (p *Pool) Choose(engines []string, settings map[string]plugins.Settings, now time.Time) (name string, wait Wait, err error) {
-	if len(engines) == 0 {
-		if name, err = Default(settings); err != nil {
-			return "", Wait{}, err
-		}
-		engines = []string{name}
-	}
-	for _, name := range engines {
-		s := p.setbacks[name]
-		if !s.until.After(now) {
-			return name, Wait{}, nil
-		}
-		if wait.Until.IsZero() || s.until.Before(wait.Until) {
-			wait = Wait{s.until, fmt.Sprintf("%s: %s", name, s.fault.Message)}
-		}
-		if s.fault.Kind != plugins.FaultLimit {
-			break
-		}
-	}
-	return "", wait, nil
-}
-
-// Setback notes a fault. It returns an error when waiting cannot mend it.
-func (p *Pool) Setback(name string, fault *plugins.Fault, hasOthers bool, now time.Time) error {
-	if fault.Kind != plugins.FaultLimit && fault.Kind != plugins.FaultTransient {
-		return fmt.Errorf("%s: %w", name, fault)
-	}
-	s := setback{fault: fault, attempt: p.setbacks[name].attempt + 1}
-	pause, again := pacing.Backoff(s.attempt)
-	switch {
-	case !again:
-		delete(p.setbacks, name)
-		return &lifecycle.Stop{Reason: lifecycle.Limited, Text: fmt.Sprintf("%s still fails after %d tries: %s", name, s.attempt, fault.Message), Next: "`goal run`, later"}
-	case fault.ResetAt.After(now):
-		s.until = fault.ResetAt
-	case fault.Kind == plugins.FaultLimit && hasOthers:
-		s.until = now.Add(failoverRest)
-	default:
-		s.until = now.Add(pause)
-	}
-	p.setbacks[name] = s
-	return nil
-}
-
-// Succeeded notes that work is being done, so retries start again from the first.
-func (p *Pool) Succeeded() {
-	for name, s := range p.setbacks {
-		s.attempt = 0
-		p.setbacks[name] = s
+	return &Pool{
+		Catalog:  engine.Catalog{Builtin: builtin, Root: root, Scope: scope},
+		profiles: map[string]Profile{}, setbacks: map[string]setback{},
 	}
 }
 
 // Get returns the role's agent, on the named engine.
 func (p *Pool) Get(ctx context.Context, role Role, name string, settings plugins.Settings) (*Agent, error) {
-	if a := p.agents[role]; a != nil && a.Name == name && a.process.Alive() && sameSettings(a.settings, settings) {
+	settings = forEngine(settings)
+	if a := p.agents[role]; a != nil && a.Name == name && a.process.Alive() && reflect.DeepEqual(a.settings, settings) {
 		return a, nil
 	}
 	p.Dismiss(role)
+	a, err := p.start(ctx, name, settings)
+	p.agents[role] = a
+	return a, err
+}
+
+// Profile says what an engine can do, and starts it only if it has not been asked before.
+func (p *Pool) Profile(ctx context.Context, name string, settings plugins.Settings) (Profile, error) {
+	settings = forEngine(settings)
+	if known, asked := p.profiles[name]; asked && reflect.DeepEqual(known.settings, settings) {
+		return known, nil
+	}
+	a, err := p.start(ctx, name, settings)
+	if err != nil {
+		return Profile{}, err
+	}
+	a.process.Stop()
+	return a.Profile, nil
+}
+
+func (p *Pool) start(ctx context.Context, name string, settings plugins.Settings) (*Agent, error) {
 	process, err := p.Catalog.Start(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	info, err := process.Describe(ctx, settings)
+	info, err := within(ctx, describeLimit, func(ctx context.Context) (plugins.Info, error) { return process.Describe(ctx, settings) })
 	if err != nil {
 		process.Stop()
+		if fault := new(plugins.Fault); !errors.As(err, &fault) {
+			err = fmt.Errorf("engine %q: %w", name, err)
+		}
 		return nil, err
 	}
-	p.agents[role] = &Agent{Name: name, Info: info, process: process, settings: settings}
-	return p.agents[role], nil
+	p.profiles[name] = Profile{name, info, settings}
+	return &Agent{Profile: p.profiles[name], process: process}, nil
+}
+
+// forEngine leaves out the model, which every engine is given with its session.
+func forEngine(settings plugins.Settings) plugins.Settings {
+	settings.Options = maps.Clone(settings.Options)
+	delete(settings.Options, string(config.KeyModel))
+	return settings
+}
+
+// within makes a call to an engine, and gives up on one that hangs.
+func within[Answer any](ctx context.Context, limit time.Duration, call func(context.Context) (Answer, error)) (Answer, error) {
+	bounded, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	answer, err := call(bounded)
+	if err != nil && ctx.Err() == nil && bounded.Err() != nil {
+		err = fmt.Errorf("it was not ready within %s; check that its agent starts when you run it yourself", config.FormatDuration(limit))
+	}
+	return answer, err
 }
 
 // Dismiss ends the agents in these roles, with all that they started.
 func (p *Pool) Dismiss(roles ...Role) {
-	for _, role := range slices.DeleteFunc(roles, func(role Role) bool { return p.agents[role] == nil }) {
-		p.agents[role].process.Stop()
-		p.agents[role].letGo()
-		p.agents[role] = nil
+	for _, role := range roles {
+		if a := p.agents[role]; a != nil {
+			a.process.Stop()
+			a.letGo()
+			p.agents[role] = nil
+		}
 	}
 }

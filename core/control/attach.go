@@ -29,11 +29,16 @@ func (c Control) Attach(ctx context.Context, name string) (*Attachment, error) {
 	if err != nil {
 		return nil, err
 	}
-	command, thread, err := there.attachCommand(ctx, name)
-	if err != nil {
+	// A goal that cannot be attached to is left running.
+	if _, _, err := there.attachCommand(ctx, name); err != nil {
 		return nil, err
 	}
 	if _, err := c.Pause(ctx, name, false); err != nil {
+		return nil, err
+	}
+	// Until it paused, the goal could move to another conversation or engine.
+	command, thread, err := there.attachCommand(ctx, name)
+	if err != nil {
 		return nil, err
 	}
 	a := &Attachment{Name: name, Dir: there.Repo.Root, Command: command}
@@ -65,8 +70,7 @@ func (c Control) attachCommand(ctx context.Context, name string) (command []stri
 		return nil, "", err
 	}
 	pool := agent.NewPool(c.Repo.Root, c.Engines, proc.Scope{Marker: "attach" + g.Progress.ID})
-	defer pool.Dismiss(agent.Worker)
-	a, err := pool.Get(ctx, agent.Worker, g.Engine, v.Defaults.Engines[g.Engine])
+	a, err := pool.Profile(ctx, g.Engine, v.Defaults.Engines[g.Engine])
 	if err != nil {
 		return nil, "", err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"goal/core/checkpoint"
 	"goal/core/config"
@@ -65,7 +66,10 @@ func (w *Worker) measureStart(ctx context.Context, guard *turn.Guard, g *workspa
 	}
 	found := w.measure(ctx, guard.Emit, g)
 	if found.err != nil {
-		return found.err
+		return &lifecycle.Stop{
+			Reason: lifecycle.Failed, Text: found.err.Error(),
+			Next: "make the command succeed and print a bare number last (`goal edit` changes it), then `goal run`",
+		}
 	}
 	guard.Emit.Notice("The metric is %s, with noise of %s over %s.",
 		checkpoint.FormatMetric(found.value), checkpoint.FormatMetric(found.spread), text.Count(g.Metric.Samples, "run"))
@@ -94,46 +98,74 @@ func (s *goalTurn) Assess(ctx context.Context, t *turn.Turn) {
 }
 
 func (s *goalTurn) concludeMetric(p *progress.Progress, t *turn.Turn) {
-	if p.Metric == nil || !t.Keep && !attempted(t) {
+	if p.Metric == nil || !t.Changed && !attempted(t) {
 		return
 	}
-	m, want, emit := p.Metric, *s.goal.Metric, s.w.Emit.For(s.goal.Name)
-	if t.Keep {
+	// A copy, so that the goal as the turn found it is still there for settleMetric.
+	m, want, emit := *p.Metric, *s.goal.Metric, s.w.Emit.For(s.goal.Name)
+	if p.Metric = &m; t.Keep {
 		emit.Notice("Kept: the metric went from %s to %s.", checkpoint.FormatMetric(m.Best), checkpoint.FormatMetric(s.measured.value))
 		m.Best, m.Misses, m.Kept = s.measured.value, 0, lastFew(append(m.Kept, s.measured.value))
 	} else {
-		why := s.whyDiscarded(t, m)
-		emit.Notice("Discarded: %s.", why)
-		m.Misses, m.Tried = m.Misses+1, lastFew(append(m.Tried, fmt.Sprintf("%s (%s)", t.Message.Subject, why)))
+		s.discard(&m, t)
 		p.Check = s.w.known.checks.Verdict
-		t.Message.Subject = "chore(goal): discard: " + t.Message.Subject
 	}
-	improved := len(m.Kept) > 1
+	onTarget := lifecycle.OnTarget(want, m.Best) && p.Check != checkpoint.Fail
 	switch exhausted := m.Misses >= want.Patience; {
 	case p.Blocked != "":
-	case t.Keep && lifecycle.OnTarget(want, m.Best), exhausted && improved && want.Target == nil:
+	case onTarget, exhausted && len(m.Kept) > 1 && want.Target == nil:
 		p.Claim = progress.Prose(fmt.Sprintf("The metric went from %s to %s, and the goal ends there.", checkpoint.FormatMetric(m.Start), checkpoint.FormatMetric(m.Best)))
 	case exhausted:
 		p.Blocked = progress.Prose(fmt.Sprintf("stalled: no gain in %s; the best is %s", text.Count(m.Misses, "attempt"), checkpoint.FormatMetric(m.Best)))
 	}
 }
 
-func (s *goalTurn) whyDiscarded(t *turn.Turn, m *progress.Metric) string {
+// discard records an attempt that is not kept.
+func (s *goalTurn) discard(m *progress.Metric, t *turn.Turn) {
+	idea, why := strings.TrimPrefix(t.Message.Subject, checkpoint.OwnSubject("")), s.whyDiscarded(t, m.Best)
+	s.w.Emit.For(s.goal.Name).Notice("Discarded: %s.", why)
+	m.Tried = lastFew(append(slices.Clip(m.Tried), fmt.Sprintf("%s (%s)", idea, why)))
+	t.Message.Subject = text.Line(checkpoint.OwnSubject("discard: "+idea), checkpoint.SubjectWidth)
+	t.Message.Body += fmt.Sprintf("Discarded: %s.\n", why)
+	if attempted(t) {
+		m.Misses++
+	}
+	// Raw output is shown and told, and never committed.
+	switch {
+	case t.Checks != nil && t.Checks.Failure != nil:
+		t.Tell("The check that your discarded attempt broke said:\n\n" + prompt.Fence(t.Checks.Failure.Output))
+	case t.Cut == nil && s.measured != nil && s.measured.err != nil:
+		s.w.Emit.For(s.goal.Name).Warn("%v", s.measured.err)
+		t.Tell(fmt.Sprintf("On your discarded attempt, %v", s.measured.err))
+	}
+}
+
+func (s *goalTurn) whyDiscarded(t *turn.Turn, best float64) string {
 	switch {
 	case !t.Changed:
 		return "nothing was changed"
 	case t.Checks != nil && t.Checks.Failure != nil:
-		return fmt.Sprintf("`%s` %s", t.Checks.Failure.Command, t.Checks.Failure.Status)
-	case s.measured == nil:
-		return "it was not measured"
+		return fmt.Sprintf("`%s` %s", text.Line(t.Checks.Failure.Command, 200), t.Checks.Failure.Status)
+	case s.measured == nil, s.measured.err != nil && t.Cut != nil:
+		return "it was cut off before it was measured"
 	case s.measured.err != nil:
-		// The cause quotes raw output, so it is shown and not kept.
-		s.w.Emit.For(s.goal.Name).Warn("%v", s.measured.err)
 		return "the metric gave no number"
-	case lifecycle.Gains(s.goal.Metric.Direction, m.Best, s.measured.value, 0):
-		return fmt.Sprintf("%s is within the noise of %s", checkpoint.FormatMetric(s.measured.value), checkpoint.FormatMetric(m.Best))
+	case lifecycle.Gains(s.goal.Metric.Direction, best, s.measured.value, 0):
+		return fmt.Sprintf("%s is within the noise of %s", checkpoint.FormatMetric(s.measured.value), checkpoint.FormatMetric(best))
 	}
-	return fmt.Sprintf("%s is no better than %s", checkpoint.FormatMetric(s.measured.value), checkpoint.FormatMetric(m.Best))
+	return fmt.Sprintf("%s is no better than %s", checkpoint.FormatMetric(s.measured.value), checkpoint.FormatMetric(best))
+}
+
+// settleMetric keeps the number to beat that of the files which are committed.
+func (s *goalTurn) settleMetric(record *state.Record, t *turn.Turn) {
+	switch refused := t.Refusal != nil; {
+	case s.goal.Metric == nil:
+	case refused && t.Keep:
+		// The gain is measured again with whatever the next turn does to please the hook.
+		record.Progress.Metric = s.goal.Progress.Metric
+	case !refused && (record.Measured == t.Before || t.Keep):
+		record.Measured = t.After
+	}
 }
 
 func lastFew[T any](items []T) []T { return slices.Clone(items[max(0, len(items)-recentKept):]) }

@@ -27,6 +27,9 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	if brief || s.planning || s.w.known.aim != g.Aim.Digest() {
 		data.Plan = g.Aim.Plan
 	}
+	if g.Aim.Plan != "" {
+		data.PlanFile = workspace.PlanPath(g.Name)
+	}
 	if brief {
 		// What is still in the inbox is said there, once.
 		said := slices.DeleteFunc(slices.Clone(p.Said), func(said string) bool {
@@ -46,15 +49,15 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 
 func left(g *workspace.Goal) []string {
 	p := g.Progress
-	left := []string{text.Count(lifecycle.TurnLimit(g.Limits)-p.Turns-1, "turn")}
+	left := []string{text.Count(lifecycle.TurnLimit(g.Limits)-p.Turns-1, "turn") + " after this one"}
 	if g.MaxTime > 0 {
-		left = append(left, "at most "+config.FormatDuration((g.MaxTime-p.Elapsed()).Round(time.Second)))
+		left = append(left, config.FormatDuration((g.MaxTime - p.Elapsed()).Round(time.Second)))
 	}
 	if g.MaxCost > 0 {
-		left = append(left, fmt.Sprintf("at most $%.2f", g.MaxCost-p.Cost))
+		left = append(left, fmt.Sprintf("$%.2f", g.MaxCost-p.Cost))
 	}
 	if g.MaxTokens > 0 {
-		left = append(left, fmt.Sprintf("at most %d tokens", g.MaxTokens-p.Tokens))
+		left = append(left, fmt.Sprintf("%d tokens", g.MaxTokens-p.Tokens))
 	}
 	return left
 }

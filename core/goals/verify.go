@@ -46,13 +46,13 @@ func (w *Worker) verify(ctx context.Context, v *workspace.View, g *workspace.Goa
 	if len(g.Unfinished) > 0 || thread.Unanswered() {
 		return agent.Wait{}, w.change(g, func(record *state.Record) { record.Progress.Claim = "" })
 	}
+	judges, err := w.judges(ctx, v, g)
+	if err != nil {
+		return agent.Wait{}, err
+	}
 	engine, wait := "", agent.Wait{}
-	if !g.Judge.Off {
-		engines, err := g.Engines, error(nil)
-		if g.Judge.Engine != "" {
-			engines = []string{g.Judge.Engine}
-		}
-		if engine, wait, err = w.Pool.Choose(engines, v.Defaults.Engines, w.Clock.Now()); engine == "" {
+	if len(judges) > 0 {
+		if engine, wait, err = w.Pool.Choose(judges, v.Defaults.Engines, w.Clock.Now()); engine == "" {
 			return wait, err
 		}
 	}
@@ -83,15 +83,6 @@ func (w *Worker) verify(ctx context.Context, v *workspace.View, g *workspace.Goa
 func judgeEngine(g *workspace.Goal, worker string) string { return cmp.Or(g.Judge.Engine, worker) }
 
 func (w *Worker) judge(ctx context.Context, guard *turn.Guard, v *workspace.View, g *workspace.Goal, engine, head string) (verdict, error) {
-	if engine != "" && !g.Judge.Required {
-		a, err := w.Pool.Get(ctx, agent.Worker, engine, v.Defaults.Engines[engine])
-		if err != nil {
-			return verdict{}, err
-		}
-		if !a.Gives(plugins.ModePlan) {
-			engine = ""
-		}
-	}
 	evidence := w.known.checks.Account
 	if engine == "" {
 		return verdict{evidence: cmp.Or(evidence, Unverified)}, nil
@@ -100,25 +91,31 @@ func (w *Worker) judge(ctx context.Context, guard *turn.Guard, v *workspace.View
 		Name: g.Name, ID: g.Progress.ID, Number: g.Progress.Turns, Title: "Judging the claim", Engine: engine, Settings: v.Defaults.Engines[engine],
 		Work: g.Work, Limits: g.Limits, Session: plugins.Session{Mode: plugins.ModePlan}, Subject: judging{w: w, goal: g, head: head},
 	}
-	if len(g.Engines) == 0 && engine != g.Engine {
-		job.Work.Model = ""
+	// The judge's engine need not be in the lineup, which says whose the model is.
+	var err error
+	if job.Work.Engines, err = agent.Lineup(g.Engines, v.Defaults.Engines); err != nil {
+		return verdict{}, err
 	}
-	for try := 0; w.known.agreedTurn != g.Progress.Turns; try++ {
+	// A judge that has agreed is not paid again when only the done commit failed.
+	for try := 1; w.known.agreed == "" || w.known.agreedTurn != g.Progress.Turns; try++ {
 		t, err := guard.Consult(job)
-		switch {
-		case t == nil || ctx.Err() != nil:
+		if t == nil || ctx.Err() != nil {
 			return verdict{}, err
+		}
+		switch why := text.Line(cmp.Or(t.Failure, t.Cut, errors.New("no report")).Error(), 200); {
 		case t.Says(plugins.StatusDone):
-			w.known.agreed, w.known.agreedTurn = strings.TrimSpace(t.Report.Summary), g.Progress.Turns
+			w.known.agreed = fmt.Sprintf("The judge (%s) agreed: %s", engine, cmp.Or(strings.TrimSpace(t.Report.Summary), "it gave no detail."))
+			w.known.agreedTurn = g.Progress.Turns
 		case t.Whole() && t.Report != nil:
 			return verdict{review: cmp.Or(strings.TrimSpace(t.Report.Summary+"\n\n"+t.Report.Notes), "It gave no reason.")}, nil
-		case try+1 == judgeTries:
+		case try == judgeTries:
+			guard.Emit.Warn("The judge gave no verdict (%s).", why)
 			return verdict{undecided: "the judge gave no verdict, twice. Resuming asks it again; judge = false does without it"}, nil
 		default:
-			guard.Emit.Warn("The judge gave no verdict (%v). Asking again.", cmp.Or(t.Failure, t.Cut, errors.New("no report")))
+			guard.Emit.Warn("The judge gave no verdict (%s). Asking again.", why)
 		}
 	}
-	return verdict{evidence: strings.TrimSpace(fmt.Sprintf("%s\nThe judge (%s) agreed: %s", evidence, engine, w.known.agreed))}, nil
+	return verdict{evidence: strings.TrimSpace(evidence + "\n" + w.known.agreed)}, nil
 }
 
 // Unverified is the evidence of a goal that had neither a check nor a judge.
@@ -167,6 +164,9 @@ func (j judging) Prompt(opening turn.Opening) (string, error) {
 	data := prompt.Judge{
 		Objective: g.Aim.Objective, Plan: g.Aim.Plan, UserNotes: g.Notes, Claim: string(p.Claim), Said: p.Said, Checks: g.Checks,
 		NoBase: p.Base != "" && j.w.Repo.Resolve(p.Base) == "", ReportFile: !opening.Structured,
+	}
+	if g.Metric != nil {
+		data.Metric = g.Metric.Command
 	}
 	if !data.NoBase && j.head != "" {
 		var err error

@@ -14,11 +14,19 @@ import (
 var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"fence": fence, "join": strings.Join}).ParseFS(files, "templates/*.md"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"fence": Fence, "code": code, "join": strings.Join}).ParseFS(files, "templates/*.md"))
 })
 
-// fence quotes output so that nothing in it can close the quotation.
-func fence(output string) string {
+// code quotes a command, within its line where it can.
+func code(command string) string {
+	if strings.ContainsAny(command, "`\n") {
+		return "\n" + Fence(command) + "\n"
+	}
+	return "`" + command + "`"
+}
+
+// Fence quotes output so that nothing in it can close the quotation.
+func Fence(output string) string {
 	marks := "```"
 	for strings.Contains(output, marks) {
 		marks += marks
@@ -37,8 +45,10 @@ type Failure struct{ Command, Status, Output string }
 
 // Goal is one turn of a goal.
 type Goal struct {
-	Objective, Plan, UserNotes string
-	Turn                       int
+	Objective, UserNotes string
+	// Plan is set when the conversation has not seen it as it is now, and PlanFile whenever there is one.
+	Plan, PlanFile string
+	Turn           int
 	// Left is what remains of each limit.
 	Left            []string
 	Checks, Protect []string
@@ -76,7 +86,9 @@ func (g Goal) Planning() (string, error) { return render("plan.md", g) }
 type Judge struct {
 	Objective, Plan, UserNotes, Claim string
 	Said, Checks                      []string
-	Diff                              string
+	// Metric is the command whose number the goal improves, if any.
+	Metric string
+	Diff   string
 	// DiffCut is set when Diff is only the start; NoBase when there is none to give.
 	DiffCut, NoBase bool
 	ReportFile      bool

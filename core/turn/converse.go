@@ -36,6 +36,9 @@ type talk struct {
 	inbox  []state.Message
 }
 
+// longestStart leaves an agent time for slow hooks and MCP servers.
+const longestStart = 3 * time.Minute
+
 func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, error) {
 	a, err := p.Pool.Get(ctx, role, job.Engine, job.Settings)
 	if err != nil {
@@ -55,13 +58,11 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 		known = state.Conversation{}
 	}
 	session := job.Session
-	session.Dir, session.Name, session.Model, session.Conversation = p.Repo.Root, job.Name, job.Work.Model, known.ID
+	session.Dir, session.Name, session.Conversation = p.Repo.Root, job.Name, known.ID
+	session.Model = agent.Model(job.Work, job.Engine, job.Settings)
 	session.ReadOnly = []string{checkpoint.Dir, checkpoint.ConfigFile}
-	if len(job.Work.Engines) > 0 && job.Engine != job.Work.Engines[0] {
-		session.Model = "" // A model's name means something to one engine only.
-	}
-	if err := a.Open(ctx, session, p.Store, job.Thread); err != nil {
-		return nil, err
+	if err := a.Open(ctx, session, p.Store, job.Thread, min(job.Work.IdleTimeout, longestStart)); err != nil {
+		return nil, fmt.Errorf("%s: %w", job.Engine, err)
 	}
 	if terms := a.Terms(); terms != p.terms[role] && (role == agent.Worker || job.Engine != p.worker) {
 		p.terms[role] = terms
@@ -97,7 +98,9 @@ func (c *talk) converse(dog *watchdog, emit event.Sink) *Turn {
 		request.Steer = dog.steer(c.job.Thread, t.delivered)
 	}
 	emit(event.Event{Kind: event.Prompt, Text: c.prompt})
+	answered := false
 	result, err := c.agent.Turn(ctx, request, func(e plugins.Event) {
+		answered = answered || e.Kind == plugins.EventText || e.Kind == plugins.EventAction
 		idle.Reset(work.IdleTimeout)
 		c.follow(e, t, dog, emit)
 	})
@@ -108,11 +111,16 @@ func (c *talk) converse(dog *watchdog, emit event.Sink) *Turn {
 	case ctx.Err() != nil && (err != nil || result.Interrupted):
 		t.Cut = context.Cause(ctx)
 	case errors.As(err, &t.Fault):
-		t.delivered = nil
+		t.Fault.Message = c.Redact(t.Fault.Message)
 	case err != nil:
 		t.Failure = errors.New(c.Redact(err.Error()))
 	case result.Interrupted:
 		t.Failure = errors.New("the agent broke off the turn")
+	}
+	// What may never have reached the model is said again. A reply in a thread is
+	// not counted, so saying its message again could go on without end.
+	if t.Fault != nil || !t.Whole() && !answered && c.job.ID != "" {
+		t.delivered = nil
 	}
 	return t
 }

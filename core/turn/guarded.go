@@ -71,5 +71,6 @@ func (g *Guard) Consult(job Job) (*Turn, error) {
 	if t.Fault != nil {
 		return nil, g.p.setback(g.dog.ctx, agent.Judge, job, t.Fault)
 	}
+	g.p.Pool.Succeeded()
 	return t, nil
 }

@@ -99,6 +99,9 @@ func (t *Turn) Says(status plugins.Status) bool {
 	return t.Whole() && t.Report != nil && t.Report.Status == status
 }
 
+// Tell has the next prompt say something. It is for [Subject.Conclude].
+func (t *Turn) Tell(news string) { t.told = append(t.told, news) }
+
 // Plain is a [Subject] that asks nothing of a turn, for others to embed.
 type Plain struct{}
 

@@ -157,7 +157,7 @@ func (p *Pipeline) setback(ctx context.Context, role agent.Role, job Job, err er
 		p.Pool.Dismiss(role)
 		return p.forget(job, fault)
 	}
-	if err := p.Pool.Setback(job.Engine, fault, len(job.Work.Engines) > 1, p.Clock.Now()); err != nil {
+	if err := p.Pool.Setback(job.Engine, fault, p.Clock.Now()); err != nil {
 		return err
 	}
 	p.Emit.For(job.Name).Notice("%s: %s (this costs no turn)", job.Engine, fault.Message)

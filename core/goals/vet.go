@@ -1,0 +1,85 @@
+package goals
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"goal/core/agent"
+	"goal/core/lifecycle"
+	"goal/core/workspace"
+	"goal/plugins"
+)
+
+// vet refuses, before any turn, what would otherwise stop the goal halfway: an
+// engine of its lineup, or its judge, that is missing, lacks a mode that it
+// will need, or cannot measure a budget.
+func (w *Worker) vet(ctx context.Context, v *workspace.View, g *workspace.Goal, first string) error {
+	// The engine that works first is started once, for this and for its turn.
+	if _, err := w.Pool.Get(ctx, agent.Worker, first, v.Defaults.Engines[first]); err != nil {
+		return err
+	}
+	workers, err := agent.Lineup(g.Engines, v.Defaults.Engines)
+	if err != nil {
+		return err
+	}
+	modes := []plugins.Mode{cmp.Or(w.Permission, g.Grant.Mode, g.Permission)}
+	if lifecycle.Planning(g.Goal, g.Progress) {
+		modes = append(modes, plugins.ModePlan)
+	}
+	if err := w.allFit(ctx, v, g, workers, modes...); err != nil {
+		return err
+	}
+	judges, err := w.judges(ctx, v, g)
+	if err == nil {
+		err = w.allFit(ctx, v, g, judges, plugins.ModePlan)
+	}
+	if err != nil {
+		return fmt.Errorf("judge: %w", err)
+	}
+	return nil
+}
+
+func (w *Worker) allFit(ctx context.Context, v *workspace.View, g *workspace.Goal, engines []string, modes ...plugins.Mode) error {
+	for _, name := range engines {
+		profile, err := w.Pool.Profile(ctx, name, v.Defaults.Engines[name])
+		if err != nil {
+			return err
+		}
+		for _, mode := range modes {
+			if err := profile.Fits(mode, g.Limits); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// judges returns the engines that may judge a goal, in order of preference.
+// They do not depend on which are at a limit, so no limit does away with the judge.
+func (w *Worker) judges(ctx context.Context, v *workspace.View, g *workspace.Goal) ([]string, error) {
+	switch {
+	case g.Judge.Off:
+		return nil, nil
+	case g.Judge.Engine != "":
+		return []string{g.Judge.Engine}, nil
+	}
+	lineup, err := agent.Lineup(g.Engines, v.Defaults.Engines)
+	if err != nil {
+		return nil, err
+	}
+	var able []string
+	for _, name := range lineup {
+		profile, err := w.Pool.Profile(ctx, name, v.Defaults.Engines[name])
+		if err != nil {
+			return nil, err
+		}
+		if profile.Gives(plugins.ModePlan) {
+			able = append(able, name)
+		}
+	}
+	if len(able) == 0 && g.Judge.Required {
+		return lineup[:1], nil // Asking it gives the refusal.
+	}
+	return able, nil
+}
