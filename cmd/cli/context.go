@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,8 +30,8 @@ const anyArgs = -1
 // in opens the checkout for a command that takes at most this many arguments.
 func (a *app) in(mostArgs int, do action) cli.ActionFunc {
 	return func(ctx context.Context, cmd *cli.Command) error {
-		if mostArgs != anyArgs && cmd.NArg() > mostArgs {
-			return usagef(cmd, "%s does not expect %q", cmd.Name, cmd.Args().Get(mostArgs))
+		if err := atMost(mostArgs, cmd); err != nil {
+			return err
 		}
 		c, err := a.open(cmd)
 		if err != nil {
@@ -38,6 +39,23 @@ func (a *app) in(mostArgs int, do action) cli.ActionFunc {
 		}
 		return do(ctx, cmd, c)
 	}
+}
+
+// anywhere is for a command that needs no checkout and takes no arguments.
+func anywhere(do cli.ActionFunc) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		if err := atMost(0, cmd); err != nil {
+			return err
+		}
+		return do(ctx, cmd)
+	}
+}
+
+func atMost(args int, cmd *cli.Command) error {
+	if args != anyArgs && cmd.NArg() > args {
+		return usagef(cmd, "%s does not expect %q", cmd.Name, cmd.Args().Get(args))
+	}
+	return nil
 }
 
 func (a *app) open(cmd *cli.Command) (control.Control, error) {
@@ -85,25 +103,8 @@ func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON
 func positive(name, usage string) cli.Flag {
 	return &cli.IntFlag{Name: name, Usage: usage, HideDefault: true, Config: cli.IntegerConfig{Base: 10}, Validator: func(n int) error {
 		if n < 1 {
-			return fmt.Errorf("--%s must be a positive whole number", name)
+			return errors.New("it must be a positive whole number")
 		}
 		return nil
 	}}
-}
-
-// completeNames offers the names of goals and loops to the shell.
-func (a *app) completeNames(ctx context.Context, cmd *cli.Command) {
-	if args := os.Args; len(args) > 2 && strings.HasPrefix(args[len(args)-2], "-") {
-		cli.DefaultCompleteWithFlags(ctx, cmd)
-		return
-	}
-	c, err := a.open(cmd)
-	if err != nil {
-		return
-	}
-	if v, err := c.Look(); err == nil {
-		for _, name := range append(v.GoalNames(), v.LoopNames()...) {
-			fmt.Fprintln(a.out, name)
-		}
-	}
 }

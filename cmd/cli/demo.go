@@ -13,8 +13,9 @@ import (
 
 func (a *app) demoCommand() *cli.Command {
 	return &cli.Command{
-		Name: "demo", Category: groupSetup, Usage: "Watch a goal run in a scratch repository, with a scripted agent and no account",
-		Action: func(ctx context.Context, cmd *cli.Command) error {
+		Name: "demo", Category: groupSetup, Usage: "Watch a goal run in a scratch repository, with no account",
+		Description: "The agent is a script. The runner, the plugin, the check and the commits are real. Your own\ngit and goal settings play no part.",
+		Action: anywhere(func(ctx context.Context, cmd *cli.Command) error {
 			ws, err := demo.Repository(session(cmd), a.clock)
 			if err != nil {
 				return err
@@ -31,6 +32,6 @@ func (a *app) demoCommand() *cli.Command {
 			log, err := ws.Repo.Log("--oneline", "--no-decorate")
 			a.say("\n$ git log --oneline\n%s\n\nThe repository stays in %s. Try `goal show 2` or `goal report` there.", log, ws.Repo.Root)
 			return err
-		},
+		}),
 	}
 }

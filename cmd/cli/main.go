@@ -3,8 +3,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -14,7 +12,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
-	"goal/core/config"
 	"goal/core/engine"
 	"goal/core/lifecycle"
 	"goal/core/proc"
@@ -33,6 +30,8 @@ func version() string {
 
 // app is what every command needs.
 type app struct {
+	// args is the command line as it was typed.
+	args     []string
 	clock    workspace.Clock
 	out, err io.Writer
 	// terminal is set when a person is watching the output.
@@ -47,7 +46,8 @@ func Main(args []string, clock workspace.Clock) int {
 	if len(args) > 2 && args[1] == engine.ServeCommand {
 		return serveEngine(args[2])
 	}
-	a := &app{clock: clock, out: os.Stdout, err: os.Stderr, terminal: view.IsTerminal(os.Stdout) && !inCI()}
+	a := &app{args: args, clock: clock, out: os.Stdout, err: os.Stderr, terminal: view.IsTerminal(os.Stdout) && !inCI()}
+	cli.HelpPrinter, cli.ShowCommandHelp = printHelp, showCommandHelp
 	err := a.root().Run(untilSignal(), args)
 	if err == nil {
 		return 0
@@ -92,23 +92,18 @@ func interrupted() *lifecycle.Stop {
 	return &lifecycle.Stop{Reason: lifecycle.Interrupted, Text: "interrupted", Next: "`goal run` carries on"}
 }
 
-// The groups of commands in the help.
-const (
-	groupGoals  = "1. Set and run goals"
-	groupSteer  = "2. Steer"
-	groupReview = "3. Review"
-	groupLoops  = "4. Repeat"
-	groupSetup  = "5. Set up"
-)
-
 func (a *app) root() *cli.Command {
 	root := &cli.Command{
-		Name: "goal", Usage: "keep a coding agent working until a job is really done", Version: version(),
-		UsageText: "goal [COMMAND] [FLAGS] [ARGUMENTS]",
-		Description: `goal set "make the tests pass" --check "go test ./..."   start work
-goal                                                     see where it stands
-goal log                                                 review its commits
-goal demo                                                try it with no account`,
+		Name: "goal", Usage: "Keep a coding agent working until a job is really done", Version: version(),
+		ArgsUsage: "[ARGUMENTS]",
+		Description: `With no command, it shows where the goal stands. Flags go before or after the text.
+Text that starts with a dash goes last, after --.
+
+goal demo    needs no account
+goal set "make the tests pass" --check "go test ./..."    start work
+goal say "leave the lexer alone"    steer it
+goal log    review its commits
+goal help set    flags and examples`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "session", Usage: "act as session `NAME`, which holds the goals that it runs", DefaultText: "your user name", Sources: cli.EnvVars("GOAL_SESSION")},
 		},
@@ -118,43 +113,32 @@ goal demo                                                try it with no account`
 			a.approveCommand(), a.modeCommand(), a.attachCommand(),
 			a.logCommand(), a.showCommand(), a.diffCommand(), a.undoCommand(), a.squashCommand(), a.mergeCommand(),
 			a.loopCommand(), a.scheduleCommand(), a.remindCommand(), a.stopCommand(), a.threadCommand(),
-			a.demoCommand(),
+			a.demoCommand(), a.initCommand(), a.doctorCommand(), a.enginesCommand(),
 		},
-		Action:                a.bare,
-		EnableShellCompletion: true,
-		Writer:                a.out,
-		ErrWriter:             a.err,
+		Action:                          a.bare,
+		EnableShellCompletion:           true,
+		ConfigureShellCompletionCommand: a.completionCommand,
+		Writer:                          a.out,
+		ErrWriter:                       a.err,
 		// Main prints errors and chooses exit codes.
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 	}
 	_ = root.Walk(func(cmd *cli.Command) error {
 		// A comma belongs to the command or the pattern that holds it, and "help" may be a goal's text.
 		cmd.DisableSliceFlagSeparator, cmd.HideHelpCommand, cmd.OnUsageError = true, cmd != root, usageError
+		cmd.ShellComplete = a.completer(cmd.ShellComplete)
+		if cmd.Action != nil {
+			cmd.Action = a.refusingLostFlags(cmd.Action)
+		}
 		return nil
 	})
 	return root
 }
 
-func usageError(_ context.Context, cmd *cli.Command, err error, _ bool) error {
-	return &lifecycle.Stop{Reason: lifecycle.Invalid, Text: err.Error(), Next: fmt.Sprintf("`%s --help`", cmd.FullName())}
-}
-
-func usagef(cmd *cli.Command, format string, args ...any) error {
-	return usageError(context.Background(), cmd, fmt.Errorf(format, args...), false)
-}
-
 // bare is goal with no command, or with one that it does not know.
 func (a *app) bare(ctx context.Context, cmd *cli.Command) error {
-	if !cmd.Args().Present() {
-		return a.status(ctx, cmd)
+	if cmd.Args().Present() {
+		return unknownCommand(cmd, cmd.Args().First())
 	}
-	var names []string
-	for _, sub := range cmd.VisibleCommands() {
-		names = append(names, sub.Name)
-	}
-	word := cmd.Args().First()
-	if nearest := config.Nearest(word, names); nearest != "" {
-		return usagef(cmd, "there is no command %q; did you mean `goal %s`?", word, nearest)
-	}
-	return usageError(ctx, cmd, errors.New("there is no such command: to start work, put `goal set` before the objective"), false)
+	return a.status(ctx, cmd)
 }

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
 
 	"goal/core/config"
 	"goal/core/control"
@@ -37,7 +40,7 @@ func Repository(session string, clock workspace.Clock) (*workspace.Workspace, er
 		return nil, err
 	}
 	if err := errors.Join(
-		os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"), os.Setenv("XDG_CONFIG_HOME", dir), os.Unsetenv("CI"),
+		isolate(dir),
 		os.WriteFile(filepath.Join(dir, "slug.sh"), []byte("echo \"$1\"\n"), 0o600), os.WriteFile(filepath.Join(dir, "test.sh"), []byte(tests), 0o600),
 	); err != nil {
 		return nil, err
@@ -50,6 +53,21 @@ func Repository(session string, clock workspace.Clock) (*workspace.Workspace, er
 		return nil, err
 	}
 	return workspace.Open(dir, session, clock)
+}
+
+// isolate drops what the environment says about git, goal and CI, and has git and
+// goal look for personal settings in a directory that has none.
+func isolate(dir string) (err error) {
+	steering := regexp.MustCompile(`^(CI$|(CI|GIT|GITHUB|GITLAB|GOAL)_)`)
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); steering.MatchString(name) && name != "GIT_EXEC_PATH" {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	if name, ok := map[string]string{"darwin": "HOME", "windows": "AppData"}[runtime.GOOS]; ok {
+		err = errors.Join(err, os.Setenv(name, dir))
+	}
+	return errors.Join(err, os.Setenv("XDG_CONFIG_HOME", dir), os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"))
 }
 
 // Goal is the demo's goal, worked by an engine.

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/urfave/cli/v3"
+
+	"goal/core/config"
+	"goal/core/lifecycle"
+)
+
+func usagef(cmd *cli.Command, format string, args ...any) error {
+	return &lifecycle.Stop{Reason: lifecycle.Invalid, Text: fmt.Sprintf(format, args...), Next: fmt.Sprintf("`%s --help`", cmd.FullName())}
+}
+
+// usageError rewords what the parser says, which it gives only as text.
+func usageError(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
+	if !unknown {
+		problem := strings.Replace(err.Error(), " for flag -", " for --", 1)
+		if head, _, unparsed := strings.Cut(problem, ": strconv."); unparsed {
+			problem = head
+		}
+		return usagef(cmd, "%s", problem)
+	}
+	if meant := likeliest(name, flagNames(cmd)); meant != "" {
+		return usagef(cmd, "there is no flag %s here; did you mean %s?", dashed(name), dashed(meant))
+	}
+	if cmd.ArgsUsage != "" && cmd != cmd.Root() {
+		return usagef(cmd, "there is no flag %s here; if that is text, put it last, after --", dashed(name))
+	}
+	return usagef(cmd, "there is no flag %s here", dashed(name))
+}
+
+func unknownCommand(parent *cli.Command, word string) error {
+	var names []string
+	for _, sub := range parent.VisibleCommands() {
+		names = append(names, sub.Name)
+	}
+	stop := lifecycle.Stopf(lifecycle.Invalid, "there is no command %q", word)
+	if meant := likeliest(word, names); meant != "" {
+		stop.Text += fmt.Sprintf("; did you mean `%s %s`?", parent.FullName(), meant)
+	}
+	if stop.Next = fmt.Sprintf("`%s --help` lists the commands", parent.FullName()); parent == parent.Root() {
+		stop.Next += ", and `goal set OBJECTIVE` starts work"
+	}
+	return stop
+}
+
+// likeliest is the name that word is a slip for, or empty when none is near.
+func likeliest(word string, names []string) string {
+	word = strings.ToLower(word)
+	return config.Nearest(word, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		overlaps := min(len(word), len(name)) >= 3 && !strings.Contains(word, " ") && (strings.Contains(name, word) || strings.Contains(word, name))
+		anagram := slices.Equal(slices.Sorted(slices.Values([]rune(word))), slices.Sorted(slices.Values([]rune(name))))
+		return !overlaps && !anagram && levenshtein.ComputeDistance(word, name) > len(name)/3
+	}))
+}
+
+func flagNames(cmd *cli.Command) (names []string) {
+	for _, flag := range slices.Concat(cmd.VisibleFlags(), cmd.VisiblePersistentFlags()) {
+		names = append(names, flag.Names()...)
+	}
+	return names
+}
+
+func dashed(name string) string {
+	if len(name) == 1 {
+		return "-" + name
+	}
+	return "--" + name
+}
+
+// refusingLostFlags keeps a flag from becoming text. The parser stops at text such
+// as "- a list" or "-5", and would take a --check after it for more of the objective.
+func (a *app) refusingLostFlags(do cli.ActionFunc) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		given := cmd.Args().Slice()
+		if i := slices.Index(a.args, "--"); i >= 0 {
+			given = given[:max(0, len(given)-len(a.args[i+1:]))]
+		}
+		for _, arg := range given {
+			flag, _, _ := strings.Cut(arg, "=")
+			if strings.HasPrefix(flag, "--") {
+				return usagef(cmd, "%s comes after text that starts with a dash: put the flags first, then --, then the text", flag)
+			}
+		}
+		return do(ctx, cmd)
+	}
+}
