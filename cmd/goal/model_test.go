@@ -49,6 +49,8 @@ func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 
 // cmdRequests prints the requests that took a step, one to a line, or only the Nth.
 func cmdRequests(ts *testscript.TestScript, _ bool, args []string) {
+	// Asking for stdout drops what the last command left there, also when there is nothing to print.
+	stdout := ts.Stdout()
 	var bodies []string
 	for _, request := range models(ts)[args[0]].Requests() {
 		if !request.Side {
@@ -57,7 +59,7 @@ func cmdRequests(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	for i, body := range bodies {
 		if len(args) == 1 || args[1] == fmt.Sprint(i+1) || args[1] == "last" && i == len(bodies)-1 {
-			fmt.Fprintf(ts.Stdout(), "request %d: %s\n", i+1, body)
+			fmt.Fprintf(stdout, "request %d: %s\n", i+1, body)
 		}
 	}
 }

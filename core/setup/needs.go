@@ -109,7 +109,7 @@ func (d Doctor) try(ctx context.Context, n need, settings plugins.Settings) (ter
 		if err := a.Fits(n.mode, n.limits); err != nil {
 			return err
 		}
-		if err := a.Open(ctx, plugins.Session{Dir: dir, Name: "doctor", Mode: n.mode, Model: n.model}, nil, ""); err != nil {
+		if err := a.Open(ctx, plugins.Session{Dir: dir, Name: "doctor", Mode: n.mode, Model: n.model}, nil, "", answerTime); err != nil {
 			return err
 		}
 		terms = a.Terms()
