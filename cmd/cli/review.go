@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strconv"
 
@@ -11,6 +12,7 @@ import (
 	"goal/core/control"
 	"goal/core/git"
 	"goal/core/review"
+	"goal/core/text"
 )
 
 func (a *app) logCommand() *cli.Command {
@@ -98,6 +100,11 @@ func (a *app) diffCommand() *cli.Command {
 			span, err := h.Whole()
 			if err != nil {
 				return err
+			}
+			if others, err := h.Others(span); err != nil {
+				return err
+			} else if others > 0 {
+				view.Say(a.err, fmt.Sprintf("This takes in %s between the goal's own: `goal show TURN` shows one turn alone.", text.Count(others, "other commit")))
 			}
 			span.Stat = cmd.Bool("stat")
 			return a.diff(ctx, h, span)

@@ -33,9 +33,9 @@ type Baseline struct {
 	Head git.Head  `json:"head"`
 	At   time.Time `json:"at"`
 	// Work is the user's uncommitted work, by path.
-	Work Works `json:"work,omitempty"`
+	Work ByPath[Work] `json:"work,omitempty"`
 	// Ignored is what git ignored, which a turn could expose by editing .gitignore.
-	Ignored []string `json:"ignored,omitempty"`
+	Ignored ByPath[bool] `json:"ignored,omitempty"`
 	// Saved is the ref that holds Work.
 	Saved string `json:"saved,omitempty"`
 }
@@ -45,9 +45,10 @@ type Work struct {
 	Head  git.Blob `json:"head,omitzero"`
 	Index git.Blob `json:"index,omitzero"`
 	// Content is what the work tree held. It is not known when Unsaved is set.
-	Content git.Blob `json:"content,omitzero"`
-	Unsaved bool     `json:"unsaved,omitempty"`
-	Stamp   stamp    `json:"stamp,omitzero"`
+	Content  git.Blob `json:"content,omitzero"`
+	Unsaved  bool     `json:"unsaved,omitempty"`
+	Intended bool     `json:"intended,omitempty"`
+	Stamp    stamp    `json:"stamp,omitzero"`
 }
 
 // stamp is what the file system says of a file. It is zero for no file.
@@ -58,7 +59,7 @@ type stamp struct {
 }
 
 func stampOf(repo *git.Repo, path string) stamp {
-	info, err := os.Lstat(repo.Abs(path))
+	info, err := repo.Lstat(path)
 	if err != nil {
 		return stamp{}
 	}
@@ -69,25 +70,25 @@ func stampOf(repo *git.Repo, path string) stamp {
 // in unfinished are an earlier turn's, which a hook refused.
 func Take(repo *git.Repo, unfinished []string) (*Baseline, error) {
 	if operation := repo.Operation(); operation != "" {
-		return nil, &BusyError{operation}
+		return nil, &BusyError{Operation: operation}
 	}
 	status, err := repo.StatusWithIgnored()
 	if err != nil {
 		return nil, err
 	}
-	b := &Baseline{Head: status.Head, At: time.Now(), Work: Works{}, Ignored: status.Ignored}
+	b := &Baseline{Head: status.Head, At: time.Now(), Work: ByPath[Work]{}, Ignored: setOf(status.Ignored)}
 	agents := setOf(unfinished)
 	snapshot := git.Snapshot{Kind: "saved", Staged: map[string]git.Blob{}}
 	for _, entry := range status.Entries {
 		if entry.Conflict {
-			return nil, &BusyError{"merge"}
+			return nil, &BusyError{Conflict: entry.Path}
 		}
+		entry.Path = strings.TrimSuffix(entry.Path, "/")
 		if IsOwn(entry.Path) || agents[entry.Path] {
 			continue
 		}
-		work := Work{Head: entry.Head, Index: entry.Index, Stamp: stampOf(repo, entry.Path)}
-		// Copying a data set or a nested repository into git would cost more than it guards.
-		work.Unsaved = work.Stamp.Size > largestFile || work.Stamp.Mode.IsDir() && entry.Index.Mode != git.ModeSubmodule
+		work := Work{Head: entry.Head, Index: entry.Index, Intended: entry.Intended, Stamp: stampOf(repo, entry.Path)}
+		work.Unsaved = !work.canBeSaved(repo, entry.Path)
 		if !work.Unsaved && work.Stamp != (stamp{}) {
 			snapshot.Paths = append(snapshot.Paths, entry.Path)
 		}
@@ -111,7 +112,15 @@ func Take(repo *git.Repo, unfinished []string) (*Baseline, error) {
 	return b, nil
 }
 
-// Unsaved lists the user's files that were too large to save.
+// Copying a data set or a nested repository into git would cost more than it guards.
+func (w Work) canBeSaved(repo *git.Repo, path string) bool {
+	if w.Stamp.Mode.IsDir() {
+		return w.Index.Mode == git.ModeSubmodule && isRepository(repo, path)
+	}
+	return w.Stamp.Size <= largestFile && (w.Stamp == stamp{} || !w.Stamp.Mode.IsRegular() || isReadable(repo, path))
+}
+
+// Unsaved lists the user's files that were too large to save, or unreadable.
 func (b *Baseline) Unsaved() (paths []string) {
 	for path, work := range b.Work {
 		if work.Unsaved && !work.Stamp.Mode.IsDir() {
@@ -123,9 +132,16 @@ func (b *Baseline) Unsaved() (paths []string) {
 }
 
 // BusyError is a git operation that must be finished before goal can commit.
-type BusyError struct{ Operation string }
+type BusyError struct {
+	Operation string
+	// Conflict is a path that is unmerged with no operation under way, as after git stash pop.
+	Conflict string
+}
 
 func (e *BusyError) Error() string {
+	if e.Conflict != "" {
+		return fmt.Sprintf("%s has an unresolved conflict: resolve it, and `git add` it", e.Conflict)
+	}
 	return fmt.Sprintf("a %[1]s is in progress: finish it, or run `git %[1]s --abort`", e.Operation)
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"slices"
 
 	"goal/core/git"
 )
@@ -20,12 +19,15 @@ type Request struct {
 	// OwnSubject replaces a subject that the commit-msg hook refuses.
 	OwnSubject string
 	// Own is committed as given, whatever the work tree holds.
-	Own       Contents
+	Own Contents
+	// Blobs is other files to commit, likewise.
+	Blobs     map[string]git.Blob
 	SkipHooks bool
 }
 
 func (r Request) draft(repo *git.Repo) (git.Draft, error) {
 	d := git.Draft{Message: r.Message.String(), Blobs: map[string]git.Blob{}, SkipHooks: r.SkipHooks}
+	maps.Copy(d.Blobs, r.Blobs)
 	if fallback := r.Message; r.OwnSubject != "" && r.OwnSubject != fallback.Subject {
 		fallback.Subject, fallback.Body = r.OwnSubject, fallback.Subject+"\n\n"+fallback.Body
 		d.Fallback = fallback.String()
@@ -45,17 +47,15 @@ func (r Request) draft(repo *git.Repo) (git.Draft, error) {
 	return d, nil
 }
 
-// Commit makes a checkpoint that holds only goal's own files and the given
-// paths of the work tree, and returns its id.
-func Commit(ctx context.Context, repo *git.Repo, r Request, paths ...string) (string, error) {
+// Commit makes a checkpoint that holds only the request's files, and returns its id.
+func Commit(ctx context.Context, repo *git.Repo, r Request) (string, error) {
 	if operation := repo.Operation(); operation != "" {
-		return "", &BusyError{operation}
+		return "", &BusyError{Operation: operation}
 	}
 	d, err := r.draft(repo)
 	if err != nil {
 		return "", err
 	}
-	d.Paths = append(d.Paths, paths...)
 	if d.Staged, err = repo.Staged(); err != nil {
 		return "", err
 	}
@@ -70,21 +70,32 @@ func Commit(ctx context.Context, repo *git.Repo, r Request, paths ...string) (st
 // nothing to commit. Whether or not that works, the user's work is left staged
 // as it was.
 func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
+	// This comes first, so that no crash after the commit can skip it.
+	if err := c.Restage(); err != nil {
+		return "", err
+	}
+	r.Blobs = c.reversed
 	d, err := r.draft(c.repo)
 	if err != nil {
 		return "", err
 	}
-	d.Paths = append(d.Paths, c.Paths...)
-	maps.Copy(d.Blobs, c.reversed)
-	if len(d.Paths)+len(d.Blobs) == 0 {
-		return "", c.Restage()
+	for _, path := range c.Paths {
+		// git rm --cached has taken out a file that is now ignored, and may still be on disk.
+		if entry := c.dirty[path]; entry.Index == (git.Blob{}) && !entry.Unstaged && stampOf(c.repo, path) != (stamp{}) {
+			d.Blobs[path] = git.Blob{}
+		} else {
+			d.Paths = append(d.Paths, path)
+		}
+	}
+	if len(d.Paths)+len(d.Blobs)+c.Commits == 0 {
+		return "", nil
 	}
 	for path, entry := range c.dirty {
 		if entry.Staged() {
 			d.Staged = append(d.Staged, git.Change{Path: path, Old: entry.Head, New: entry.Index})
 		}
 	}
-	if err := errors.Join(c.repo.Commit(ctx, d), c.Restage()); err != nil {
+	if err := errors.Join(c.repo.Commit(ctx, d), c.restageReversed()); err != nil {
 		return "", err
 	}
 	c.head, err = c.repo.Head()
@@ -102,30 +113,24 @@ func (c *Changes) Reverse(ctx context.Context, r Request) error {
 		return nil
 	}
 	r.Message = Message{Name: r.Message.Name, ID: r.Message.ID, Step: StepEdit, Subject: OwnSubject("put back files that the agent may not change")}
-	d, err := r.draft(c.repo)
-	if err != nil {
-		return err
-	}
-	maps.Copy(d.Blobs, c.reversed)
-	if d.Staged, err = c.repo.Staged(); err != nil {
-		return err
-	}
-	return errors.Join(c.repo.Commit(ctx, d), c.Restage())
+	r.Blobs = c.reversed
+	_, err := Commit(ctx, c.repo, r)
+	return errors.Join(err, c.restageReversed())
 }
 
-// Restage stages the user's work as it was before the turn.
-func (c *Changes) Restage() error { return c.repo.StageBlobs(c.usersIndex()) }
-
 // Next returns the baseline of a turn that follows this one at once, which
-// spares a scan. It returns nil when that would take one anyway.
+// spares a scan. It returns nil when the turn changed whose the files are.
 func (c *Changes) Next() *Baseline {
-	if len(c.LeftOut) > 0 || c.Derailed != "" {
+	if len(c.LeftOut)+len(c.Shared)+len(c.Lost) > 0 || c.Derailed != "" {
 		return nil
 	}
-	next := *c.baseline
-	next.Head, next.Work = c.head, maps.Clone(next.Work)
-	for _, path := range slices.Concat(c.Shared, c.Lost) {
-		delete(next.Work, path)
+	// A hook may have reformatted the user's files, which does not make them the next turn's.
+	for path, work := range c.baseline.Work {
+		if stampOf(c.repo, path) != work.Stamp {
+			return nil
+		}
 	}
+	next := *c.baseline
+	next.Head = c.head
 	return &next
 }

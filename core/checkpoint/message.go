@@ -3,6 +3,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -64,15 +65,20 @@ type Message struct {
 	Discarded string   `json:"discarded,omitempty"`
 }
 
-// OwnSubject words a subject of the runner's so that it passes a Conventional Commits hook.
-func OwnSubject(what string) string { return "chore(goal): " + what }
+// OwnSubject words a subject of the runner's so that it passes a Conventional
+// Commits hook, which may count bytes and forbid a full stop.
+func OwnSubject(what string) string {
+	subject := "chore(goal): " + what
+	return strings.TrimRight(strings.ToValidUTF8(subject[:min(len(subject), SubjectWidth)], ""), " .-_")
+}
 
 // A line like these, in someone else's text, would act on git or on a forge.
 var (
-	trailerLike = regexp.MustCompile(`(?im)^([ \t]*(?:goal(?:-[a-z-]+)?|[a-z-]+-by|skip-checks)[ \t]*):`)
-	dividerLike = regexp.MustCompile(`(?m)^(---|# -+ >8|diff -|Index: )`)
-	skipsCI     = regexp.MustCompile(`(?i)\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]`)
-	autosquash  = regexp.MustCompile(`^(fixup|squash|amend)!`)
+	trailerLike  = regexp.MustCompile(`(?im)^([ \t]*(?:goal(?:-[a-z-]+)?|[a-z-]+-by|skip-checks)[ \t]*):`)
+	dividerLike  = regexp.MustCompile(`(?m)^(---|# -+ >8|diff -|Index: )`)
+	skipsCI      = regexp.MustCompile(`(?i)\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]`)
+	autosquash   = regexp.MustCompile(`^(fixup|squash|amend)!+`)
+	onlyTrailers = regexp.MustCompile(`^([\w-]+: .*(\n|$))+$`)
 )
 
 func defuse(s string) string {
@@ -93,17 +99,25 @@ func wrap(body string) string {
 	return strings.Join(lines, "\n")
 }
 
+func (m Message) subject() string {
+	// A rebase drops a line that starts with #, and a patch ends at one of dashes.
+	subject := strings.TrimLeft(text.Line(m.Subject, SubjectWidth), "#- ")
+	// Defusing can add a column, which the second cut takes away.
+	subject = text.Line(defuse(autosquash.ReplaceAllString(subject, "$1")), SubjectWidth)
+	return cmp.Or(subject, OwnSubject(string(m.Step)+" of "+m.Name))
+}
+
 // String is the message as it is committed.
 func (m Message) String() string {
 	var b strings.Builder
-	b.WriteString(autosquash.ReplaceAllString(defuse(text.Line(m.Subject, SubjectWidth)), "$1"))
+	b.WriteString(m.subject())
 	if body := strings.TrimSpace(text.Clean(text.Clip(m.Body, largestBody))); body != "" {
 		b.WriteString("\n\n" + defuse(wrap(body)))
 	}
 	b.WriteString("\n\n")
 	trailer := func(key, value string) {
 		if value != "" && value != "0" {
-			fmt.Fprintf(&b, "%s: %s\n", key, value)
+			fmt.Fprintf(&b, "%s: %s\n", key, text.Line(value, largestBody))
 		}
 	}
 	fmt.Fprintf(&b, "Goal: %s\n", m.Name)
@@ -132,12 +146,16 @@ func (m Message) String() string {
 func FormatMetric(value float64) string { return strconv.FormatFloat(value, 'g', 12, 64) }
 
 // Parse reads a commit message, and reports whether it is a checkpoint's. Only
-// its last block can hold trailers.
+// its end can hold trailers.
 func Parse(message string) (Message, bool) {
 	message = strings.TrimSpace(message)
 	split := strings.LastIndex(message, "\n\n")
 	if split < 0 {
 		return Message{}, false
+	}
+	// A commit-msg hook may have added trailers in a block of its own.
+	if last := message[split+2:]; !strings.Contains(last, "Goal-Step: ") && onlyTrailers.MatchString(last) {
+		return Parse(message[:split])
 	}
 	var m Message
 	m.Subject, m.Body, _ = strings.Cut(message[:split], "\n\n")

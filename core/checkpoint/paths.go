@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -23,32 +22,36 @@ func Matcher(patterns []string) func(path string) bool {
 	return func(path string) bool { return matcher.Match(strings.Split(path, "/"), false) }
 }
 
-// Works is uncommitted work by path. Its JSON form quotes the paths, because
-// JSON would mangle a file name that is not UTF-8 and so disown the file.
-type Works map[string]Work
+// name is a path whose JSON form is quoted, because JSON would mangle a file
+// name that is not UTF-8 and so disown the file.
+type name struct{ path string }
+
+func (n name) MarshalText() ([]byte, error) { return []byte(strconv.Quote(n.path)), nil }
+
+func (n *name) UnmarshalText(quoted []byte) (err error) {
+	n.path, err = strconv.Unquote(string(quoted))
+	return err
+}
+
+// ByPath is a map whose keys, which are paths, all survive JSON.
+type ByPath[T any] map[string]T
 
 // MarshalJSON implements [json.Marshaler].
-func (w Works) MarshalJSON() ([]byte, error) {
-	quoted := make(map[string]Work, len(w))
-	for path, work := range w {
-		quoted[strconv.Quote(path)] = work
+func (m ByPath[T]) MarshalJSON() ([]byte, error) {
+	named := make(map[name]T, len(m))
+	for path, value := range m {
+		named[name{path}] = value
 	}
-	return json.Marshal(quoted)
+	return json.Marshal(named)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
-func (w *Works) UnmarshalJSON(data []byte) error {
-	var quoted map[string]Work
-	if err := json.Unmarshal(data, &quoted); err != nil {
-		return err
+func (m *ByPath[T]) UnmarshalJSON(data []byte) error {
+	var named map[name]T
+	err := json.Unmarshal(data, &named)
+	*m = make(ByPath[T], len(named))
+	for key, value := range named {
+		(*m)[key.path] = value
 	}
-	*w = make(Works, len(quoted))
-	for key, work := range quoted {
-		path, err := strconv.Unquote(key)
-		if err != nil {
-			return fmt.Errorf("read path %s: %w", key, err)
-		}
-		(*w)[path] = work
-	}
-	return nil
+	return err
 }

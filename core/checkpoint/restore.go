@@ -11,6 +11,7 @@ import (
 // checkpoint reverse the agent's own commits of them. What it replaces is first
 // saved under the ref that it returns.
 func (c *Changes) PutBack(kind string, paths []string) (ref string, err error) {
+	paths = c.withObstacles(paths)
 	if ref, err = c.Save(kind, paths); err != nil {
 		return "", err
 	}
@@ -27,6 +28,8 @@ func (c *Changes) PutBack(kind string, paths []string) (ref string, err error) {
 			if work.Unsaved {
 				delete(content, path)
 			}
+		} else if original == (git.Blob{}) && c.baseline.wasIgnored(c.repo, path) {
+			delete(content, path)
 		}
 	}
 	if err := c.repo.Checkout(content); err != nil {
@@ -37,7 +40,7 @@ func (c *Changes) PutBack(kind string, paths []string) (ref string, err error) {
 	}
 	for path, blob := range index {
 		entry := c.dirty[path]
-		entry.Path, entry.Index = path, blob
+		entry.Path, entry.Index, entry.Intended = path, blob, false
 		c.dirty[path] = entry
 		delete(c.LeftOut, path)
 	}
@@ -46,6 +49,23 @@ func (c *Changes) PutBack(kind string, paths []string) (ref string, err error) {
 		*list = slices.DeleteFunc(*list, func(path string) bool { return gone[path] })
 	}
 	return ref, nil
+}
+
+// withObstacles adds the turn's files that stand where paths, or their directories, were.
+func (c *Changes) withObstacles(paths []string) []string {
+	wanted, dirs := setOf(paths), map[string]bool{}
+	for _, path := range paths {
+		for dir := range git.Parents(path) {
+			dirs[dir] = true
+		}
+	}
+	paths = slices.Clone(paths)
+	for _, path := range slices.AppendSeq(c.Code(), maps.Keys(c.LeftOut)) {
+		if !wanted[path] && (dirs[path] || slices.ContainsFunc(slices.Collect(git.Parents(path)), func(dir string) bool { return wanted[dir] })) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // Save keeps what the work tree holds at paths under a ref.
@@ -74,21 +94,27 @@ func (c *Changes) Recovery() (string, error) {
 	lost := git.Snapshot{Kind: "lost", Blobs: map[string]git.Blob{}, Staged: map[string]git.Blob{}}
 	for _, path := range c.Lost {
 		work := c.baseline.Work[path]
-		if work.Content != (git.Blob{}) {
+		if !work.Unsaved && work.Content != work.Head {
 			lost.Blobs[path] = work.Content
 		}
-		if work.Index != work.Head && work.Index != (git.Blob{}) {
+		if work.Index != work.Head {
 			lost.Staged[path] = work.Index
 		}
 	}
-	if len(lost.Blobs) == 0 {
+	if len(lost.Blobs)+len(lost.Staged) == 0 {
 		return "", nil
 	}
 	ref, _, err := c.repo.Save(lost)
-	if len(lost.Staged) > 0 {
-		return git.RestoreCommand(ref) + " && " + git.RestageCommand(ref), err
-	}
-	return git.RestoreCommand(ref), err
+	return git.RecoveryCommand(ref, lost), err
+}
+
+// Unrecoverable lists the lost work of which there was no copy.
+func (c *Changes) Unrecoverable() []string {
+	return slices.DeleteFunc(slices.Clone(c.Lost), func(path string) bool {
+		work := c.baseline.Work[path]
+		// Where a directory took a file's place, what it held was saved by itself.
+		return !work.Unsaved || work.Stamp.Mode.IsDir() && work.Head != git.Blob{}
+	})
 }
 
 // Rescue saves all that a derailed turn could cost, and returns the refs.
@@ -110,25 +136,44 @@ func (c *Changes) Rescue() (refs []string, err error) {
 	return append(refs, ref), err
 }
 
-// usersIndex returns the index entries of the user's that the turn disturbed,
-// by git add or git reset, in files that it otherwise left alone.
-func (c *Changes) usersIndex() map[string]git.Blob {
+// Restage undoes what the turn did to the index, by git add or git reset, in
+// files that its checkpoint does not hold.
+func (c *Changes) Restage() error {
 	taken := setOf(slices.Concat(c.Shared, c.Lost))
 	index := map[string]git.Blob{}
+	var intended []string
 	for path, work := range c.baseline.Work {
 		entry, dirty := c.dirty[path]
-		_, reversed := c.reversed[path]
 		if !dirty {
-			entry.Index = work.Head
+			entry = git.Entry{Path: path, Head: work.Head, Index: work.Head}
 		}
-		if !taken[path] && (reversed || entry.Index != work.Index) {
+		if taken[path] || entry.Index == work.Index && entry.Intended == work.Intended {
+			continue
+		}
+		if work.Intended {
+			intended = append(intended, path)
+		}
+		entry.Index, entry.Intended = work.Index, work.Intended
+		index[path], c.dirty[path] = work.Index, entry
+	}
+	for path := range c.LeftOut {
+		if _, users := c.baseline.Work[path]; !users && c.dirty[path].Staged() {
+			index[path], c.dirty[path] = git.Blob{}, git.Entry{Path: path}
+		}
+	}
+	if err := c.repo.StageBlobs(index); err != nil {
+		return err
+	}
+	return c.repo.Intend(intended)
+}
+
+// restageReversed stages the user's version again where a commit has staged its own.
+func (c *Changes) restageReversed() error {
+	index := map[string]git.Blob{}
+	for path := range c.reversed {
+		if work, users := c.baseline.Work[path]; users {
 			index[path] = work.Index
 		}
 	}
-	for path := range maps.Keys(c.LeftOut) {
-		if _, users := c.baseline.Work[path]; !users && c.dirty[path].Staged() {
-			index[path] = git.Blob{}
-		}
-	}
-	return index
+	return c.repo.StageBlobs(index)
 }

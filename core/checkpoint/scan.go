@@ -47,7 +47,12 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 		dirty: map[string]git.Entry{}, committed: map[string]git.Change{}, reversed: map[string]git.Blob{},
 	}
 	for _, entry := range status.Entries {
-		c.dirty[entry.Path] = entry
+		// A nested repository has a slash only until it is staged.
+		entry.Path = strings.TrimSuffix(entry.Path, "/")
+		// A file that has become one is listed twice.
+		if _, listed := c.dirty[entry.Path]; !listed {
+			c.dirty[entry.Path] = entry
+		}
 	}
 	if err := c.followHistory(); err != nil {
 		return nil, err
@@ -56,14 +61,14 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	ignored := setOf(b.Ignored)
-	for _, entry := range status.Entries {
+	for _, path := range slices.Sorted(maps.Keys(c.dirty)) {
+		entry := c.dirty[path]
 		_, users := b.Work[entry.Path]
 		switch {
 		case IsOwn(entry.Path):
 			c.Own = append(c.Own, entry.Path)
 		case users && (!touched[entry.Path] || c.wiped(entry.Path)):
-		case entry.Head == (git.Blob{}) && b.wasIgnored(repo, ignored, entry.Path):
+		case entry.Head == (git.Blob{}) && b.wasIgnored(repo, entry.Path):
 			c.LeftOut[entry.Path] = "git ignored it when the turn began"
 		default:
 			c.take(entry)
@@ -156,31 +161,35 @@ func (c *Changes) wiped(path string) bool {
 	if _, committed := c.committed[path]; committed {
 		return false
 	}
-	entry, dirty := c.dirty[path]
-	return !dirty || entry.Head == (git.Blob{}) && stampOf(c.repo, path) == (stamp{})
+	// A new file that is still there, though git no longer lists it, has been ignored.
+	if c.baseline.Work[path].Head == (git.Blob{}) {
+		file := stampOf(c.repo, path)
+		return file == stamp{} || file.Mode.IsDir() && !c.baseline.Work[path].Stamp.Mode.IsDir()
+	}
+	_, dirty := c.dirty[path]
+	return !dirty
 }
 
 func (c *Changes) sortUsersWork(touched map[string]bool) {
+	taken := setOf(c.Paths)
 	for _, path := range slices.Sorted(maps.Keys(c.baseline.Work)) {
-		_, committed := c.committed[path]
-		_, leftOut := c.LeftOut[path]
 		switch {
 		case touched[path] && c.wiped(path):
 			c.Lost = append(c.Lost, path)
-		case committed, touched[path] && !leftOut:
+		case c.Committed(path), taken[path]:
 			c.Shared = append(c.Shared, path)
 		}
 	}
 }
 
-func (b *Baseline) wasIgnored(repo *git.Repo, ignored map[string]bool, path string) bool {
-	listed := ignored[path]
-	for dir := path; !listed && strings.Contains(dir, "/"); {
-		dir = dir[:strings.LastIndex(dir, "/")]
-		listed = ignored[dir+"/"]
+func (b *Baseline) wasIgnored(repo *git.Repo, path string) bool {
+	listed := b.Ignored[path]
+	for dir := range git.Parents(path + "/") {
+		listed = listed || b.Ignored[dir+"/"]
 	}
 	// What the turn wrote there, and then stopped ignoring, is its own.
-	return listed && stampOf(repo, path).Modified <= b.At.UnixNano()
+	file := stampOf(repo, path)
+	return listed && file != stamp{} && file.Modified <= b.At.UnixNano()
 }
 
 // Code lists every file that the turn changed, committed or not, goal's own aside.

@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"strings"
 
 	"goal/core/git"
 )
@@ -26,19 +25,29 @@ var (
 
 // unfit says why a new file must stay out of a commit, or returns "".
 func unfit(repo *git.Repo, path string) string {
-	if strings.HasSuffix(path, "/") {
-		return "it is a repository of its own"
-	}
-	stamp := stampOf(repo, path)
+	file := stampOf(repo, path)
 	switch {
-	case !stamp.Mode.IsRegular() || stamp.Size == 0:
+	case file.Mode.IsDir() && isRepository(repo, path) && !repo.IsSubmodule(path):
+		return "it is a repository of its own"
+	case file == stamp{}, !file.Mode.IsRegular():
 		return ""
-	case stamp.Size > largestFile && !repo.InLFS(path):
+	case !isReadable(repo, path):
+		return "it cannot be read"
+	case file.Size == 0:
+		return ""
+	case file.Size > largestFile && !repo.InLFS(path):
 		return "it is over 50 MB and not in Git LFS"
 	case hasSecretName(path) || holdsPrivateKey(repo.Abs(path)):
 		return looksSecret
 	}
 	return ""
+}
+
+func isRepository(repo *git.Repo, dir string) bool { return stampOf(repo, dir+"/.git") != stamp{} }
+
+func isReadable(repo *git.Repo, path string) bool {
+	file, err := os.Open(repo.Abs(path))
+	return err == nil && file.Close() == nil
 }
 
 func holdsPrivateKey(path string) bool {

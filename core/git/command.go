@@ -30,7 +30,14 @@ type Error struct {
 	Output string
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("git %s: %s", e.Command, e.Output) }
+func (e *Error) Error() string {
+	if e.isLockHeld() {
+		// git's own advice takes seven lines.
+		held, _, _ := strings.Cut(e.Output, "\n")
+		return fmt.Sprintf("git %s: %s Let the other git command end or, if there is none, delete that file", e.Command, held)
+	}
+	return fmt.Sprintf("git %s: %s", e.Command, e.Output)
+}
 
 func (e *Error) isLockHeld() bool {
 	return e.ExitCode == exitFatal && strings.Contains(e.Output, ".lock': File exists")
@@ -61,6 +68,8 @@ func (c *command) on(index string) *command {
 	if index == "" {
 		return c
 	}
+	// Split, it would leave its shared half behind in the git directory.
+	c.args = append([]string{"-c", "core.splitIndex=false"}, c.args...)
 	return c.with("GIT_INDEX_FILE=" + index)
 }
 

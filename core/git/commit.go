@@ -3,10 +3,12 @@ package git
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Draft is a commit to make on HEAD.
@@ -28,56 +30,110 @@ type Refusal struct{ Output string }
 
 func (e *Refusal) Error() string { return "a git hook refused the commit: " + e.Output }
 
-// Commit makes the commit, even an empty one. If it fails, the draft's paths
-// are left unstaged, so that the user's next commit does not take them.
+// Commit makes the commit, even an empty one. If it fails, the index is left as
+// it was, so that the user's next commit does not take the draft's paths.
 func (r *Repo) Commit(ctx context.Context, d Draft) error {
-	taken := slices.AppendSeq(slices.Clone(d.Paths), maps.Keys(d.Blobs))
-	aside := map[string]Blob{}
-	for _, change := range d.Staged {
-		aside[change.Path] = change.Old
+	fence, err := r.fence(d)
+	if err != nil {
+		return err
 	}
+	taken := slices.AppendSeq(slices.Clone(d.Paths), maps.Keys(d.Blobs))
+	aside, earlier := Before(d.Staged), After(d.Staged)
 	for _, path := range taken {
 		delete(aside, path)
 	}
 	if err := r.Stage(d.Paths); err != nil {
 		return err
 	}
-	err := r.StageBlobs(d.Blobs)
-	if err == nil && len(aside) == 0 {
-		if err = r.commitIndex(ctx, "", d); err == nil {
-			return nil
+	if err = r.StageBlobs(d.Blobs); err == nil {
+		if len(aside) == 0 && fence == nil {
+			err = r.commitIndex(ctx, "", d)
+		} else {
+			err = r.commitApart(ctx, d, aside, fence)
 		}
-	} else if err == nil {
-		err = r.commitWithout(ctx, aside, d)
 	}
-	// After a commit from another index, this picks up what hooks changed there.
-	if unstaging := r.Unstage(taken); err == nil {
-		return unstaging
+	if err != nil {
+		return errors.Join(err, r.Unstage(taken), r.StageBlobs(earlier))
 	}
-	return err
+	return nil
 }
 
-// commitWithout commits a copy of the index in which some paths are put back.
-func (r *Repo) commitWithout(ctx context.Context, aside map[string]Blob, d Draft) error {
+// fence returns the paths that the pre-commit hook may not bring into a commit
+// or alter there, as one that ends in `git add -A` would. It is nil with no such hook.
+func (r *Repo) fence(d Draft) (map[string]bool, error) {
+	if d.SkipHooks || !hasHook(r.hooks, "pre-commit") {
+		return nil, nil //nolint:nilnil // See above.
+	}
+	status, err := r.Status()
+	fence := map[string]bool{}
+	for _, entry := range status.Entries {
+		fence[strings.TrimSuffix(entry.Path, "/")] = true
+	}
+	for _, path := range d.Paths {
+		delete(fence, path)
+	}
+	for path := range d.Blobs {
+		fence[path] = true
+	}
+	return fence, err
+}
+
+// commitApart commits a copy of the index in which the paths of aside are put
+// back, and then stages what the hooks added to it.
+func (r *Repo) commitApart(ctx context.Context, d Draft, aside map[string]Blob, fence map[string]bool) error {
 	return r.withScratchIndex(func(index string) error {
-		source := filepath.Join(r.Dir, "index")
-		info, err := os.Stat(source)
-		if err != nil {
-			return err
-		}
-		data, err := os.ReadFile(source)
-		if err != nil {
-			return err
-		}
-		// git compares files with the index's own time to notice racy changes.
-		if err := errors.Join(os.WriteFile(index, data, 0o600), os.Chtimes(index, info.ModTime(), info.ModTime())); err != nil {
+		if err := r.copyIndex(index); err != nil {
 			return err
 		}
 		if err := r.stageBlobs(index, aside); err != nil {
 			return err
 		}
-		return r.commitIndex(ctx, index, d)
+		if fence == nil {
+			return r.commitIndex(ctx, index, d)
+		}
+		drafted, err := r.git("write-tree").on(index).text()
+		if err != nil {
+			return err
+		}
+		if err := r.commitIndex(ctx, index, d); err != nil {
+			return err
+		}
+		byHooks, err := r.Changes(drafted, "HEAD")
+		if err != nil {
+			return err
+		}
+		kept, swept := After(byHooks), Before(byHooks)
+		maps.DeleteFunc(kept, func(path string, _ Blob) bool { return fence[path] })
+		maps.DeleteFunc(swept, func(path string, _ Blob) bool { return !fence[path] })
+		return errors.Join(r.amend(index, swept), r.StageBlobs(kept))
 	})
+}
+
+// amend gives some paths of the last commit other versions. Its hooks have run already.
+func (r *Repo) amend(index string, blobs map[string]Blob) error {
+	if len(blobs) == 0 {
+		return nil
+	}
+	if err := r.stageBlobs(index, blobs); err != nil {
+		return err
+	}
+	return r.committing(true, "commit", "--quiet", "--amend", "--no-edit", "--allow-empty", "--cleanup=verbatim").on(index).run()
+}
+
+func (r *Repo) copyIndex(to string) error {
+	source := filepath.Join(r.Dir, "index")
+	info, err := os.Stat(source)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	// git compares files with the index's own time to notice racy changes.
+	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
 func (r *Repo) commitIndex(ctx context.Context, index string, d Draft) error {
@@ -86,11 +142,16 @@ func (r *Repo) commitIndex(ctx context.Context, index string, d Draft) error {
 			on(index).reading([]byte(message)).stream(ctx, nil)
 	}
 	err := commit(d.Message)
-	if exitedWith(err, 1) && d.Fallback != "" && r.hasHook("commit-msg") {
+	if !exitedWith(err, 1) || d.SkipHooks {
+		return err
+	}
+	// The turn itself may have installed the hooks, somewhere else.
+	hooks, _ := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text() // The commit's error is the news.
+	if d.Fallback != "" && hasHook(hooks, "commit-msg") {
 		err = commit(d.Fallback)
 	}
 	var failure *Error
-	if errors.As(err, &failure) && failure.ExitCode == 1 && !d.SkipHooks && r.hasHook("pre-commit", "prepare-commit-msg", "commit-msg") {
+	if errors.As(err, &failure) && failure.ExitCode == 1 && hasHook(hooks, "pre-commit", "prepare-commit-msg", "commit-msg") {
 		return &Refusal{Output: failure.Output}
 	}
 	return err
@@ -106,9 +167,8 @@ func (r *Repo) committing(skipHooks bool, args ...string) *command {
 	return r.git(append(options, args...)...).with(r.identity()...)
 }
 
-func (r *Repo) hasHook(names ...string) bool {
-	dir, err := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text()
-	return err == nil && slices.ContainsFunc(names, func(name string) bool {
+func hasHook(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))
 		return err == nil
 	})
@@ -121,14 +181,14 @@ func (r *Repo) Squash(ctx context.Context, base, tip string, d Draft) error {
 	if err != nil {
 		return err
 	}
-	aside := map[string]Blob{}
-	for _, change := range staged {
-		aside[change.Path] = change.Old
+	fence, err := r.fence(d)
+	if err != nil {
+		return err
 	}
 	if err := r.MoveHead(tip, base, "goal: squash"); err != nil {
 		return err
 	}
-	if err := r.commitWithout(ctx, aside, d); err != nil {
+	if err := r.commitApart(ctx, d, Before(staged), fence); err != nil {
 		return errors.Join(err, r.MoveHead(base, tip, "goal: squash refused"))
 	}
 	return nil

@@ -6,6 +6,8 @@ package git
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,13 +27,15 @@ type Repo struct {
 	// Prepare, if set, is called on each git process before it starts.
 	Prepare func(*exec.Cmd)
 
+	// hooks is where git looked for hooks when the repository was opened.
+	hooks    string
 	identity func() []string
 }
 
 // Open finds the work tree that holds dir.
 func Open(dir string) (*Repo, error) {
 	probe := &Repo{Root: dir}
-	out, err := probe.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir").text()
+	out, err := probe.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks").text()
 	var failure *Error
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -42,10 +46,10 @@ func Open(dir string) (*Repo, error) {
 		return nil, err
 	}
 	paths := strings.Split(out, "\n")
-	if len(paths) != 3 {
+	if len(paths) != 4 {
 		return nil, fmt.Errorf("git described this repository as %q: goal needs git 2.31 or later", out)
 	}
-	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2])}
+	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2]), hooks: paths[3]}
 	r.identity = sync.OnceValue(r.missingIdentity)
 	return r, nil
 }
@@ -67,6 +71,34 @@ func Version() (string, error) {
 // Abs turns a path as git prints it into one for the file system.
 func (r *Repo) Abs(path string) string { return filepath.Join(r.Root, filepath.FromSlash(path)) }
 
+// Lstat describes a path as git sees it: nothing exists beyond a symbolic link.
+func (r *Repo) Lstat(path string) (fs.FileInfo, error) {
+	if r.beyondLink(path) {
+		return nil, fs.ErrNotExist
+	}
+	return os.Lstat(r.Abs(path))
+}
+
+func (r *Repo) beyondLink(path string) bool {
+	for dir := range Parents(path) {
+		if info, err := os.Lstat(r.Abs(dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Parents yields the directories that lead to a path, outermost first.
+func Parents(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range len(path) {
+			if path[i] == '/' && !yield(path[:i]) {
+				return
+			}
+		}
+	}
+}
+
 // missingIdentity returns the environment that lets git commit where nobody
 // has said who they are, as in CI.
 func (r *Repo) missingIdentity() []string {
@@ -85,7 +117,7 @@ func (r *Repo) HasIdentity() bool { return r.identity() == nil }
 // Operation names the merge, rebase or the like that is half done, if any.
 func (r *Repo) Operation() string {
 	for _, marker := range [][2]string{
-		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
+		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 	} {
 		if _, err := os.Lstat(filepath.Join(r.Dir, marker[0])); err == nil {

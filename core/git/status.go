@@ -41,6 +41,8 @@ type Entry struct {
 	Untracked   bool
 	// Unstaged is set when the work tree differs from the index.
 	Unstaged bool
+	// Intended is set by git add --intent-to-add.
+	Intended bool
 	Conflict bool
 }
 
@@ -86,7 +88,7 @@ func (r *Repo) status(extra []string) (Status, error) {
 		case "1":
 			f := strings.SplitN(rest, " ", 8)
 			seen[f[7]] = len(status.Entries)
-			status.Entries = append(status.Entries, Entry{Path: f[7], Head: blob(f[2], f[5]), Index: blob(f[3], f[6]), Unstaged: f[0][1] != '.'})
+			status.Entries = append(status.Entries, Entry{Path: f[7], Head: blob(f[2], f[5]), Index: blob(f[3], f[6]), Unstaged: f[0][1] != '.', Intended: f[0][1] == 'A'})
 		case "u":
 			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Unstaged: true, Conflict: true})
 		case "?":
@@ -107,6 +109,24 @@ func (r *Repo) status(extra []string) (Status, error) {
 type Change struct {
 	Path     string
 	Old, New Blob
+}
+
+// Before returns the old version of each path.
+func Before(changes []Change) map[string]Blob {
+	return versions(changes, func(c Change) Blob { return c.Old })
+}
+
+// After returns the new version of each path.
+func After(changes []Change) map[string]Blob {
+	return versions(changes, func(c Change) Blob { return c.New })
+}
+
+func versions(changes []Change, pick func(Change) Blob) map[string]Blob {
+	blobs := make(map[string]Blob, len(changes))
+	for _, change := range changes {
+		blobs[change.Path] = pick(change)
+	}
+	return blobs
 }
 
 // Staged lists what differs between HEAD and the index, without scanning the work tree.
@@ -167,4 +187,9 @@ func (r *Repo) Ignores(path string) (bool, error) {
 func (r *Repo) InLFS(path string) bool {
 	records, err := r.git("check-attr", "-z", "filter", "--", path).records()
 	return err == nil && len(records) == 3 && records[2] == "lfs" && r.Config("filter.lfs.clean")+r.Config("filter.lfs.process") != ""
+}
+
+// IsSubmodule reports whether .gitmodules names path.
+func (r *Repo) IsSubmodule(path string) bool {
+	return r.git("config", "--file=.gitmodules", "--fixed-value", "--get-regexp", `\.path$`, path).run() == nil
 }

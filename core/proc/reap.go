@@ -10,7 +10,7 @@ import (
 
 const (
 	// gitGrace is how long git has to remove its lock files.
-	gitGrace = 200 * time.Millisecond
+	gitGrace = time.Second
 	// guardGrace is how long a guard with nothing left to guard has to exit.
 	guardGrace = 200 * time.Millisecond
 	// endTimeout is when to give up on a process that is stuck in the kernel.

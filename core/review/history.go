@@ -26,6 +26,11 @@ type Step struct {
 	checkpoint.Message
 }
 
+// works reports whether a step is more than a change to the goal's own files.
+func (s Step) works() bool {
+	return s.Step != checkpoint.StepSet && s.Step != checkpoint.StepEdit
+}
+
 // Query says which checkpoints are wanted.
 type Query struct {
 	// Name is empty for the goals in force, or else the one that was worked on last.
@@ -95,18 +100,23 @@ func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) er
 		wanted[id] = true
 	}
 	var floor time.Time
+	agents := agentsCommits{}
 	return h.Repo.Walk(head.Commit, func(c git.Commit) bool {
 		// Commits of the same second come in any order.
 		if c.Time.Before(floor) {
 			return false
 		}
 		m, ours := checkpoint.Parse(c.Message)
+		ours = !agents.claim(c, m, h.Steps) && ours
 		if ours = ours && (q.Name == "" || m.Name == q.Name); ours && !q.All && len(wanted) == 0 {
 			record, _ := v.Record(m.Name) // Without one, only the set commit ends the walk.
 			wanted[m.ID], open[m.ID] = true, record.Progress.Started
 		}
 		if ours && (q.All || wanted[m.ID]) {
 			h.Steps = append(h.Steps, Step{Commit: c.ID, Time: c.Authored, Message: m})
+			if m.Commits > 0 {
+				agents[c.Parent()] = run{step: len(h.Steps) - 1}
+			}
 		}
 		for id, started := range open {
 			// A goal that was squashed, or whose files are ignored, has no set commit.
@@ -118,6 +128,31 @@ func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) er
 		}
 		return q.Limit == 0 || len(h.Steps) < q.Limit
 	})
+}
+
+// agentsCommits holds, by id, the commits ahead that a step counts as its agent's own.
+type agentsCommits map[string]run
+
+// run is a step, and how many of its agent's commits have been passed.
+type run struct{ step, passed int }
+
+// claim reports whether the agent made a commit, whatever trailers it copied
+// from the log. Where a rebase has dropped some, it corrects the step's count.
+func (a agentsCommits) claim(c git.Commit, m checkpoint.Message, steps []Step) bool {
+	r, counted := a[c.ID]
+	if !counted {
+		return false
+	}
+	step := &steps[r.step]
+	copied := m.Step == checkpoint.StepDone || m.Step == checkpoint.StepClear || step.Turn > 0 && m.Turn >= step.Turn
+	if m.Step != "" && (m.ID != step.ID && m.ID != "" || !copied) {
+		step.Commits = r.passed
+		return false
+	}
+	if r.passed++; r.passed < step.Commits {
+		a[c.Parent()] = r
+	}
+	return true
 }
 
 // Of returns the history of one goal: the named one, or the only or the last.
@@ -141,11 +176,16 @@ func (h History) Turn(number int) (Step, error) {
 			return step, nil
 		}
 	}
+	if h.squashed() {
+		return Step{}, lifecycle.Stopf(lifecycle.Invalid, "%s is one commit, with no turns of its own: `goal diff %[1]s` shows it", h.Steps[0].Name)
+	}
 	if number == 0 {
 		return Step{}, lifecycle.Stopf(lifecycle.Invalid, "%s has had no turn yet: `goal run` starts it", h.Steps[0].Name)
 	}
 	return Step{}, lifecycle.Stopf(lifecycle.Invalid, "%s has no checkpoint of turn %d: `goal log` lists them", h.Steps[0].Name, number)
 }
+
+func (h History) squashed() bool { return len(h.Steps) == 1 && h.Steps[0].Step == checkpoint.StepDone }
 
 // Span is what a step changed, the agent's own commits included and goal's own files not.
 func (h History) Span(step Step) (git.Range, error) {
@@ -158,15 +198,28 @@ func (h History) Span(step Step) (git.Range, error) {
 
 // Whole is what the goal has changed, from before its first turn.
 func (h History) Whole() (git.Range, error) {
-	first := h.Steps[0]
-	for _, step := range h.Steps {
-		if step.Step != checkpoint.StepSet && step.Step != checkpoint.StepEdit {
-			first = step
-		}
-	}
-	span, err := h.Span(first)
+	span, err := h.Span(h.Steps[h.first()])
 	span.To = h.Steps[0].Commit
 	return span, err
+}
+
+// first is the index of the oldest step that could have changed code.
+func (h History) first() (index int) {
+	for i, step := range h.Steps {
+		if step.works() {
+			index = i
+		}
+	}
+	return index
+}
+
+// Others counts the commits within [History.Whole] that are not the goal's.
+func (h History) Others(span git.Range) (int, error) {
+	others, err := h.Repo.Distance(span.From, span.To)
+	for _, step := range h.Steps[:h.first()+1] {
+		others -= step.Commits + 1
+	}
+	return max(others, 0), err
 }
 
 // Transcript returns what happened in a turn or tick, which need not have made a

@@ -8,17 +8,27 @@ import (
 	"goal/core/checkpoint"
 	"goal/core/git"
 	"goal/core/lifecycle"
+	"goal/core/progress"
+	"goal/core/workspace"
 )
 
 // Squash makes one commit of a finished goal's steps, and returns the ref that
 // keeps them. The caller must own the work tree.
 func (h History) Squash(ctx context.Context, subject string) (ref string, err error) {
-	done := h.Steps[0]
-	if done.Step != checkpoint.StepDone {
-		return "", lifecycle.Stopf(lifecycle.Invalid, "%s is not finished, so its steps are still needed", done.Name)
+	if operation := h.Repo.Operation(); operation != "" {
+		return "", &checkpoint.BusyError{Operation: operation}
 	}
-	if len(h.Steps) == 1 {
-		return "", lifecycle.Stopf(lifecycle.Invalid, "%s is one commit already", done.Name)
+	v, err := h.Look()
+	if err != nil {
+		return "", err
+	}
+	last := h.Steps[0]
+	done, finished := h.ending(v)
+	if !finished {
+		return "", refusal(nil, "%s is not finished, so its steps are still needed", last.Name)
+	}
+	if len(h.Steps) == 1 && last.Commits == 0 {
+		return "", refusal(nil, "%s is one commit already", last.Name)
 	}
 	oldest, err := h.tip()
 	if err != nil {
@@ -30,18 +40,31 @@ func (h History) Squash(ctx context.Context, subject string) (ref string, err er
 	if oldest.Parent() == "" && h.Repo.Shallow() {
 		return "", refusal(nil, "this shallow clone lacks the first steps of %s", done.Name)
 	}
-	v, err := h.Look()
-	if err != nil {
+	if ref, err = h.Repo.Keep("squashed", last.Commit); err != nil {
 		return "", err
 	}
-	if ref, err = h.Repo.Keep("squashed", done.Commit); err != nil {
-		return "", err
-	}
-	message := h.summary(subject)
+	message := h.summary(done, subject)
 	draft := git.Draft{Message: message.String(), SkipHooks: v.SkipsHooks(done.Name)}
 	message.Subject = done.Subject
 	draft.Fallback = message.String()
-	return ref, h.Repo.Squash(ctx, oldest.Parent(), done.Commit, draft)
+	return ref, h.Repo.Squash(ctx, oldest.Parent(), last.Commit, draft)
+}
+
+// ending returns the message that finished the goal. Where the project ignores
+// goal's files no commit has it, and it is made from the record.
+func (h History) ending(v *workspace.View) (checkpoint.Message, bool) {
+	if i := slices.IndexFunc(h.Steps, func(s Step) bool { return s.Step == checkpoint.StepDone }); i >= 0 {
+		return h.Steps[i].Message, true
+	}
+	last := h.Steps[0]
+	record, _ := v.Record(last.Name) // Without one, nothing shows that it finished.
+	outcome := record.Progress.Outcome
+	if record.Progress.ID != last.ID || outcome == nil || outcome.Result != progress.Done {
+		return checkpoint.Message{}, false
+	}
+	return checkpoint.Message{
+		Subject: checkpoint.OwnSubject("finish " + last.Name), Body: outcome.Objective + "\n\n" + string(outcome.Evidence), Name: last.Name, ID: last.ID,
+	}, true
 }
 
 func refusal(err error, format, name string) error {
@@ -79,14 +102,13 @@ func (h History) tip() (oldest git.Commit, err error) {
 		oldest, next = c, c.Parent()
 		return true
 	})
-	if err != nil || agents > 0 || slices.ContainsFunc(steps, func(s Step) bool { return s.Step != checkpoint.StepSet && s.Step != checkpoint.StepEdit }) {
+	if err != nil || agents > 0 || slices.ContainsFunc(steps, Step.works) {
 		return oldest, refusal(err, "the steps of %s are mixed with other commits, or others follow them; `git rebase -i` can sort that out", h.Steps[0].Name)
 	}
 	return oldest, nil
 }
 
-func (h History) summary(subject string) checkpoint.Message {
-	done := h.Steps[0]
+func (h History) summary(done checkpoint.Message, subject string) checkpoint.Message {
 	objective, _, _ := strings.Cut(done.Body, "\n\n")
 	if subject == "" {
 		subject = objective

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"slices"
 
@@ -18,50 +20,82 @@ import (
 // Undo takes back a turn with a new commit, or the last one that changed files
 // and still stands for zero. The caller must own the work tree.
 func (h History) Undo(ctx context.Context, number int) (undone Step, err error) {
+	if operation := h.Repo.Operation(); operation != "" {
+		return undone, &checkpoint.BusyError{Operation: operation}
+	}
 	undone, changes, err := h.toUndo(number)
 	if err != nil {
 		return undone, err
 	}
-	status, err := h.Repo.Status()
-	if err != nil {
+	before, after := git.Before(changes), git.After(changes)
+	if obstacles, err := h.inTheWay(before); err != nil {
 		return undone, err
-	}
-	dirty := map[string]bool{}
-	for _, entry := range status.Entries {
-		dirty[entry.Path] = true
-	}
-	before, after, paths := map[string]git.Blob{}, map[string]git.Blob{}, []string{}
-	for _, change := range changes {
-		_, missing := os.Lstat(h.Repo.Abs(change.Path))
-		if dirty[change.Path] || change.Old == (git.Blob{}) && missing == nil {
-			return undone, lifecycle.Stopf(lifecycle.NeedsPerson, "nothing was undone: you have uncommitted work in %s, which turn %d changed. Commit or stash it first", change.Path, undone.Turn)
-		}
-		before[change.Path], after[change.Path], paths = change.Old, change.New, append(paths, change.Path)
+	} else if len(obstacles) > 0 {
+		return undone, lifecycle.Stopf(lifecycle.NeedsPerson, "nothing was undone: undoing turn %d would overwrite your uncommitted work in %s. Commit, stash or move it first",
+			undone.Turn, text.List(obstacles))
 	}
 	v, err := h.Look()
 	if err != nil {
 		return undone, err
 	}
-	request := checkpoint.Request{SkipHooks: v.SkipsHooks(undone.Name), Message: checkpoint.Message{
+	request := checkpoint.Request{Blobs: after, SkipHooks: v.SkipsHooks(undone.Name), Message: checkpoint.Message{
 		Subject: checkpoint.OwnSubject(fmt.Sprintf("undo turn %d of %s", undone.Turn, undone.Name)), Body: "Takes back: " + undone.Subject,
 		Name: undone.Name, ID: undone.ID, Step: checkpoint.StepUndo, Undoes: undone.Turn,
 	}}
 	if err = h.Repo.Checkout(after); err == nil {
-		_, err = checkpoint.Commit(ctx, h.Repo, request, paths...)
+		_, err = checkpoint.Commit(ctx, h.Repo, request)
 	}
 	if err != nil {
 		return undone, errors.Join(err, h.Repo.Checkout(before))
 	}
-	return undone, h.tellAgent(undone, paths)
+	return undone, h.tellAgent(undone, slices.Sorted(maps.Keys(after)))
+}
+
+// inTheWay lists what git does not have, and would be lost if these files of HEAD were replaced.
+func (h History) inTheWay(files map[string]git.Blob) ([]string, error) {
+	status, err := h.Repo.Status()
+	var obstacles []string
+	for _, entry := range status.Entries {
+		if _, replaced := files[entry.Path]; replaced {
+			obstacles = append(obstacles, entry.Path)
+		}
+	}
+	// Ignored files count too, and so does a file where a directory is needed.
+	note := func(path string) {
+		if info, err := h.Repo.Lstat(path); err == nil && !info.IsDir() && files[path] == (git.Blob{}) {
+			obstacles = append(obstacles, path)
+		}
+	}
+	for path, blob := range files {
+		if blob != (git.Blob{}) {
+			continue
+		}
+		for dir := range git.Parents(path + "/") {
+			note(dir)
+		}
+		if info, missing := h.Repo.Lstat(path); missing == nil && info.IsDir() {
+			err = errors.Join(err, fs.WalkDir(os.DirFS(h.Repo.Root), path, func(inside string, _ fs.DirEntry, err error) error {
+				note(inside)
+				return err
+			}))
+		}
+	}
+	slices.Sort(obstacles)
+	return slices.Compact(obstacles), err
 }
 
 func (h History) toUndo(number int) (Step, []git.Change, error) {
 	if _, err := h.Turn(number); err != nil {
 		return Step{}, nil, err
 	}
+	undone := func(turn int) bool {
+		return slices.ContainsFunc(h.Steps, func(s Step) bool { return s.Undoes == turn })
+	}
+	if number != 0 && undone(number) {
+		return Step{}, nil, lifecycle.Stopf(lifecycle.Invalid, "turn %d has been undone already", number)
+	}
 	for _, step := range h.Steps {
-		undone := slices.ContainsFunc(h.Steps, func(s Step) bool { return s.Undoes == step.Turn })
-		if step.Turn == 0 || undone || number != 0 && step.Turn != number {
+		if step.Turn == 0 || undone(step.Turn) || number != 0 && step.Turn != number {
 			continue
 		}
 		span, err := h.Span(step)
@@ -77,7 +111,7 @@ func (h History) toUndo(number int) (Step, []git.Change, error) {
 			return step, changes, err
 		}
 	}
-	return Step{}, nil, lifecycle.Stopf(lifecycle.Invalid, "there is nothing to undo: no file was changed, or it has been undone already")
+	return Step{}, nil, lifecycle.Stopf(lifecycle.Invalid, "there is nothing to undo: no change of a turn is left to take back")
 }
 
 func (h History) tellAgent(undone Step, paths []string) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"goal/core/checkpoint"
 	"goal/core/event"
@@ -95,11 +96,8 @@ func (l *landing) scan() (*checkpoint.Changes, error) {
 	}
 	if changes.Derailed != "" {
 		refs, err := changes.Rescue()
-		if saved := l.flight.Baseline.Saved; saved != "" {
-			refs = append(refs, saved)
-		}
-		l.t.Derailed = fmt.Sprintf("%s during the turn, so nothing was committed. The commits and files from before and after it are in %s",
-			changes.Derailed, text.List(refs))
+		l.t.Derailed = fmt.Sprintf("%s during the turn, so nothing was committed. The commits and files from before and after it are in %s.%s",
+			changes.Derailed, text.List(refs), l.earlierWork())
 		return changes, err
 	}
 	protected := changes.Strayed(checkpoint.Matcher(l.flight.Protect))
@@ -127,8 +125,8 @@ func (l *landing) scan() (*checkpoint.Changes, error) {
 // nameBystanders says what became of the files that are not simply the turn's.
 func (l *landing) nameBystanders(changes *checkpoint.Changes) error {
 	if len(changes.Shared) > 0 {
-		l.remark("Includes uncommitted work of the user's, in files that the turn changed or committed: %s. Those are in %s as they were before.",
-			text.List(changes.Shared), l.flight.Baseline.Saved)
+		l.remark("The turn changed or committed files that held uncommitted work of the user's, so it takes them: %s.%s",
+			text.List(changes.Shared), l.earlierWork())
 	}
 	byReason := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(changes.LeftOut)) {
@@ -141,13 +139,22 @@ func (l *landing) nameBystanders(changes *checkpoint.Changes) error {
 		return nil
 	}
 	command, err := changes.Recovery()
-	if command == "" {
-		l.remark("The turn undid uncommitted changes of the user's, of which there is no copy to restore: %s.", text.List(changes.Lost))
-	} else {
-		l.remark("The turn wiped out uncommitted work of the user's: %s. To get it back:\n  %s", text.List(changes.Lost), command)
+	if command != "" {
+		l.remark("The turn wiped out uncommitted work of the user's: %s. To get it back:\n  %s", text.List(changes.Lost), strings.ReplaceAll(command, "\n", "\n  "))
+	}
+	if gone := changes.Unrecoverable(); len(gone) > 0 {
+		l.remark("The turn removed files of the user's of which no copy could be kept: %s.", text.List(gone))
 	}
 	l.tell("You removed uncommitted work of the user's. Do not reset, stash or clean.")
 	return err
+}
+
+// earlierWork is a sentence on where the user's uncommitted work was saved, if there was any.
+func (l *landing) earlierWork() string {
+	if l.flight.Baseline.Saved == "" {
+		return ""
+	}
+	return fmt.Sprintf(" The uncommitted work from before the turn is in %s.", l.flight.Baseline.Saved)
 }
 
 // remark tells the user something now, and again in the commit.
