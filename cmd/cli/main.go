@@ -47,7 +47,6 @@ func Main(args []string, clock workspace.Clock) int {
 		return serveEngine(args[2])
 	}
 	a := &app{args: args, clock: clock, out: os.Stdout, err: os.Stderr, terminal: view.IsTerminal(os.Stdout) && !inCI()}
-	cli.HelpPrinter, cli.ShowCommandHelp = printHelp, showCommandHelp
 	err := a.root().Run(untilSignal(), args)
 	if err == nil {
 		return 0
@@ -93,6 +92,7 @@ func interrupted() *lifecycle.Stop {
 }
 
 func (a *app) root() *cli.Command {
+	cli.HelpPrinter, cli.ShowCommandHelp = printHelp, showCommandHelp
 	root := &cli.Command{
 		Name: "goal", Usage: "Keep a coding agent working until a job is really done", Version: version(),
 		ArgsUsage: "[ARGUMENTS]",
