@@ -2,6 +2,7 @@
 _goal_complete() {
 	local current=${COMP_WORDS[COMP_CWORD]} line
 	local -a asked=("${COMP_WORDS[@]:1:COMP_CWORD-1}")
+	[[ ${COMP_WORDS[COMP_CWORD - 1]} == -- ]] && return 0
 	[[ $current == -* ]] && asked+=("$current")
 	COMPREPLY=()
 	while IFS= read -r line; do
