@@ -81,7 +81,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	}
 	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit)}
 	r.goals = goals.Worker{Pipeline: owner.Pipeline, Permission: options.Permission, Turns: options.allowance}
-	r.loops = loops.Worker{Pipeline: owner.Pipeline}
+	r.loops = loops.Worker{Pipeline: owner.Pipeline, Watch: options.Watch, Stay: options.Stay}
 	ctx, r.abort = context.WithCancelCause(ctx)
 	defer r.abort(nil)
 	go r.yieldOnRequest(ctx)
