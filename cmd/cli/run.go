@@ -2,16 +2,14 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"os/signal"
-	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/urfave/cli/v3"
 
-	"goal/cmd/view"
 	"goal/core/config"
 	"goal/core/control"
 	"goal/core/event"
@@ -72,23 +70,33 @@ func (a *app) run(ctx context.Context, c control.Control, options runner.Options
 	options.Engines, options.Patient = c.Engines, options.Patient || a.terminal
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
-	emit, closeScreen := a.screen(ctx, c, options, asJSON, func() { interrupt(interrupted()) })
-	defer closeScreen()
+	s := a.screen(ctx, c, audience{only: options.Only, json: asJSON, interrupt: func() {
+		interrupt(interrupted())
+		signal.Reset(os.Interrupt) // This one came as a key, and the next must end the process.
+	}})
+	defer s.Close()
+	say := func(kind event.Kind, text string) { s.Print(event.Event{Time: a.clock.Now(), Kind: kind, Text: text}) }
 
-	var heard sync.Once
-	quiet := true
 	warnUnpushed := func() {
 		if inCI() && !options.Push {
-			emit(event.Event{Time: a.clock.Now(), Kind: event.Warning, Text: "The checkpoints of this run exist only in this clone. Add --push to keep them."})
+			say(event.Warning, "The checkpoints of this run exist only in this clone. Add --push to keep them.")
 		}
 	}
 	warnUnpushed()
+	var heard atomic.Bool
+	step := newGitHubStep()
 	reason, err := runner.Run(ctx, c.Workspace, options, func(e event.Event) {
-		heard.Do(func() { quiet = false })
-		emit(e)
+		heard.Store(true)
+		step.hear(e)
+		s.Print(e)
 	})
-	if quiet && err == nil {
-		emit(event.Event{Time: a.clock.Now(), Kind: event.Notice, Text: a.idle(c)})
+	if err != nil {
+		reason = lifecycle.StopFor(err).Reason
+	} else if !heard.Load() {
+		say(event.Notice, a.idle(c))
+	}
+	if err := step.finish(c.Workspace, reason); err != nil {
+		say(event.Warning, "The step's outputs or summary could not be written: "+err.Error())
 	}
 	warnUnpushed()
 	if err != nil || reason == lifecycle.Finished {
@@ -96,20 +104,6 @@ func (a *app) run(ctx context.Context, c control.Control, options runner.Options
 	}
 	// The events have said why.
 	return &lifecycle.Stop{Reason: reason}
-}
-
-// screen returns where a run's events go, and a function to call at its end.
-func (a *app) screen(_ context.Context, _ control.Control, _ runner.Options, asJSON bool, _ func()) (event.Sink, func()) {
-	if asJSON {
-		var mu sync.Mutex
-		encoder := json.NewEncoder(a.out)
-		return func(e event.Event) {
-			mu.Lock()
-			defer mu.Unlock()
-			_ = encoder.Encode(e) // A reader that has gone does not stop the run.
-		}, func() {}
-	}
-	return view.NewPrinter(a.out, a.clock.Now).Print, func() {}
 }
 
 // idle says why a run had nothing to do.

@@ -18,6 +18,7 @@ func (a *app) statusCommand() *cli.Command {
 goal status --short    one line, for a shell prompt`,
 		Flags: []cli.Flag{
 			jsonFlag(),
+			&cli.BoolFlag{Name: "watch", Usage: "follow the run until it ends; with --json, print its events"},
 			&cli.BoolFlag{Name: "short", Usage: "print one line, or nothing where there is no goal"},
 		},
 		ShellComplete: a.completeNames,
@@ -26,6 +27,9 @@ goal status --short    one line, for a shell prompt`,
 }
 
 func (a *app) status(ctx context.Context, cmd *cli.Command) error {
+	if cmd.Bool("short") && (cmd.Bool("watch") || cmd.Bool("json")) {
+		return usagef(cmd, "--short goes with neither --watch nor --json")
+	}
 	err := a.in(1, a.showStatus)(ctx, cmd)
 	if cmd.Bool("short") {
 		return nil // A prompt is drawn everywhere, and is no place for errors.
@@ -33,29 +37,30 @@ func (a *app) status(ctx context.Context, cmd *cli.Command) error {
 	return err
 }
 
-func (a *app) showStatus(_ context.Context, cmd *cli.Command, c control.Control) error {
-	v, err := c.Look()
-	if err != nil {
-		return err
-	}
-	var names []string
-	if name := cmd.Args().First(); name != "" {
-		if _, err := control.Pick(v, name, true); err != nil {
+func (a *app) showStatus(ctx context.Context, cmd *cli.Command, c control.Control) error {
+	name := cmd.Args().First()
+	if name != "" {
+		v, err := c.Look()
+		if err == nil {
+			_, err = control.Pick(v, name, true)
+		}
+		if err != nil {
 			return err
 		}
-		names = []string{name}
 	}
-	goals, err := status.Goals(c.Workspace, v, names...)
-	err = errors.Join(err, v.Broken())
+	if cmd.Bool("watch") && (a.follow(ctx, c, name, cmd.Bool("json")) || cmd.Bool("json")) {
+		return nil
+	}
+	o, err := overview(c.Workspace, name)
 	switch {
 	case cmd.Bool("short"):
-		view.Short(a.out, goals)
+		view.Short(a.out, o.Goals)
 	case cmd.Bool("json"):
-		return errors.Join(printJSON(a.out, status.Foremost(goals)), err)
-	case len(goals) > 0 || err == nil:
-		loops, loopErr := status.Loops(c.Workspace, v)
-		view.Status(a.out, view.Overview{Goals: goals, Loops: loops, Held: v.Holds(), Now: a.clock.Now()})
-		err = errors.Join(err, loopErr)
+		return errors.Join(printJSON(a.out, status.Foremost(o.Goals)), err)
+	case name != "" && len(o.Goals) == 0 && len(o.Loops) > 0:
+		view.List(a.out, o.Loops, o.Now)
+	case len(o.Goals) > 0 || err == nil:
+		view.Status(a.out, o)
 	}
 	return err
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"goal/core/checkpoint"
 	"goal/core/event"
@@ -25,19 +23,26 @@ func label(step review.Step) string {
 	return string(step.Step)
 }
 
-func figures(step review.Step) string {
+func dollars(cost float64) string { return fmt.Sprintf("$%.2f", cost) }
+
+// joined leaves out the parts that are empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
+}
+
+func (c colours) figures(step review.Step) string {
 	var parts []string
 	if step.Check != "" {
-		parts = append(parts, "check "+string(step.Check))
+		parts = append(parts, c.paint(verdictTone(step.Check), text.Line("check "+string(step.Check), 20)))
 	}
 	if step.Metric != nil {
 		parts = append(parts, "metric "+checkpoint.FormatMetric(*step.Metric))
 	}
 	if step.Discarded != "" {
-		parts = append(parts, "discarded")
+		parts = append(parts, c.paint(wary, "discarded"))
 	}
 	if step.Cost > 0 {
-		parts = append(parts, fmt.Sprintf("$%.2f", step.Cost))
+		parts = append(parts, dollars(step.Cost))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -48,44 +53,40 @@ func Log(w io.Writer, steps []review.Step) {
 		Say(w, "No checkpoints yet.")
 		return
 	}
-	several := slices.ContainsFunc(steps, func(s review.Step) bool { return s.Name != steps[0].Name })
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', tabwriter.DiscardEmptyColumns)
-	for _, step := range steps {
-		name := ""
+	c, several := coloursOf(w), slices.ContainsFunc(steps, func(s review.Step) bool { return s.Name != steps[0].Name })
+	rows := make([][]string, len(steps))
+	for i, step := range steps {
+		name, subject := "", plain
 		if several {
 			name = text.Line(step.Name, 40)
 		}
-		fmt.Fprintf(table, "%.7s\v%s\v%s\v%s\v%s\v%s\n", step.Commit, step.Time.Local().Format(moment), name, text.Line(label(step), 20), text.Line(figures(step), 60), text.Line(step.Subject, lineWidth))
+		if step.Turn == 0 {
+			subject = faint
+		}
+		rows[i] = []string{
+			c.paint(accent, fmt.Sprintf("%.7s", step.Commit)), c.paint(faint, step.Time.Local().Format(moment)), c.paint(plain, name),
+			c.paint(plain, text.Line(label(step), 20)), c.figures(step), c.paint(subject, text.Line(step.Subject, lineWidth)),
+		}
 	}
-	_ = table.Flush() // A builder takes everything.
-	Say(w, strings.TrimSuffix(out.String(), "\n"))
+	fmt.Fprint(w, table(rows))
 }
 
 // Step prints one checkpoint in full.
 func Step(w io.Writer, step review.Step) {
-	facts := []string{fmt.Sprintf("%.7s", step.Commit), step.Time.Local().Format(moment), step.Engine, figures(step)}
-	Say(w, fmt.Sprintf("%s, %s: %s\n%s\n", step.Name, label(step), step.Subject, strings.Join(slices.DeleteFunc(facts, func(s string) bool { return s == "" }), " · ")))
+	c := coloursOf(w)
+	fmt.Fprintf(w, "%s\n%s\n\n", c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject)),
+		joined(" · ", c.paint(accent, fmt.Sprintf("%.7s", step.Commit)), step.Time.Local().Format(moment), c.paint(plain, step.Engine), c.figures(step)))
 	if step.Body != "" {
 		Say(w, step.Body+"\n")
 	}
 }
 
-// Diff prints a patch. Into a pipe or a file it goes byte for byte, so that it applies.
-func Diff(w io.Writer, write func(io.Writer) error) error {
-	if file, ok := w.(*os.File); !ok || !IsTerminal(file) {
-		return write(w)
-	}
-	var patch strings.Builder
-	err := write(&patch)
-	fmt.Fprint(w, text.Clean(patch.String()))
-	return err
-}
-
 // Transcript prints all that happened in a turn.
 func Transcript(w io.Writer, events []event.Event) {
+	c := coloursOf(w)
 	for _, e := range events {
-		Say(w, fmt.Sprintf("%s %s: %s", e.Time.Local().Format("15:04:05"), cmp.Or(e.Tool, string(e.Kind)), strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n    ")))
+		fmt.Fprintln(w, c.paint(faint, e.Time.Local().Format("15:04:05")), c.paint(cmp.Or(verdictTone(e.Check), accent), cmp.Or(e.Tool, string(e.Kind))+":"),
+			c.paint(plain, strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n    ")))
 	}
 }
 

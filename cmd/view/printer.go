@@ -1,15 +1,11 @@
-// Package view draws what goal has to say. All text that passes through it stays text.
 package view
 
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"goal/core/config"
 	"goal/core/event"
@@ -19,99 +15,139 @@ import (
 
 const lineWidth = 200
 
-// IsTerminal reports whether a person is likely to be reading a file.
-func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// inert keeps text from being read as a command by a CI system, which looks at
-// the start of a line for one form and anywhere in it for the other.
-func inert(s string) string {
-	lines := strings.Split(strings.NewReplacer("##[", "## [", "##vso[", "## vso[", "##teamcity[", "## teamcity[").Replace(text.Clean(s)), "\n")
-	for i, line := range lines {
-		if strings.HasPrefix(strings.TrimSpace(line), "::") {
-			lines[i] = strings.Replace(line, "::", ": :", 1)
-		}
-	}
-	return strings.Join(lines, "\n")
+// narrator words a run's events. Each turn is a paragraph: a heading, what
+// happened indented under it, and its commit last.
+type narrator struct {
+	colours
+	now func() time.Time
+	// name is whose turn the last lines belong to.
+	name string
+	// begun is set once there is something to set a new paragraph apart from.
+	begun bool
 }
 
-// Say prints some lines.
-func Say(w io.Writer, lines string) { fmt.Fprintln(w, inert(lines)) }
-
-// Failure prints why a command failed.
-func Failure(w io.Writer, stop *lifecycle.Stop) {
-	if Say(w, "goal: "+stop.Text); stop.Next != "" {
-		Say(w, "Next: "+stop.Next)
+// tell returns an event's lines, with no line end after the last.
+func (n *narrator) tell(e event.Event) string {
+	t, words := n.word(e)
+	var gap, indent string
+	switch e.Kind { //nolint:exhaustive // The rest are indented under their turn.
+	case event.Turn:
+		if n.name = e.Name; n.begun {
+			gap = "\n"
+		}
+	case event.Stop, event.News, event.Reminder, event.Agent, event.Wait:
+		if n.name != "" {
+			gap = "\n"
+		}
+		n.name = ""
+	default:
+		if words = strings.ReplaceAll(words, "\n", "\n  "); n.name != "" && e.Name == n.name {
+			indent = "  "
+		} else if e.Turn > 0 {
+			indent = "  [" + e.Name + "] "
+		}
 	}
+	n.begun = true
+	first, rest, more := strings.Cut(indent+words, "\n")
+	if more {
+		return gap + n.paint(t, first) + "\n" + n.paint(plain, rest)
+	}
+	return gap + n.paint(t, first)
+}
+
+func (n *narrator) word(e event.Event) (tone, string) {
+	switch e.Kind { //nolint:exhaustive // The rest are their text.
+	case event.Agent:
+		return faint, "Using " + e.Text + "."
+	case event.Turn:
+		return strong, heading(e)
+	case event.Text:
+		return plain, "> " + text.Line(e.Text, lineWidth)
+	case event.Action:
+		return faint, text.Line(e.Tool+" "+e.Text, lineWidth)
+	case event.Denied:
+		return wary, text.Line("Denied: "+e.Tool+" "+e.Text, lineWidth)
+	case event.Checking:
+		return faint, text.Line("Running "+e.Text, lineWidth)
+	case event.Check:
+		return verdictTone(e.Check), fmt.Sprintf("Check %s: %s", e.Text, text.Line(e.Tool, lineWidth))
+	case event.Checkpoint:
+		return accent, fmt.Sprintf("Committed %.7s %s", e.Commit, text.Line(e.Text, lineWidth))
+	case event.Wait:
+		return plain, fmt.Sprintf("%s waits until %s (%s): %s", e.Name, event.Moment(e.Until, n.now()), config.FormatDuration(max(0, e.Until.Sub(e.Time)).Round(time.Second)), e.Text)
+	case event.Warning:
+		return wary, "Warning: " + e.Text
+	case event.Reminder:
+		return strong, "Reminder: " + e.Text
+	case event.News:
+		return plain, e.Name + ": " + e.Text
+	case event.Stop:
+		return wordStop(e)
+	}
+	return plain, e.Text
+}
+
+func heading(turn event.Event) string { return turn.Text + " · " + turn.Name }
+
+func wordStop(e event.Event) (tone, string) {
+	line := "Stopped: " + e.Text
+	if e.Name != "" {
+		line = e.Name + ": " + e.Text
+	}
+	if e.Next != "" {
+		line += "\nNext: " + e.Next
+	}
+	switch e.Reason {
+	case lifecycle.Finished.String():
+		return strong + ";" + good, line
+	case lifecycle.Failed.String(), lifecycle.Invalid.String():
+		return strong + ";" + bad, line
+	}
+	return strong + ";" + wary, line
 }
 
 // Printer prints a run's events as plain lines.
 type Printer struct {
-	mu  sync.Mutex
-	w   io.Writer
-	now func() time.Time
-	// name is whose turn the last lines belong to.
-	name string
+	// Fold puts each turn in a group of a GitHub Actions log. Set it before the first event.
+	Fold bool
+
+	mu       sync.Mutex
+	w        io.Writer
+	narrator narrator
+	// folded is whose group is open.
+	folded string
 }
 
 // NewPrinter returns a printer.
-func NewPrinter(w io.Writer, now func() time.Time) *Printer { return &Printer{w: w, now: now} }
+func NewPrinter(w io.Writer, now func() time.Time) *Printer {
+	return &Printer{w: w, narrator: narrator{colours: coloursOf(w), now: now}}
+}
 
 // Print implements [event.Sink].
 func (p *Printer) Print(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	indent := ""
-	if e.Kind == event.Turn {
-		p.name = e.Name
-	} else if p.name != "" && e.Name == p.name {
-		indent = "  "
-	} else if e.Turn > 0 {
-		indent = "  [" + e.Name + "] "
+	lines := p.narrator.tell(e)
+	// A turn's result, and anything after it, shows without unfolding.
+	if e.Kind == event.Turn || p.narrator.name == "" || e.Kind == event.Checkpoint && e.Name == p.folded {
+		p.unfold()
 	}
-	switch line := p.line(e); e.Kind { //nolint:exhaustive // The rest are indented under their turn.
-	case event.Stop, event.News, event.Reminder, event.Agent, event.Wait:
-		p.name = ""
-		Say(p.w, line)
-	default:
-		Say(p.w, indent+strings.ReplaceAll(line, "\n", "\n  "))
+	if p.Fold && e.Kind == event.Turn {
+		p.folded, lines = e.Name, "::group::"+strings.ReplaceAll(inert(text.Line(heading(e), lineWidth)), "%", "%25")
 	}
+	fmt.Fprintln(p.w, lines)
 }
 
-func (p *Printer) line(e event.Event) string {
-	switch e.Kind { //nolint:exhaustive // The rest are their text.
-	case event.Agent:
-		return "Using " + e.Text + "."
-	case event.Turn:
-		return e.Text + " · " + e.Name
-	case event.Text:
-		return "> " + text.Line(e.Text, lineWidth)
-	case event.Action:
-		return text.Line(e.Tool+" "+e.Text, lineWidth)
-	case event.Denied:
-		return text.Line("Denied: "+e.Tool+" "+e.Text, lineWidth)
-	case event.Checking:
-		return text.Line("Running "+e.Text, lineWidth)
-	case event.Check:
-		return fmt.Sprintf("Check %s: %s", e.Text, text.Line(e.Tool, lineWidth))
-	case event.Checkpoint:
-		return fmt.Sprintf("Committed %.7s %s", e.Commit, text.Line(e.Text, lineWidth))
-	case event.Wait:
-		return fmt.Sprintf("%s waits until %s (%s): %s", e.Name, event.Moment(e.Until, p.now()), config.FormatDuration(e.Until.Sub(p.now()).Round(time.Second)), e.Text)
-	case event.Warning:
-		return "Warning: " + e.Text
-	case event.Reminder:
-		return "Reminder: " + e.Text
-	case event.News:
-		return e.Name + ": " + e.Text
-	case event.Stop:
-		line := "Stopped: " + e.Text
-		if e.Name != "" {
-			line = e.Name + ": " + e.Text
-		}
-		if e.Next != "" {
-			line += "\nNext: " + e.Next
-		}
-		return line
+// Close ends a group that is still open.
+func (p *Printer) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unfold()
+}
+
+func (p *Printer) unfold() {
+	if p.folded != "" {
+		fmt.Fprintln(p.w, "::endgroup::")
 	}
-	return e.Text
+	p.folded = ""
 }

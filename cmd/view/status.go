@@ -3,9 +3,9 @@ package view
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"goal/core/checkpoint"
@@ -25,6 +25,19 @@ type Overview struct {
 	Now   time.Time
 }
 
+// Holds is every edit that awaits acceptance, also in the goals' own work trees.
+func (o Overview) Holds() []workspace.Hold {
+	all := slices.Clone(o.Held)
+	for _, g := range o.Goals {
+		for _, hold := range g.Held {
+			if !slices.Contains(all, hold) {
+				all = append(all, hold)
+			}
+		}
+	}
+	return all
+}
+
 // Status prints each goal in full, and then what else there is to know.
 func Status(w io.Writer, o Overview) {
 	if len(o.Goals) == 0 {
@@ -35,7 +48,7 @@ func Status(w io.Writer, o Overview) {
 		if i > 0 {
 			Say(w, "")
 		}
-		Say(w, goalLines(g, o.Now))
+		fmt.Fprintln(w, coloursOf(w).goalLines(g, o.Now))
 		for _, hold := range g.Held {
 			shown[hold.File] = true
 		}
@@ -73,19 +86,23 @@ func of(used, limit string, limited bool) string {
 	return used
 }
 
-func goalLines(g status.Goal, now time.Time) string {
+func standing(g status.Goal) string {
+	if g.Status == lifecycle.Active && !g.Running {
+		return string(g.Status) + " (no runner)"
+	}
+	return string(g.Status)
+}
+
+func (c colours) goalLines(g status.Goal, now time.Time) string {
 	var lines []string
+	tones := map[string]tone{"Goal": strong, "Status": statusTone(g.Status), "Reason": wary, "Held": wary, "Last check": verdictTone(g.LastCheck), "Next": accent}
 	add := func(label, value string) {
 		if value != "" {
-			lines = append(lines, label+": "+strings.ReplaceAll(value, "\n", "\n  "))
+			lines = append(lines, c.paint(faint, label+":")+" "+c.paint(tones[label], strings.ReplaceAll(value, "\n", "\n  ")))
 		}
 	}
-	standing := string(g.Status)
-	if g.Status == lifecycle.Active && !g.Running {
-		standing += " (no runner)"
-	}
 	add("Goal", text.Line(g.Objective, lineWidth))
-	add("Status", standing)
+	add("Status", standing(g))
 	add("Turns", turns(g.TurnsUsed, g.TurnsLimit))
 	add("Time", of(seconds(g.ElapsedSeconds), seconds(g.MaxSeconds), g.MaxSeconds > 0))
 	add("Reason", g.Reason)
@@ -93,7 +110,7 @@ func goalLines(g status.Goal, now time.Time) string {
 	add("Mode", string(g.Mode))
 	add("Engine", g.Engine)
 	if g.Cost > 0 || g.MaxCost > 0 {
-		add("Cost", of(fmt.Sprintf("$%.2f", g.Cost), fmt.Sprintf("$%.2f", g.MaxCost), g.MaxCost > 0))
+		add("Cost", of(dollars(g.Cost), dollars(g.MaxCost), g.MaxCost > 0))
 	}
 	if g.Tokens > 0 || g.MaxTokens > 0 {
 		add("Tokens", of(strconv.FormatInt(g.Tokens, 10), strconv.FormatInt(g.MaxTokens, 10), g.MaxTokens > 0))
@@ -141,9 +158,10 @@ func List(w io.Writer, rows []status.Row, now time.Time) {
 		Say(w, "Nothing is set. `goal set` makes a goal, and `goal loop` a loop.")
 		return
 	}
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tKIND\tSTATUS\tPROGRESS\tNEXT\tTEXT")
+	c, cells := coloursOf(w), [][]string{{"NAME", "KIND", "STATUS", "PROGRESS", "NEXT", "TEXT"}}
+	for i, title := range cells[0] {
+		cells[0][i] = c.paint(faint, title)
+	}
 	unattended := false
 	for _, row := range rows {
 		progress, next := "turns "+turns(row.TurnsUsed, row.TurnsLimit), "-"
@@ -156,10 +174,11 @@ func List(w io.Writer, rows []status.Row, now time.Time) {
 			next = "now"
 		}
 		unattended = unattended || row.Status == lifecycle.Active && !row.Running
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", row.Name, row.Kind, row.Status, progress, next, text.Line(row.Text, 50))
+		cells = append(cells, []string{
+			c.paint(strong, row.Name), string(row.Kind), c.paint(statusTone(row.Status), string(row.Status)), c.paint(plain, progress), next, c.paint(plain, text.Line(row.Text, 50)),
+		})
 	}
-	_ = table.Flush() // A builder takes everything.
-	if Say(w, strings.TrimSuffix(out.String(), "\n")); unattended {
+	if fmt.Fprint(w, table(cells)); unattended {
 		Say(w, "No runner is alive for what is Active: `goal run` works it, and `goal run --watch` stays for the ticks.")
 	}
 }

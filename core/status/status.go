@@ -23,6 +23,9 @@ import (
 // journalTail is enough of a run's journal to hold its last event.
 const journalTail = 32 << 10
 
+// Waiting opens the activity of a goal that waits.
+const Waiting = "Waiting: "
+
 // Goal is where a goal stands.
 type Goal struct {
 	Name      string           `json:"name"`
@@ -42,6 +45,8 @@ type Goal struct {
 	Engine         string       `json:"engine,omitempty"`
 	// Running is set while a runner that will work on the goal is live.
 	Running bool `json:"running"`
+	// Working is set while its time counts: in a turn, its checks or its judgement.
+	Working bool `json:"-"`
 	// Holder is null in a fresh clone.
 	Holder    *string            `json:"holder"`
 	Checks    []string           `json:"checks,omitempty"`
@@ -96,11 +101,12 @@ func Goals(ws *workspace.Workspace, v *workspace.View, names ...string) ([]Goal,
 // scene is what goes on in a work tree.
 type scene struct {
 	runner *state.Runner
-	// flying is the name whose turn is in flight.
-	flying string
-	last   event.Event
-	holds  []workspace.Hold
-	now    time.Time
+	// flight is what is in flight, if anything is.
+	flight state.Flight
+	// last is, by name, the latest event that says what is being done.
+	last  map[string]event.Event
+	holds []workspace.Hold
+	now   time.Time
 }
 
 func look(ws *workspace.Workspace, v *workspace.View) scene {
@@ -108,13 +114,14 @@ func look(ws *workspace.Workspace, v *workspace.View) scene {
 	if s.runner == nil {
 		return s
 	}
-	if flight, _ := ws.Store.Flight(); flight != nil && flight.Step != "" { // It may land at any moment.
-		s.flying = flight.Name
+	if flight, _ := ws.Store.Flight(); flight != nil { // It may land at any moment.
+		s.flight = *flight
 	}
 	events, _ := ws.Store.Journal(-journalTail)
+	s.last = map[string]event.Event{}
 	for _, e := range events {
 		if slices.Contains([]event.Kind{event.Turn, event.Action, event.Checking, event.Check, event.Checkpoint, event.Wait, event.Stop}, e.Kind) {
-			s.last = e
+			s.last[e.Name] = e
 		}
 	}
 	return s
@@ -126,7 +133,7 @@ func (s scene) covers(name string) bool {
 
 func (s scene) describe(place worktree.Place, checkoutMode plugins.Mode) Goal {
 	g, p := place.Goal, place.Goal.Progress
-	g.Facts.InTurn = s.flying == g.Name
+	g.Facts.InTurn = s.flight.Name == g.Name && s.flight.Step != ""
 	standing := place.Standing()
 	d := Goal{
 		Name: g.Name, Objective: g.Aim.Objective, Status: standing.Status, Reason: standing.Reason, Next: standing.Next,
@@ -157,6 +164,7 @@ func (s scene) describe(place worktree.Place, checkoutMode plugins.Mode) Goal {
 		if d.Next = "`goal status --watch` to follow it, `goal pause` to stop it"; d.Mode != plugins.ModePlan {
 			d.Mode = cmp.Or(s.runner.Mode, d.Mode)
 		}
+		d.Working = s.flight.Name == g.Name
 		s.addActivity(&d)
 	}
 	for _, hold := range s.holds {
@@ -168,10 +176,7 @@ func (s scene) describe(place worktree.Place, checkoutMode plugins.Mode) Goal {
 }
 
 func (s scene) addActivity(d *Goal) {
-	if s.last.Name != d.Name {
-		return
-	}
-	switch e := s.last; e.Kind { //nolint:exhaustive // After any other event there is no activity to name.
+	switch e := s.last[d.Name]; e.Kind { //nolint:exhaustive // After any other event there is no activity to name.
 	case event.Action:
 		d.Activity = e.Tool + " " + e.Text
 	case event.Checking:
@@ -179,7 +184,9 @@ func (s scene) addActivity(d *Goal) {
 	case event.Turn:
 		d.Activity = e.Text
 	case event.Wait:
-		d.Activity, d.WaitUntil = "Waiting: "+e.Text, e.Until
+		if e.Until.After(s.now) {
+			d.Activity, d.WaitUntil = Waiting+e.Text, e.Until
+		}
 	}
 }
 
@@ -187,6 +194,7 @@ func (s scene) addActivity(d *Goal) {
 // one, or else the first. It is nil when there is none.
 func Foremost(described []Goal) *Goal {
 	for _, fits := range []func(Goal) bool{
+		func(g Goal) bool { return g.Working },
 		func(g Goal) bool { return g.Activity != "" },
 		func(g Goal) bool { return g.Status == lifecycle.Active },
 		func(Goal) bool { return true },

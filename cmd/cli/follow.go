@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"goal/cmd/view"
+	"goal/core/control"
+	"goal/core/event"
+	"goal/core/lifecycle"
+	"goal/core/status"
+)
+
+// followPoll is how often another process's journal is read.
+const followPoll = 100 * time.Millisecond
+
+// follow shows another process's run until it ends or the user leaves. With no
+// runner it waits for one, as long as something is Active. It reports whether
+// all is said: not so when there was no run, or its runner was killed.
+func (a *app) follow(ctx context.Context, c control.Control, only string, asJSON bool) (allSaid bool) {
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	s := a.screen(ctx, c, audience{only: only, json: asJSON, watching: true, interrupt: leave})
+	defer s.Close()
+	journal := status.Follow(c.Store)
+	if _, live := s.(*view.Live); !live && !journal.Begun() && anyActive(c, only) {
+		s.Print(event.Event{Time: a.clock.Now(), Kind: event.Notice, Text: "No runner is alive. Waiting for one: `goal run` starts work."})
+	}
+	for {
+		// Asking first means that a run which has just finished its goal is still read to its end.
+		expected := journal.Begun() || anyActive(c, only)
+		events, ended := journal.Next()
+		for _, e := range events {
+			if only == "" || e.Name == "" || e.Name == only {
+				s.Print(e)
+				allSaid = allSaid || e.Kind == event.Stop
+			}
+		}
+		if ended || !expected && !journal.Begun() {
+			return allSaid
+		}
+		select {
+		case <-ctx.Done():
+			return true
+		case <-time.After(followPoll):
+		}
+	}
+}
+
+func anyActive(c control.Control, only string) bool {
+	o, _ := overview(c.Workspace, only) // What is broken is not Active.
+	return slices.ContainsFunc(o.Goals, func(g status.Goal) bool { return g.Status == lifecycle.Active }) ||
+		slices.ContainsFunc(o.Loops, func(row status.Row) bool { return row.Status == lifecycle.Active })
+}
