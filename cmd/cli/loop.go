@@ -41,9 +41,12 @@ goal loop --on "*.go" "review what changed"           only when files change`,
 				keys.set(config.KeyEvery, config.Text(args[0]))
 				args = args[1:]
 			}
+			if cmd.IsSet("when") && len(args) == cmd.NArg() {
+				return usagef(cmd, "--when needs an interval at which to run: goal loop 5m --when COMMAND PROMPT")
+			}
 			keys.text(config.KeyWhen)
 			keys.list(config.KeyOn)
-			return a.arm(ctx, cmd, c, keys, args)
+			return a.arm(ctx, cmd, c, config.KindLoop, keys, args)
 		}),
 	}
 }
@@ -68,7 +71,7 @@ goal schedule 6h "update the dependencies" --mode auto`,
 				keys.set(config.KeyCron, config.Text(when))
 			}
 			keys.text(config.KeyTimezone)
-			return a.arm(ctx, cmd, c, keys, cmd.Args().Tail())
+			return a.arm(ctx, cmd, c, config.KindSchedule, keys, cmd.Args().Tail())
 		}),
 	}
 }
@@ -86,13 +89,13 @@ goal remind "tomorrow 9:00" "review the night's work"`,
 			}
 			keys := fileKeys{cmd: cmd}
 			keys.set(config.KeyAt, config.Time(at))
-			return a.arm(ctx, cmd, c, keys, cmd.Args().Tail())
+			return a.arm(ctx, cmd, c, config.KindReminder, keys, cmd.Args().Tail())
 		}),
 	}
 }
 
-func (a *app) arm(ctx context.Context, cmd *cli.Command, c control.Control, keys fileKeys, prompt []string) (err error) {
-	loop := control.NewLoop{Name: cmd.String("name"), Thread: cmd.String("thread"), Prompt: words(prompt)}
+func (a *app) arm(ctx context.Context, cmd *cli.Command, c control.Control, kind config.LoopKind, keys fileKeys, prompt []string) (err error) {
+	loop := control.NewLoop{Kind: kind, Name: cmd.String("name"), Thread: cmd.String("thread"), Prompt: words(prompt)}
 	if loop.Prompt == "" {
 		return usagef(cmd, "goal %s takes %s", cmd.Name, cmd.ArgsUsage)
 	}
@@ -142,10 +145,11 @@ func (a *app) threadCommand() *cli.Command {
 				}
 				if view.Thread(a.out, entries); loop == nil {
 					a.say("Nothing is armed.")
-				} else if loop.Paused {
-					a.say("%s is paused. `goal resume %[1]s` carries on.", loop.Name)
-				} else {
-					a.say("%s", loops.Outlook(loop, a.clock.Now()))
+					return nil
+				}
+				a.say("%s", loops.Outlook(loop, a.clock.Now()))
+				if live := c.Store.Runner(); !loop.Paused && (live == nil || !live.Watch || live.Only != "" && live.Only != loop.Name) {
+					a.say("%s", loops.Unattended)
 				}
 				return nil
 			}),
@@ -168,12 +172,14 @@ func (a *app) threadCommand() *cli.Command {
 // speakInThread has the message answered at once, unless a live runner will.
 func (a *app) speakInThread(ctx context.Context, cmd *cli.Command, c control.Control, thread, message string) error {
 	awaits, err := c.SayInThread(ctx, thread, message)
-	options := runner.Options{Only: thread}
+	options, live := runner.Options{Only: thread}, c.Store.Runner()
 	switch {
 	case err != nil || !awaits:
 		return err
-	case c.Store.Runner() != nil:
+	case live != nil && (live.Only == "" || live.Only == thread):
 		a.say("Passed on. `goal thread show %s` will have the answer.", thread)
+	case live != nil:
+		a.say("Kept for thread %s. The runner that is live works only on %s; once it has ended, `goal run` has this answered.", thread, live.Only)
 	case cmd.Bool("detach"):
 		return a.detach(ctx, c, options)
 	case cmd.Bool("run") || a.terminal && !cmd.Bool("no-run"):

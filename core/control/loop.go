@@ -6,20 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"goal/core/checkpoint"
 	"goal/core/config"
 	"goal/core/event"
 	"goal/core/goals"
 	"goal/core/loops"
-	"goal/core/pacing"
 	"goal/core/state"
-	"goal/core/text"
 	"goal/core/workspace"
 )
 
 // NewLoop is what goal loop, goal schedule or goal remind was given.
 type NewLoop struct {
+	Kind                 config.LoopKind
 	Name, Thread, Prompt string
 	// Changes write the rest of the file.
 	Changes []workspace.Change
@@ -28,79 +28,129 @@ type NewLoop struct {
 
 // Arm writes, arms and commits a loop. Arming a thread again replaces its
 // loop's wakeup and keeps what is left of its budget.
-func (c Control) Arm(ctx context.Context, n NewLoop) (*workspace.Loop, error) {
+func (c Control) Arm(ctx context.Context, n NewLoop) (armed *workspace.Loop, err error) {
 	if err := c.Widen(c.Emit); err != nil {
 		return nil, err
 	}
-	var armed *workspace.Loop
 	if err := c.Update(func(v *workspace.View) (err error) {
-		armed, err = c.arm(v, n)
-		return err
-	}); err != nil {
-		if thread := cmp.Or(n.Thread, n.Name, config.NameFrom(n.Prompt)); slices.Contains(c.Store.Threads(), thread) {
-			err = errors.Join(err, c.Store.ChangeThread(thread, func(t *state.Thread) { t.Append(c.Clock.Now(), state.FromRunner, "Refused: "+err.Error()) }))
+		name := n.name(v)
+		if armed, err = c.arm(v, name, n); err != nil {
+			return errors.Join(err, c.keepRefusal(cmp.Or(n.Thread, name), err))
 		}
-		return nil, err
-	}
-	if err := loops.Tell(c.Workspace, c.Emit, armed, event.Notice, "Armed. "+loops.Outlook(armed, c.Clock.Now())); err != nil {
+		return loops.Tell(c.Workspace, c.Emit, armed, event.Notice, "Armed. "+loops.Outlook(armed, c.Clock.Now())+granted(armed.Grant))
+	}); err != nil {
 		return nil, err
 	}
 	return armed, c.commit(ctx)
 }
 
-func (c Control) arm(v *workspace.View, n NewLoop) (*workspace.Loop, error) {
-	name := n.name(v)
-	if err := cmp.Or(v.Problem(checkpoint.ConfigFile), mayChange(v, name)); err != nil && v.Has(workspace.LoopPath(name)) {
-		return nil, err
+func (c Control) keepRefusal(thread string, refusal error) error {
+	if !slices.Contains(c.Store.Threads(), thread) {
+		return nil
 	}
+	return c.Store.ChangeThreadLocked(thread, func(t *state.Thread) { t.Append(c.Clock.Now(), state.FromRunner, "Refused: "+refusal.Error()) })
+}
+
+// granted names the access that a loop has, which arming it again may have kept.
+func granted(g state.Grant) string {
+	var parts []string
+	if g.Mode != "" {
+		parts = append(parts, fmt.Sprintf("runs in %s mode", g.Mode))
+	}
+	if len(g.Allow) > 0 {
+		parts = append(parts, "may run `"+strings.Join(g.Allow, "`, `")+"`")
+	}
+	if parts == nil {
+		return ""
+	}
+	return "\nIn this checkout it " + strings.Join(parts, " and ") + "."
+}
+
+func (c Control) arm(v *workspace.View, name string, n NewLoop) (*workspace.Loop, error) {
 	if err := config.ValidName(name); err != nil {
 		return nil, invalid("%v", err)
 	}
-	file, changes := workspace.LoopPath(name), []workspace.Change{workspace.SetKey(config.KeyPrompt, config.Text(n.Prompt))}
-	old, _ := v.Loop(name) // One that is broken is written anew.
-	if old != nil {
-		n.Thread = cmp.Or(n.Thread, old.Thread)
-		for _, key := range []config.Key{config.KeyKind, config.KeyEvery, config.KeyCron, config.KeyTimezone, config.KeyAt, config.KeyWhen, config.KeyOn, config.KeyPaused} {
-			changes = append(changes, workspace.UnsetKey(key))
+	file := workspace.LoopPath(name)
+	again := v.Has(file)
+	if err := v.Problem(checkpoint.ConfigFile); err != nil {
+		return nil, err
+	}
+	if err := mayChange(v, name); err != nil && again {
+		return nil, err
+	}
+	if old, _ := v.Loop(name); old != nil { // One that is broken is written anew.
+		if (old.Kind == config.KindReminder) != (n.Kind == config.KindReminder) {
+			return nil, invalid("%s is a %s: `goal stop %[1]s` first, or choose another --name", name, old.Kind)
 		}
+		n.Thread = cmp.Or(n.Thread, old.Thread)
 	}
-	if n.Thread != "" && n.Thread != name {
-		changes = append(changes, workspace.SetKey(config.KeyThread, config.Text(n.Thread)))
-	}
-	changes = append(changes, n.Changes...)
-	if err := loops.Admit(v, &workspace.Loop{Name: name, Loop: config.Loop{Thread: cmp.Or(n.Thread, name)}}); err != nil {
+	n.Thread = cmp.Or(n.Thread, name)
+	if err := loops.Admit(v, &workspace.Loop{Name: name, Loop: config.Loop{Kind: n.Kind, Thread: n.Thread}}); err != nil {
 		return nil, err
 	}
-	if err := v.Edit(file, changes...); err != nil {
+	if err := v.Edit(file, n.changes(name, again)...); err != nil {
+		if fault := new(config.Error); errors.As(err, &fault) && fault.File == file && !again {
+			return nil, invalid("%s", fault.Message) // The file that it would point to was never written.
+		}
 		return nil, err
 	}
-	l, err := loops.Arm(v, name, c.Clock.Now())
+	l, err := v.Loop(name)
 	if err != nil {
 		return nil, err
 	}
-	if old == nil || n.Grant.Mode != "" || n.Grant.Allow != nil {
-		l.Grant = n.Grant
+	if !again {
+		l.Progress.ID = "" // Neither the budget nor the access of an earlier loop of this name is its own.
+	}
+	if err := loops.Arm(v, l, c.Clock.Now()); err != nil {
+		return nil, err
+	}
+	if l.Grant.Mode = cmp.Or(n.Grant.Mode, l.Grant.Mode); len(n.Grant.Allow) > 0 {
+		l.Grant.Allow = n.Grant.Allow
 	}
 	c.handOver(&l.Record)
-	return l, v.Save(name, l.Record)
+	return l, errors.Join(v.Save(name, l.Record), c.forgetTrouble(l))
+}
+
+func (n NewLoop) changes(name string, again bool) []workspace.Change {
+	changes := []workspace.Change{workspace.SetKey(config.KeyPrompt, config.Text(n.Prompt))}
+	if again {
+		for _, key := range []config.Key{
+			config.KeyKind, config.KeyEvery, config.KeyCron, config.KeyTimezone, config.KeyAt, config.KeyWhen, config.KeyOn, config.KeyPaused, config.KeyThread,
+		} {
+			changes = append(changes, workspace.UnsetKey(key))
+		}
+	}
+	if n.Thread != name {
+		changes = append(changes, workspace.SetKey(config.KeyThread, config.Text(n.Thread)))
+	}
+	return append(changes, n.Changes...)
 }
 
 // name is the loop to arm again, or a name that nothing else has.
 func (n NewLoop) name(v *workspace.View) string {
-	if l := loops.OfThread(v, n.Thread); l != nil && n.Name == "" {
+	if n.Name != "" {
+		return n.Name
+	}
+	if l := loops.OfThread(v, n.Thread); l != nil && l.Kind != config.KindReminder {
 		return l.Name
 	}
-	if chosen := cmp.Or(n.Name, n.Thread); chosen != "" {
-		return chosen
-	}
-	base := config.NameFrom(n.Prompt)
+	base := cmp.Or(n.Thread, config.NameFrom(n.Prompt))
 	for name, i := base, 2; ; name, i = fmt.Sprintf("%s-%d", base, i), i+1 {
 		// Two reminders with one text are two reminders.
-		if l, _ := v.Loop(name); l != nil && l.Prompt == n.Prompt && l.Kind != config.KindReminder ||
+		l, _ := v.Loop(name)
+		if repeated := l != nil && n.Thread == "" && l.Prompt == n.Prompt && l.Kind == n.Kind && l.Kind != config.KindReminder; repeated ||
 			v.OnDisk(workspace.LoopPath(name)) == nil && v.OnDisk(workspace.GoalPath(name)) == nil {
 			return name
 		}
 	}
+}
+
+// forgetTrouble is for a loop that a person has just seen to. Call it with the store locked.
+func (c Control) forgetTrouble(l *workspace.Loop) error {
+	if l.Kind == config.KindReminder {
+		return nil
+	}
+	return c.Store.ChangeThreadLocked(l.Thread, func(t *state.Thread) { t.Trouble = "" })
 }
 
 func (c Control) changeLoop(ctx context.Context, name string, change func(*workspace.View, *workspace.Loop) error) error {
@@ -109,8 +159,8 @@ func (c Control) changeLoop(ctx context.Context, name string, change func(*works
 		if l == nil {
 			return cmp.Or(err, invalid("%s has just ended", name))
 		}
-		if l.Progress.ID == "" {
-			l, err = loops.Arm(v, name, c.Clock.Now())
+		if err == nil && l.Progress.ID == "" {
+			err = loops.Arm(v, l, c.Clock.Now())
 		}
 		if err == nil {
 			err = v.MayChange(name, l.Record)
@@ -121,7 +171,8 @@ func (c Control) changeLoop(ctx context.Context, name string, change func(*works
 		if err != nil {
 			return err
 		}
-		return v.Save(name, l.Record)
+		l.Progress.Blocked = "" // Whatever the agent asked, a person has decided.
+		return errors.Join(v.Save(name, l.Record), c.forgetTrouble(l))
 	}); err != nil {
 		return err
 	}
@@ -169,92 +220,8 @@ func (c Control) stop(ctx context.Context, name string) error {
 	}); err != nil {
 		return err
 	}
-	if err := errors.Join(c.emptyInbox(l.Thread), c.Store.Wake(), c.awaitLanding(ctx, name)); err != nil {
-		return err
-	}
-	return loops.Tell(c.Workspace, c.Emit, l, event.Notice, fmt.Sprintf("Stopped %s. Nothing is armed.", name))
-}
-
-func (c Control) emptyInbox(thread string) error {
-	return c.Store.ChangeThread(thread, func(t *state.Thread) { t.Inbox = nil })
-}
-
-// SayInThread passes a message to a thread, and reports whether it awaits an
-// answer. A stop word does not: it cancels the thread's loop.
-func (c Control) SayInThread(ctx context.Context, thread, message string) (awaits bool, err error) {
-	if err := config.ValidName(thread); err != nil {
-		return false, invalid("%v", err)
-	}
-	v, err := c.Look()
-	if err != nil {
-		return false, err
-	}
-	l := loops.OfThread(v, thread)
-	if l != nil {
-		if err := v.MayChange(l.Name, l.Record); err != nil {
-			return false, err
-		}
-	}
-	if !pacing.IsStopWord(message) {
-		return true, errors.Join(c.Update(func(v *workspace.View) error { return v.Post(thread, message) }), c.Store.Wake())
-	}
-	if err := c.knownThread(v, thread); err != nil {
-		return false, err
-	}
-	if err := c.Store.ChangeThread(thread, func(t *state.Thread) { t.Append(c.Clock.Now(), state.FromUser, message) }); err != nil {
-		return false, err
-	}
-	if l == nil {
-		c.Emit.Notice("Thread %s has no loop to stop.", thread)
-		return false, errors.Join(c.emptyInbox(thread), c.Store.Wake())
-	}
-	return false, c.stop(ctx, l.Name)
-}
-
-func (c Control) knownThread(v *workspace.View, thread string) error {
-	if known := c.Store.Threads(); !slices.Contains(known, thread) && loops.OfThread(v, thread) == nil {
-		return invalid("there is no thread named %q%s", thread, goals.DidYouMean(thread, known))
-	}
-	return nil
-}
-
-// Thread returns what was said in a thread, and its loop if it has one.
-func (c Control) Thread(name string) ([]state.Entry, *workspace.Loop, error) {
-	v, err := c.Look()
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := c.knownThread(v, name); err != nil {
-		return nil, nil, err
-	}
-	thread, err := c.Store.Thread(name)
-	return thread.Log, loops.OfThread(v, name), err
-}
-
-// ClearThread cancels a thread's loop and forgets its conversation.
-func (c Control) ClearThread(ctx context.Context, name string) error {
-	_, l, err := c.Thread(name)
-	if err == nil && l != nil {
-		err = c.stop(ctx, l.Name)
-	} else if err == nil {
-		err = errors.Join(c.emptyInbox(name), c.Store.Wake(), c.awaitLanding(ctx, name))
-	}
-	if err != nil {
-		return err
-	}
-	return c.Store.DropThread(name)
-}
-
-// PickThread returns the named thread, or the only one for an empty name.
-func (c Control) PickThread(name string) (string, error) {
-	switch known := c.Store.Threads(); {
-	case name != "":
-		return name, nil
-	case len(known) == 1:
-		return known[0], nil
-	case len(known) == 0:
-		return "", invalid("there is no thread yet: `goal loop` starts one")
-	default:
-		return "", invalid("there are several threads, so name one: %s", text.List(known))
-	}
+	// The loop is stopped even if the runner is slow to answer.
+	return errors.Join(c.silence(ctx, l.Thread, name), c.Store.DropListing(name), c.Store.Locked(func() error {
+		return loops.Tell(c.Workspace, c.Emit, l, event.Notice, fmt.Sprintf("Stopped %s. Its wakeup is cancelled.", name))
+	}))
 }

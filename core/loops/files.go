@@ -3,15 +3,21 @@ package loops
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"goal/core/checkpoint"
+	"goal/core/event"
 	"goal/core/git"
+	"goal/core/state"
+	"goal/core/text"
 	"goal/core/workspace"
+	"goal/plugins"
 )
 
 const (
@@ -27,17 +33,20 @@ const (
 type fileWatch struct {
 	// events counts what the watcher has seen.
 	events atomic.Int64
-	looks  map[string]look
+	// looks is by the loop's id.
+	looks map[string]look
+	// touched holds the paths that raised events. Git shows no directory that is still empty.
+	touched sync.Map
+	watched map[string]bool
 }
 
 type look struct {
 	at     time.Time
 	events int64
-	files  map[string]git.Blob
 }
 
 func (f *fileWatch) due(l *workspace.Loop, earliest, now time.Time) time.Time {
-	last, looked := f.looks[l.Name]
+	last, looked := f.looks[l.Progress.ID]
 	next := last.at.Add(lookAgain)
 	if !looked || last.at.After(now) {
 		next = now
@@ -50,53 +59,109 @@ func (f *fileWatch) due(l *workspace.Loop, earliest, now time.Time) time.Time {
 	return next
 }
 
-// look returns a digest of the files that a loop is on, as git sees them, and
-// those that differ from its last look.
-func (w *Worker) look(l *workspace.Loop) (digest string, changed []string, err error) {
-	found := look{at: w.Clock.Now(), events: w.files.events.Load()}
-	if found.files, err = w.Repo.Tracked(); err != nil {
-		return "", nil, err
+func (f *fileWatch) forget(l *workspace.Loop) { delete(f.looks, l.Progress.ID) }
+
+// look lists the files that a loop is on, as git sees them.
+func (w *Worker) look(l *workspace.Loop) (state.Listing, error) {
+	if w.files.looks == nil {
+		w.files.looks, w.files.watched = map[string]look{}, map[string]bool{}
+	}
+	began := look{at: w.Clock.Now(), events: w.files.events.Load()}
+	files, err := w.Repo.Tracked()
+	if err != nil {
+		return nil, err
 	}
 	status, err := w.Repo.Status()
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	on := checkpoint.Matcher(l.On)
 	matches := func(file string) bool { return on(file) && !checkpoint.IsOwn(file) }
-	dirs, dirty := map[string]bool{".": true}, []string{}
+	var dirty []string
 	for _, entry := range status.Entries {
-		if found.files[entry.Path] = entry.Index; matches(entry.Path) && !strings.HasSuffix(entry.Path, "/") {
+		if files[entry.Path] = entry.Index; matches(entry.Path) && !strings.HasSuffix(entry.Path, "/") {
 			dirty = append(dirty, entry.Path)
-		}
-	}
-	for file := range found.files {
-		for dir := path.Dir(file); !dirs[dir] && len(dirs) < watchedDirs && !checkpoint.IsOwn(dir); dir = path.Dir(dir) {
-			dirs[dir] = true
 		}
 	}
 	hashed, err := w.Repo.Hash(dirty)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	for _, file := range dirty {
-		found.files[file] = hashed[file]
+		files[file] = hashed[file]
 	}
-	maps.DeleteFunc(found.files, func(file string, blob git.Blob) bool { return !matches(file) || blob == git.Blob{} })
-	for dir := range dirs {
-		w.Watcher.Add(w.Repo.Abs(dir), func(name string) bool {
-			w.files.events.Add(1)
-			return name != ".git"
-		})
+	listing := state.Listing{}
+	for file, blob := range files {
+		if matches(file) && blob != (git.Blob{}) {
+			listing[strings.ToValidUTF8(file, "?")] = blob.Mode + " " + blob.ID
+		}
 	}
+	w.files.looks[l.Progress.ID] = began
+	w.watchDirs(files)
+	return listing, nil
+}
 
-	if last, looked := w.files.looks[l.Name]; looked {
-		either := maps.Clone(last.files)
-		maps.Copy(either, found.files)
-		changed = slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(file string) bool { return last.files[file] == found.files[file] })
-	} else if w.files.looks == nil {
-		w.files.looks = map[string]look{}
+// watchDirs has events raised in the directories that hold files, and in new ones that are not ignored.
+func (w *Worker) watchDirs(files map[string]git.Blob) {
+	f, dirs := &w.files, map[string]bool{".": true}
+	for file := range files {
+		for dir := path.Dir(file); !dirs[dir] && !checkpoint.IsOwn(dir); dir = path.Dir(dir) {
+			dirs[dir] = true
+		}
 	}
-	w.files.looks[l.Name] = found
-	// Printing a map sorts its keys.
-	return workspace.Digest(fmt.Sprint(found.files)), changed, nil
+	for key := range f.touched.Range {
+		f.touched.Delete(key)
+		dir, _ := key.(string)
+		if info, err := os.Lstat(w.Repo.Abs(dir)); err == nil && info.IsDir() && !dirs[dir] && !checkpoint.IsOwn(dir) {
+			if ignored, err := w.Repo.Ignores(dir); err == nil && !ignored { // It is found in time even without a watch.
+				dirs[dir] = true
+			}
+		}
+	}
+	for dir := range dirs {
+		if !f.watched[dir] && len(f.watched) >= watchedDirs && dir != "." {
+			continue
+		}
+		// Adding a known one again restores a watch that ended when it was removed.
+		w.Watcher.Add(w.Repo.Abs(dir), func(name string) bool {
+			if name == ".git" {
+				return false
+			}
+			f.touched.Store(path.Join(dir, name), nil)
+			f.events.Add(1)
+			return true
+		})
+		if !f.watched[dir] {
+			f.watched[dir] = true
+			f.events.Add(1) // It may have changed between git's look and the watch.
+		}
+	}
+}
+
+// digest relies on a map being printed in the order of its keys.
+func digest(files state.Listing) string { return workspace.Digest(fmt.Sprint(files)) }
+
+func differing(before, after state.Listing) []string {
+	either := maps.Clone(before)
+	maps.Copy(either, after)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(file string) bool { return before[file] == after[file] })
+}
+
+// passOverOwnEdits keeps what a tick wrote from setting off the next. Nobody can
+// tell that from what the user typed meanwhile, so the next tick is told of both.
+func (k *tick) passOverOwnEdits(l *workspace.Loop) error {
+	w := k.w
+	if err := w.Store.SaveListing(l.Name, k.files); err != nil || k.mode == plugins.ModePlan {
+		return err
+	}
+	files, err := w.look(l)
+	if err != nil {
+		return err
+	}
+	l.Progress.Loop.Seen = digest(files)
+	if changed := differing(k.files, files); len(changed) > 0 && k.mode == plugins.ModeDefault {
+		return w.tell(l, event.Notice, fmt.Sprintf("Changed during the tick, perhaps by the agent, so no cause for another: %s. "+
+			"The next tick is told of it. With --mode plan every edit counts as yours.", text.List(changed)))
+	}
+	return nil
 }

@@ -3,8 +3,8 @@
 package loops
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,10 +12,7 @@ import (
 	"goal/core/checkpoint"
 	"goal/core/config"
 	"goal/core/event"
-	"goal/core/lifecycle"
 	"goal/core/pacing"
-	"goal/core/proc"
-	"goal/core/state"
 	"goal/core/text"
 	"goal/core/turn"
 	"goal/core/workspace"
@@ -28,7 +25,11 @@ type Worker struct {
 	Watch, Stay bool
 
 	files fileWatch
+	// retries is by the id of each loop whose last tick could not start.
+	retries map[string]retry
 }
+
+func (w *Worker) stays() bool { return w.Watch || w.Stay }
 
 // Due says when a loop next needs a step, or zero for never.
 func (w *Worker) Due(v *workspace.View, l *workspace.Loop) time.Time {
@@ -39,8 +40,12 @@ func (w *Worker) Due(v *workspace.View, l *workspace.Loop) time.Time {
 		return time.Time{}
 	case l.Progress.ID == "" || clockWentBack || pacing.Spent(l.Loop, s):
 		return now
-	case len(l.On) > 0 && s.Runs > 0 && l.Every == 0:
+	case w.awaitsRetry(l, now):
+		return w.retries[l.Progress.ID].at
+	case len(l.On) > 0 && !s.Last.IsZero():
 		return w.files.due(l, pacing.Earliest(s, v.Defaults.Loops.MinInterval), now)
+	case pacing.SelfPaced(l.Loop) && s.Next.IsZero():
+		return now // An edit has made it self-paced, so its agent has had no chance to ask.
 	}
 	return pacing.Due(l.Loop, s, now)
 }
@@ -51,154 +56,84 @@ func (w *Worker) Step(ctx context.Context, v *workspace.View, l *workspace.Loop)
 	defer w.Rest()
 	now, s := w.Clock.Now(), l.Progress.Loop.State
 	if rebased, changed := pacing.Rebase(l.Loop, s, now); changed {
-		return agent.Wait{}, w.change(l, func(record *state.Record) { record.Progress.Loop.State = rebased })
+		return agent.Wait{}, w.change(l, func(_ *workspace.View, l *workspace.Loop) error {
+			l.Progress.Loop.State = rebased
+			return nil
+		})
+	}
+	// An edit or a merge may have made it one too many since it was armed.
+	if err := Surplus(v)[l.Name]; err != nil {
+		return agent.Wait{}, err
 	}
 	switch {
 	case l.Progress.ID == "":
-		return agent.Wait{}, w.adopt(l.Name)
-	case pacing.Spent(l.Loop, s):
-		return agent.Wait{}, w.end(l, fmt.Sprintf("Its budget is spent, after %s. Arm it again for more.", text.Count(s.Runs, "run")))
+		return agent.Wait{}, w.change(l, w.adopt)
 	case l.Kind == config.KindReminder:
-		w.Emit(event.Event{Kind: event.Reminder, Name: l.Name, Text: l.Prompt})
-		return agent.Wait{}, w.Update(func(v *workspace.View) error {
-			_, err := v.End(workspace.LoopPath(l.Name), checkpoint.StepDone, "remind of "+l.Name, "")
-			return err
-		})
+		return agent.Wait{}, w.change(l, w.remind)
+	case pacing.Spent(l.Loop, s):
+		return agent.Wait{}, w.change(l, func(v *workspace.View, l *workspace.Loop) error { return w.end(v, l, spent(l)) })
 	}
-	engine, wait, err := w.Pool.Choose(l.Engines, v.Defaults.Engines, now)
-	if engine == "" {
-		return wait, err
-	}
-	tick := &tick{w: w, loop: l, begun: now}
-	if changed, err := tick.trigger(ctx); err != nil || ctx.Err() != nil {
-		return wait, err
-	} else if !changed && l.Every == 0 {
-		return wait, nil
-	} else if !changed {
-		return wait, w.change(l, func(record *state.Record) { record.Progress.Loop.State = pacing.Skip(l.Loop, s, now) })
-	}
-	return wait, tick.run(ctx, v, engine)
-}
-
-// adopt arms a loop that was written by hand.
-func (w *Worker) adopt(name string) error {
-	var armed *workspace.Loop
-	err := w.Update(func(v *workspace.View) (err error) {
-		armed, err = Arm(v, name, w.Clock.Now())
-		return err
-	})
+	k := &tick{w: w, loop: l, begun: now}
+	wait, err := k.take(ctx, v)
 	if err != nil {
-		return err
+		return wait, w.setback(l, err)
 	}
-	return Tell(w.Workspace, w.Emit, armed, event.Notice, "Armed. "+Outlook(armed, w.Clock.Now()))
+	return wait, k.stop
 }
 
-// Arm sets the first wakeup of a loop that is in force, keeping what it has spent.
-func Arm(v *workspace.View, name string, now time.Time) (*workspace.Loop, error) {
-	l, err := v.Loop(name)
-	if l == nil {
-		return nil, cmp.Or[error](err, lifecycle.Stopf(lifecycle.NeedsPerson, "%s was stopped", name))
-	}
-	if err := Admit(v, l); err != nil {
-		return nil, err
-	}
-	step := checkpoint.StepEdit
-	if loop := l.Progress.Loop; l.Progress.ID == "" {
-		step = checkpoint.StepSet
-		if l.Record, err = v.Begin(name); err != nil {
-			return nil, err
-		}
-		l.Progress.Loop = loop
-	}
-	loop := l.Progress.Loop
-	loop.State, loop.Seen, loop.Denials = pacing.Arm(l.Loop, loop.State, now), "", 0
-	v.Note(name, step, fmt.Sprintf("arm %s %s", l.Kind, name), pacing.Describe(l.Loop)+": "+l.Prompt)
-	return l, v.Save(name, l.Record)
-}
-
-// Admit refuses a loop that would be one too many, in the checkout or in its thread.
-func Admit(v *workspace.View, l *workspace.Loop) error {
-	var armed []string
-	for _, name := range v.LoopNames() {
-		other, _ := v.Loop(name) // A broken loop is reported by itself.
-		if other == nil || name == l.Name || other.Progress.ID == "" {
-			continue
-		}
-		if other.Thread == l.Thread {
-			return lifecycle.Stopf(lifecycle.Invalid, "thread %s has a loop already, %s: a thread has one loop, so stop that one or name another thread", l.Thread, name)
-		}
-		if !other.Paused {
-			armed = append(armed, name)
-		}
-	}
-	if len(armed) >= v.Defaults.Loops.MaxEnabled {
-		return lifecycle.Stopf(lifecycle.Invalid, "%d loops, schedules and reminders are enabled, which is loops.max_enabled: `goal stop NAME` makes room", len(armed))
-	}
-	return nil
-}
-
-// change alters a loop's record, unless the loop has been replaced.
-func (w *Worker) change(l *workspace.Loop, alter func(*state.Record)) error {
+// change alters a loop as it is now and saves its record. It does nothing for
+// one that has ended or been armed again since it was read.
+func (w *Worker) change(l *workspace.Loop, alter func(*workspace.View, *workspace.Loop) error) error {
 	return w.Update(func(v *workspace.View) error {
 		now, err := v.Loop(l.Name)
-		if now == nil || now.Progress.ID != l.Progress.ID {
+		if err != nil || !unmoved(l, now) {
 			return err
 		}
-		alter(&now.Record)
+		if err := alter(v, now); err != nil {
+			return err
+		}
 		return v.Save(l.Name, now.Record)
 	})
 }
 
-func (w *Worker) end(l *workspace.Loop, why string) error {
-	if err := w.Update(func(v *workspace.View) error {
-		if !v.Has(workspace.LoopPath(l.Name)) {
-			return nil
-		}
-		_, err := v.End(workspace.LoopPath(l.Name), checkpoint.StepDone, fmt.Sprintf("end %s %s", l.Kind, l.Name), why)
-		return err
-	}); err != nil {
+func unmoved(then, now *workspace.Loop) bool {
+	return now != nil && now.Progress.ID == then.Progress.ID && now.Progress.Loop.Same(then.Progress.Loop.State)
+}
+
+// adopt arms a loop that was written by hand.
+func (w *Worker) adopt(v *workspace.View, l *workspace.Loop) error {
+	if err := Arm(v, l, w.Clock.Now()); err != nil {
 		return err
 	}
-	return Tell(w.Workspace, w.Emit, l, event.News, fmt.Sprintf("The %s has ended. %s", l.Kind, why))
+	return w.tell(l, event.Notice, "Armed. "+Outlook(l, w.Clock.Now()))
 }
 
-// Tell gives a notice about a loop, and keeps it in the loop's thread.
-func Tell(ws *workspace.Workspace, emit event.Sink, l *workspace.Loop, kind event.Kind, notice string) error {
-	emit(event.Event{Kind: kind, Name: l.Name, Text: notice})
-	return ws.Store.ChangeThread(l.Thread, func(thread *state.Thread) { thread.Append(ws.Clock.Now(), state.FromRunner, notice) })
-}
-
-// Outlook says, from what is saved, when a loop ticks next and how to stop it.
-func Outlook(l *workspace.Loop, now time.Time) string {
-	s := l.Progress.Loop.State
-	next := ""
-	if due := pacing.Due(l.Loop, s, now); due.After(now) {
-		next = ", next at " + event.Moment(due, now)
-	} else if !due.IsZero() {
-		next = ", due now"
+func (w *Worker) remind(v *workspace.View, l *workspace.Loop) error {
+	const late = 5 * time.Minute
+	said := l.Prompt
+	if now := w.Clock.Now(); now.Sub(l.At) > late {
+		said += fmt.Sprintf(" (it was due at %s)", event.Moment(l.At, now))
 	}
-	if l.Kind == config.KindReminder {
-		return fmt.Sprintf("%s is a reminder%s. `goal stop %[1]s` cancels it.", l.Name, next)
-	}
-	return fmt.Sprintf("%s runs %s%s, with %s left. `goal stop %[1]s` cancels it.", l.Name, pacing.Describe(l.Loop), next, text.Count(TicksLeft(l), "tick"))
+	w.Emit(event.Event{Kind: event.Reminder, Name: l.Name, Text: said})
+	_, err := v.End(workspace.LoopPath(l.Name), checkpoint.StepDone, "give reminder "+l.Name, "")
+	return err
 }
 
-// TicksLeft counts the ticks to come, of which a loop's first run is not one.
-func TicksLeft(l *workspace.Loop) int {
-	return min(pacing.Left(l.Loop, l.Progress.Loop.State), max(l.Ticks, 1))
-}
-
-// when runs a loop's command, and returns its capped output and a digest of all of it.
-func (w *Worker) when(ctx context.Context, l *workspace.Loop) (output, digest string, err error) {
-	_, err = w.Guarded(ctx, l.Name, config.Limits{}, (&tick{loop: l}).Watch, func(ctx context.Context, _ *turn.Guard) error {
-		outcome, err := w.Shell(ctx, proc.Command{Script: l.When, Timeout: l.CheckTimeout})
-		if output = outcome.Output; outcome.ExitCode != 0 {
-			output += "\n(it " + turn.Status(outcome, l.CheckTimeout) + ")"
-		}
-		if err == nil {
-			digest = workspace.Digest(outcome.Digest, fmt.Sprint(outcome.ExitCode))
-		}
+func (w *Worker) end(v *workspace.View, l *workspace.Loop, why string) error {
+	if _, err := v.End(workspace.LoopPath(l.Name), checkpoint.StepDone, fmt.Sprintf("end %s %s", l.Kind, l.Name), why); err != nil {
 		return err
-	})
-	return output, digest, err
+	}
+	return errors.Join(w.Store.DropListing(l.Name), w.tell(l, event.News, fmt.Sprintf("The %s has ended. %s", l.Kind, why)))
+}
+
+func (w *Worker) tell(l *workspace.Loop, kind event.Kind, notice string) error {
+	return Tell(w.Workspace, w.Emit, l, kind, notice)
+}
+
+func spent(l *workspace.Loop) string {
+	runs := text.Count(l.Progress.Loop.Runs, "tick")
+	if l.Kind == config.KindLoop {
+		runs = "the first run and " + text.Count(l.Progress.Loop.Runs-1, "tick")
+	}
+	return fmt.Sprintf("Its budget is spent, after %s. `goal %s` arms another.", runs, l.Kind)
 }

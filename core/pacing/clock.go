@@ -19,7 +19,7 @@ func Rebase(loop config.Loop, s State, now time.Time) (rebased State, changed bo
 		return s, false
 	case s.Last.IsZero():
 		return Arm(loop, s, now), true
-	case selfPaced(loop) && !s.Next.IsZero():
+	case SelfPaced(loop) && !s.Next.IsZero():
 		return Wake(Skip(loop, s, now), now, s.Next.Sub(s.Last)), true
 	}
 	return Skip(loop, s, now), true
@@ -31,7 +31,7 @@ func setBack(loop config.Loop, s State, now time.Time) bool {
 	switch {
 	case loop.Kind == config.KindReminder:
 		return false
-	case selfPaced(loop):
+	case SelfPaced(loop):
 		return s.Next.Sub(now) > maxWake+tolerance
 	case s.Last.IsZero():
 		return loop.Kind == config.KindLoop && s.Next.Sub(now) > tolerance

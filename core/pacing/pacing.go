@@ -3,7 +3,7 @@
 //
 // A runner saves [Arm]'s state when it first sees a file. Each time it looks
 // again it saves [Rebase]'s state if that changed, and asks [Due]. Before a tick
-// it saves [Fire]'s state, or [Skip]'s.
+// it saves [Fire]'s state, or [Skip]'s, and afterwards [Finish]'s.
 package pacing
 
 import (
@@ -22,6 +22,11 @@ type State struct {
 	// or a schedule's arming. On a fixed cadence it is the time at which that tick
 	// was due, so that lateness does not add up.
 	Last time.Time `toml:"last_at,omitempty"`
+}
+
+// Same reports whether two states are one, whatever the zones of their times.
+func (s State) Same(other State) bool {
+	return s.Runs == other.Runs && s.Next.Equal(other.Next) && s.Last.Equal(other.Last)
 }
 
 // Due returns when the next tick is due; a time not after now means at once.
@@ -46,7 +51,7 @@ func planned(loop config.Loop, s State, now time.Time) time.Time {
 		return loop.At
 	case s.Last.IsZero() && s.Next.IsZero():
 		return Arm(loop, s, now).Next
-	case s.Last.IsZero() || selfPaced(loop):
+	case s.Last.IsZero() || SelfPaced(loop):
 		return s.Next
 	}
 	return following(loop, s.Last)
@@ -94,6 +99,15 @@ func Skip(loop config.Loop, s State, now time.Time) State {
 	return State{Runs: s.Runs, Next: following(loop, last), Last: last}
 }
 
+// Finish moves past the times that came due during a loop's own tick. Otherwise
+// one that is slower than its cadence would leave no time for anything else.
+func Finish(loop config.Loop, s State, now time.Time) State {
+	if next := following(loop, s.Last); next.IsZero() || next.After(now) {
+		return s
+	}
+	return Skip(loop, s, now)
+}
+
 // Earliest is the soonest that changed files may set off the next tick.
 func Earliest(s State, minInterval time.Duration) time.Time {
 	if s.Last.IsZero() {
@@ -119,7 +133,8 @@ func Left(loop config.Loop, s State) int {
 // Spent reports whether no tick is left.
 func Spent(loop config.Loop, s State) bool { return Left(loop, s) == 0 }
 
-func selfPaced(loop config.Loop) bool {
+// SelfPaced reports whether the agent decides when a loop ticks.
+func SelfPaced(loop config.Loop) bool {
 	return loop.Kind != config.KindReminder && loop.Every == 0 && loop.Cron == nil && len(loop.On) == 0
 }
 

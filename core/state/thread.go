@@ -2,6 +2,7 @@ package state
 
 import (
 	"crypto/rand"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -25,8 +26,13 @@ type Thread struct {
 	Conversations map[string]Conversation `json:"conversations,omitempty"`
 	// Inbox is what the agent has yet to be told.
 	Inbox []Message `json:"inbox,omitempty"`
-	// Log is what was said in a loop's thread.
-	Log []Entry `json:"log,omitempty"`
+	// Engine is the one that answered last.
+	Engine string `json:"engine,omitempty"`
+	// Trouble is why the last tick of the thread's loop could not run.
+	Trouble string `json:"trouble,omitempty"`
+
+	// appended is bound for the log. That has a file of its own, since an idle runner reads every thread.
+	appended []Entry
 }
 
 // Conversation is a thread as one engine knows it.
@@ -78,15 +84,19 @@ func (t *Thread) Unanswered() bool {
 	return slices.ContainsFunc(t.Inbox, func(m Message) bool { return m.From == FromUser })
 }
 
-// Append adds to the log, and drops its oldest entries.
+// Append adds to the log.
 func (t *Thread) Append(at time.Time, from Speaker, said string) {
-	t.Log = append(t.Log, Entry{At: at, From: from, Text: text.Clip(said, largestEntry)})
-	t.Log = t.Log[max(0, len(t.Log)-entriesKept):]
+	t.appended = append(t.appended, Entry{At: at, From: from, Text: text.Clip(said, largestEntry)})
 }
 
 // Thread returns a thread, which is empty for an unknown name.
 func (s *Store) Thread(name string) (Thread, error) {
 	return read[Thread](s.path("threads", name+".json"))
+}
+
+// ThreadLog returns the latest of what was said in a thread, oldest first.
+func (s *Store) ThreadLog(name string) ([]Entry, error) {
+	return read[[]Entry](s.path("said", name+".json"))
 }
 
 // Threads lists the threads that users named.
@@ -108,7 +118,16 @@ func (s *Store) ChangeThreadLocked(name string, change func(*Thread)) error {
 	if thread.Conversations == nil {
 		thread.Conversations = map[string]Conversation{}
 	}
-	change(&thread)
+	if change(&thread); len(thread.appended) > 0 {
+		log, err := s.ThreadLog(name)
+		if err != nil {
+			return err
+		}
+		log = append(log, thread.appended...)
+		if err := write(s.path("said", name+".json"), log[max(0, len(log)-entriesKept):]); err != nil {
+			return err
+		}
+	}
 	return write(s.path("threads", name+".json"), thread)
 }
 
@@ -126,4 +145,6 @@ func (s *Store) HoldThread(name string) (io.Closer, error) {
 }
 
 // DropThread forgets a thread.
-func (s *Store) DropThread(name string) error { return remove(s.path("threads", name+".json")) }
+func (s *Store) DropThread(name string) error {
+	return errors.Join(remove(s.path("said", name+".json")), remove(s.path("threads", name+".json")))
+}

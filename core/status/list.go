@@ -29,6 +29,8 @@ type Row struct {
 	TurnsUsed  int    `json:"turns_used,omitempty"`
 	TurnsLimit *int   `json:"turns_limit,omitempty"`
 	Running    bool   `json:"running"`
+	// Reason is why it is Blocked, or the question that has paused a loop.
+	Reason string `json:"reason,omitempty"`
 	// Text is the start of the objective or the prompt.
 	Text string `json:"text"`
 }
@@ -40,7 +42,7 @@ func List(ws *workspace.Workspace, v *workspace.View) ([]Row, error) {
 	described, err := Goals(ws, v)
 	rows := make([]Row, 0, len(described))
 	for _, g := range described {
-		row := Row{Name: g.Name, Kind: KindGoal, Status: g.Status, TurnsUsed: g.TurnsUsed, TurnsLimit: g.TurnsLimit, Running: g.Running, Text: text.Line(g.Objective, textWidth)}
+		row := Row{Name: g.Name, Kind: KindGoal, Status: g.Status, TurnsUsed: g.TurnsUsed, TurnsLimit: g.TurnsLimit, Running: g.Running, Reason: g.Reason, Text: text.Line(g.Objective, textWidth)}
 		if !g.WaitUntil.IsZero() {
 			row.NextAt = &g.WaitUntil
 		}
@@ -53,6 +55,7 @@ func List(ws *workspace.Workspace, v *workspace.View) ([]Row, error) {
 // Loops describes the loops, schedules and reminders.
 func Loops(ws *workspace.Workspace, v *workspace.View) (rows []Row, err error) {
 	s := scene{runner: ws.Store.Runner(), now: ws.Clock.Now()}
+	surplus := loops.Surplus(v)
 	for _, name := range v.LoopNames() {
 		l, problem := v.Loop(name)
 		if problem != nil {
@@ -64,13 +67,21 @@ func Loops(ws *workspace.Workspace, v *workspace.View) (rows []Row, err error) {
 		}
 		row := Row{
 			Name: name, Kind: l.Kind, Status: lifecycle.Active, Thread: &l.Thread, TicksLeft: new(loops.TicksLeft(l)),
-			Pacing: pacing.Describe(l.Loop), Running: s.covers(name) && !l.Paused, Text: text.Line(l.Prompt, textWidth),
+			Pacing: pacing.Describe(l.Loop), Running: s.covers(name) && s.runner.Watch && !l.Paused, Text: text.Line(l.Prompt, textWidth),
+		}
+		thread, problem := ws.Store.Thread(l.Thread)
+		if err = errors.Join(err, problem); l.Kind == config.KindReminder {
+			row.Thread = nil
 		}
 		switch due := pacing.Due(l.Loop, l.Progress.Loop.State, s.now); {
 		case l.Deleted:
-			row.Status = lifecycle.Blocked
+			row.Status, row.Reason = lifecycle.Blocked, "its file was deleted during a turn"
 		case l.Paused:
-			row.Status = lifecycle.Paused
+			row.Status, row.Reason = lifecycle.Paused, string(l.Progress.Blocked)
+		case surplus[name] != nil:
+			row.Status, row.Reason = lifecycle.Blocked, surplus[name].Error()
+		case thread.Trouble != "":
+			row.Status, row.Reason = lifecycle.Blocked, thread.Trouble
 		case !due.IsZero():
 			row.NextAt = &due
 		}
