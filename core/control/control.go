@@ -176,5 +176,5 @@ func (c Control) awaitLanding(ctx context.Context, name string) error {
 }
 
 func redact(v *workspace.View, said string) string {
-	return strings.TrimSpace(text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)(said))
+	return strings.TrimSpace(text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)(text.Clean(said)))
 }

@@ -1,10 +1,12 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"goal/core/config"
 	"goal/core/lifecycle"
@@ -12,6 +14,7 @@ import (
 	"goal/core/progress"
 	"goal/core/runner"
 	"goal/core/state"
+	"goal/core/status"
 	"goal/core/text"
 )
 
@@ -20,6 +23,9 @@ import (
 func (c Control) Detach(ctx context.Context, options runner.Options) (int, error) {
 	if live := c.Store.Runner(); live != nil {
 		return 0, lifecycle.Stopf(lifecycle.HeldElsewhere, "%v", &state.BusyError{Runner: *live})
+	}
+	if err := c.worthRunning(options); err != nil {
+		return 0, err
 	}
 	args := []string{"run", "--patient", "--session", c.Session, "--permission", string(options.Permission)}
 	for flag, on := range map[string]bool{"--watch": options.Watch, "--stay": options.Stay, "--push": options.Push} {
@@ -60,6 +66,32 @@ func (c Control) Detach(ctx context.Context, options runner.Options) (int, error
 		return 0, fmt.Errorf("the runner ended at once:\n%s", text.Clip(string(said), 4<<10))
 	}
 	return cmd.Process.Pid, nil
+}
+
+// worthRunning gives the reason for which a run would end at once, which from
+// the background nobody would hear.
+func (c Control) worthRunning(options runner.Options) error {
+	v, err := c.Look()
+	if err != nil || options.Watch || options.Stay || options.Push || len(v.LoopNames()) > 0 || c.Store.InFlight() {
+		return err
+	}
+	described, err := status.Goals(c.Workspace, v, strings.Fields(options.Only)...)
+	if len(described) == 0 {
+		return cmp.Or(err, v.Broken())
+	}
+	worst := &lifecycle.Stop{}
+	for _, g := range described {
+		err := mayChange(v, g.Name)
+		if err == nil && g.Status == lifecycle.Active {
+			return nil
+		} else if err == nil {
+			err = fmt.Errorf("%s is %w", g.Name, lifecycle.Standing{Status: g.Status, Reason: g.Reason, Next: g.Next}.Stop())
+		}
+		if stop := lifecycle.StopFor(err); stop.Reason >= worst.Reason {
+			worst = stop
+		}
+	}
+	return worst
 }
 
 // Known refuses a name that nothing here has.

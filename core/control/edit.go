@@ -56,7 +56,18 @@ func (c Control) Edit(ctx context.Context, name string, plan bool, editor Editor
 	if err != nil || slices.Equal(before, after) {
 		return "", err
 	}
-	if err := there.Update(func(v *workspace.View) error { return v.Edit(file, workspace.Rewrite(before, after)) }); err != nil {
+	if err := there.Update(func(v *workspace.View) error {
+		if v.OnDisk(file) == nil {
+			return invalid("%s was removed while you edited it. Your version was:\n%s", file, after)
+		}
+		err := v.Revise(file, before, after)
+		for _, hold := range v.Holds() {
+			if hold.File == file && err == nil {
+				c.Emit.Warn("Still held, because it changed during a turn: %s. `goal accept` puts it in force, and `goal reject` undoes it.", hold.Change)
+			}
+		}
+		return err
+	}); err != nil {
 		return "", err
 	}
 	return file, errors.Join(there.commit(ctx), c.Store.Wake())
@@ -73,6 +84,12 @@ func (c Control) Resolve(ctx context.Context, name string, accept bool) ([]works
 	v, err := c.Look()
 	if err != nil {
 		return nil, err
+	}
+	if name != "" && !slices.ContainsFunc(v.Holds(), func(hold workspace.Hold) bool { return hold.Name() == name }) {
+		// Otherwise a slip in the name would settle the edits of .goal.toml.
+		if _, err := Pick(v, name, true); err != nil {
+			return nil, err
+		}
 	}
 	resolved, err := c.resolveHere(ctx, name, accept)
 	for _, goal := range v.GoalNames() {

@@ -15,6 +15,7 @@ import (
 	"goal/core/progress"
 	"goal/core/state"
 	"goal/core/status"
+	"goal/core/text"
 	"goal/core/workspace"
 	"goal/core/worktree"
 	"goal/plugins"
@@ -72,12 +73,13 @@ func (c Control) Resume(ctx context.Context, name string, turns int) (string, er
 			return err
 		}
 		v.Note(name, checkpoint.StepEdit, "resume "+name, "")
-		g.Progress = lifecycle.Unblock(g.Progress)
-		if p := &g.Progress; turns > 0 || p.Turns >= limit && p.Claim == "" && !v.InTurn {
+		g.Progress, g.PauseAfterTurn, g.Facts.InTurn = lifecycle.Unblock(g.Progress), false, v.Flies(name)
+		if p := &g.Progress; turns > 0 || g.Facts.OutOfTurns() {
 			p.Allowance = cmp.Or(turns, p.Allowance, limit)
 			if err := v.Edit(file, workspace.SetKey(config.KeyTurns, config.Int(int64(p.Turns+p.Allowance)))); err != nil {
 				return err
 			}
+			c.Emit.Notice("It may take %s more, to %d in all.", text.Count(p.Allowance, "turn"), p.Turns+p.Allowance)
 		}
 		return unpause(v, file)
 	})

@@ -87,6 +87,9 @@ func (n NewGoal) draft(v *workspace.View) (content []byte, name string, err erro
 	if err := config.ValidName(name); err != nil {
 		return nil, "", invalid("%v", err)
 	}
+	if v.OnDisk(workspace.LoopPath(name)) != nil {
+		return nil, "", invalid("a loop is named %s already: choose another name with --name", name)
+	}
 	if _, err := goals.Awaits(v, &workspace.Goal{Goal: parsed, Name: name}); err != nil && lifecycle.StopFor(err).Reason == lifecycle.Invalid {
 		return nil, "", err
 	}
@@ -116,8 +119,8 @@ func (c Control) write(v *workspace.View, name string, content []byte, n NewGoal
 			Reason: lifecycle.Invalid, Text: fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(present)),
 			Next: "add --update to change it and keep its counters, --replace to start over, or --name NEW to add another",
 		}
-	case v.OnDisk(workspace.LoopPath(name)) != nil:
-		return invalid("a loop is named %s already: choose another name with --name", name)
+	case v.Flies(name):
+		return invalid("the last turn of the earlier %s is still being checkpointed: try again in a moment", name)
 	}
 	if err := v.Edit(workspace.GoalPath(name), workspace.Overwrite(content)); err != nil {
 		return err

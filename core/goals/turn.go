@@ -3,6 +3,7 @@ package goals
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -69,6 +70,10 @@ func (s *goalTurn) Watch(v *workspace.View) (d turn.Directive) {
 	if stop != nil {
 		return turn.Directive{Stop: stop}
 	}
+	// An agent can take seconds to start, and an edit in that time precedes the turn.
+	if !s.counted && (g.Aim != s.goal.Aim || !reflect.DeepEqual(g.Goal, s.goal.Goal)) {
+		return turn.Directive{Stop: errEdited}
+	}
 	if g.Aim.Objective != s.told.Aim.Objective {
 		d.Steer = append(d.Steer, "The objective has been changed. It is now:\n\n"+g.Aim.Objective)
 	}
@@ -83,10 +88,13 @@ func (s *goalTurn) Watch(v *workspace.View) (d turn.Directive) {
 }
 
 func (s *goalTurn) Conclude(v *workspace.View, record *state.Record, t *turn.Turn) error {
-	if now, _ := v.Goal(s.goal.Name); now != nil && now.Aim != s.goal.Aim {
-		s.reaimed = true
-	}
 	p := &record.Progress
+	if now, _ := v.Goal(s.goal.Name); now != nil && now.Aim != s.goal.Aim {
+		if s.reaimed = true; t.Derailed != "" {
+			// The objective of another branch is no answer to being left on it.
+			p.Aim = now.Aim.Digest()
+		}
+	}
 	record.Denied = t.Denied
 	if s.planning {
 		return s.concludePlan(v, p, t)

@@ -215,6 +215,7 @@ func (w *Worker) stalled(name, tree string) bool {
 // The reasons for which the files interrupt a goal's work.
 var (
 	errCleared = errors.New("the goal was cleared")
+	errEdited  = errors.New("the goal was edited")
 	errPaused  = errors.New("the goal was paused")
 )
 

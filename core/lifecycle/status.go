@@ -54,13 +54,19 @@ func TurnLimit(limits config.Limits) int {
 	return limits.Turns
 }
 
+// OutOfTurns reports whether a goal needs more turns than it may take.
+func (f Facts) OutOfTurns() bool {
+	ended := f.Progress.Turns
+	if f.InTurn || f.Progress.Claim != "" {
+		// The last turn may finish, and its claim be judged.
+		ended--
+	}
+	return ended >= TurnLimit(f.Goal.Limits)
+}
+
 // Stand works out where a goal stands.
 func Stand(f Facts) Standing {
-	p, turnsBegun := f.Progress, f.Progress.Turns
-	if f.InTurn || p.Claim != "" {
-		// The last turn may finish, and its claim be judged.
-		turnsBegun--
-	}
+	p := f.Progress
 	switch spent := Spent(f.Goal.Limits, p.Counters); {
 	case f.Deleted:
 		return Standing{Blocked, "its file was deleted during a turn", "`goal reject` brings it back, and `goal clear` drops the goal"}
@@ -72,7 +78,7 @@ func Stand(f Facts) Standing {
 		return Standing{Blocked, "plan awaits approval", "`goal approve`, after any edits to the plan, or `goal say \"…\"` to have it revised"}
 	case p.Claim != "" && f.FinishHeld:
 		return Standing{Blocked, "the agent says it is done, but the finish line was edited during a turn", "`goal accept` or `goal reject`"}
-	case turnsBegun >= TurnLimit(f.Goal.Limits):
+	case f.OutOfTurns():
 		return Standing{TurnLimited, "", "`goal resume` grants more turns"}
 	case spent != "":
 		return Standing{BudgetLimited, spent, "raise that limit with `goal edit`, then `goal run`"}

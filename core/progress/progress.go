@@ -3,7 +3,9 @@ package progress
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -136,7 +138,7 @@ func (p Progress) Ended(outcome Outcome) Progress {
 // Encode returns the file.
 func (p Progress) Encode() ([]byte, error) {
 	p.Version = Version
-	p.Seconds, p.Cost = float64(int64(p.Seconds*100))/100, float64(int64(p.Cost*1e6+0.5))/1e6
+	p.Seconds, p.Cost = math.Round(p.Seconds*100)/100, math.Round(p.Cost*1e6)/1e6
 	file := bytes.NewBufferString("# Written by goal. Edit the goal's own file instead.\n")
 	encoder := toml.NewEncoder(file)
 	encoder.Indent = ""
@@ -161,9 +163,9 @@ func Decode(data []byte) (Progress, error) {
 	if _, err := toml.Decode(string(data), &p); err != nil {
 		return Progress{}, err
 	}
-	// The id names files, and a negative counter would stretch a limit.
-	if p.ID == "" || strings.Trim(p.ID, "0123456789abcdef") != "" || p.Counters != p.AtLeast(Counters{}) {
-		return Progress{}, fmt.Errorf("its id %.20q or one of its counters is not valid", p.ID)
+	// The id names files, the base goes to git, and a negative counter would stretch a limit.
+	if p.ID == "" || strings.Trim(p.ID+p.Base, "0123456789abcdef") != "" || p.Counters != p.AtLeast(Counters{}) {
+		return Progress{}, errors.New("its id, its base or one of its counters is not valid")
 	}
 	return p, nil
 }

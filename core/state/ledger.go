@@ -13,6 +13,9 @@ type Ledger struct {
 	Files map[string]Version `json:"files"`
 	// Pending is, by name, the step that has yet to be committed.
 	Pending map[string]Pending `json:"pending,omitempty"`
+	// Shelved is, by path, a digest of a held edit that went away with no word from
+	// the user, as by git stash. If it comes back, it is held again.
+	Shelved map[string]string `json:"shelved,omitempty"`
 }
 
 // Version is one file of the ledger. Nil content stands for no file.
@@ -23,8 +26,21 @@ type Version struct {
 	Seen    []byte `json:"seen"`
 	// Held is set when the difference arose during a turn.
 	Held bool `json:"held,omitempty"`
+	// Base is, while Held, the last valid content, from which the next edit is measured.
+	Base []byte `json:"base,omitempty"`
+	// Doubtful is set when a turn left the file broken, so that no key of its next
+	// valid content can be told to be the user's.
+	Doubtful bool `json:"doubtful,omitempty"`
 	// Removing is set until a file that a command ended is gone from the work tree.
 	Removing bool `json:"removing,omitempty"`
+}
+
+// LastSeen is what the work tree held when it was last read.
+func (v Version) LastSeen() []byte {
+	if v.Differs {
+		return v.Seen
+	}
+	return v.Accepted
 }
 
 // Pending is a step that waits for its commit.

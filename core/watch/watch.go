@@ -88,10 +88,13 @@ func (w *Watcher) matters(event fsnotify.Event) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if _, wanted := w.dirs[event.Name]; wanted {
-		// A new directory may already hold others that are wanted.
-		for dir := range w.dirs {
-			if event.Has(fsnotify.Create) && (dir == event.Name || filepath.Dir(dir) == event.Name) {
-				_ = w.events.Add(dir)
+		if event.Has(fsnotify.Create) {
+			// It may hold wanted ones already. It goes first, so that it reports any that come later.
+			_ = w.events.Add(event.Name)
+			for dir := range w.dirs {
+				if filepath.Dir(dir) == event.Name {
+					_ = w.events.Add(dir)
+				}
 			}
 		}
 		return true

@@ -38,8 +38,7 @@ func Rewrite(before, after []byte) Change {
 		}
 		keys, err := config.ChangedKeys(before, after)
 		if err != nil {
-			// They mended a broken file, so all of it is theirs.
-			return after, nil //nolint:nilerr // See above.
+			return nil, err
 		}
 		for _, key := range keys {
 			if content, err = config.CopyKey(content, after, key); err != nil {
@@ -72,16 +71,40 @@ func (v *View) Edit(file string, changes ...Change) error {
 	if err != nil {
 		return err
 	}
-	if edited, err := Apply(content, changes...); err == nil && v.Validate(file, edited) == nil && !same(edited, content) {
-		if err := v.w.write(file, edited); err != nil {
-			return err
+	next := version
+	next.Accepted, next.Seen = accepted, content
+	edited, err := Apply(content, changes...)
+	switch {
+	case err == nil && v.Validate(file, edited) == nil:
+		if !same(edited, content) {
+			if err := v.write(file, edited); err != nil {
+				return err
+			}
 		}
-		content = edited
+		next.Seen, next.Base, next.Doubtful = edited, edited, false
+	case !version.Held && !same(accepted, version.Accepted):
+		// The file lacks this change, and mending it must not undo the change.
+		next.Held, next.Base = true, version.Accepted
 	}
-	if !same(accepted, version.Accepted) {
-		v.noteEdit(file, version.Accepted, accepted)
+	v.settle(file, next)
+	return nil
+}
+
+// Revise takes in what a person did in an editor, which was to turn before into
+// after. It accepts nothing that was held in before and that they left as it was.
+func (v *View) Revise(file string, before, after []byte) error {
+	version := v.ledger.Files[file]
+	_, unparsed := config.ChangedKeys(before, after)
+	switch {
+	case path.Dir(file) == PlanDir, !version.Held && (unparsed != nil || version.Accepted == nil):
+		return v.Edit(file, Overwrite(after))
+	case unparsed == nil && version.Accepted != nil:
+		return v.Edit(file, Rewrite(before, after))
 	}
-	v.settle(file, accepted, content, version.Held)
+	if err := v.write(file, after); err != nil {
+		return err
+	}
+	v.reconcile(file)
 	return nil
 }
 
@@ -164,6 +187,7 @@ func (v *View) End(file string, step checkpoint.Step, what, evidence string) (re
 	}
 	v.setPending(name, v.ending(file, step, what, evidence))
 	v.setVersion(file, state.Version{Removing: true})
+	delete(v.ledger.Shelved, file)
 	return ref, nil
 }
 

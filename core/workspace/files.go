@@ -70,6 +70,9 @@ type fileCache struct {
 func (w *Workspace) scan() (map[string]onDisk, error) {
 	w.files.mu.Lock()
 	defer w.files.mu.Unlock()
+	if err := w.confined(ProgressDir); err != nil {
+		return nil, err
+	}
 	paths := append(make([]string, 0, len(w.files.files)+1), checkpoint.ConfigFile)
 	for dir, extension := range map[string]string{GoalDir: ".toml", LoopDir: ".toml", PlanDir: ".md"} {
 		if err := w.confined(dir); err != nil {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"maps"
 	"os"
 	"time"
 
@@ -45,7 +44,7 @@ func (v *View) Record(name string) (state.Record, error) {
 	local := record.Progress
 	if stored.ID != local.ID {
 		record = succeed(record, stored)
-	} else if stored.Revision >= local.Revision || local.Outcome != nil {
+	} else if stored.Revision >= local.Revision || local.Outcome != nil || stored.Outcome != nil {
 		record.Progress = stored
 		record.Progress.Revision = max(stored.Revision, local.Revision)
 		record.Progress.Counters = stored.AtLeast(local.Counters)
@@ -58,8 +57,7 @@ func (v *View) Record(name string) (state.Record, error) {
 
 // succeed gives a name's record to another goal.
 func succeed(old state.Record, next progress.Progress) state.Record {
-	former := map[string]progress.Counters{}
-	maps.Copy(former, old.Former)
+	former := copyOf(old.Former)
 	if old.Progress.ID != "" {
 		former[old.Progress.ID] = old.Progress.Counters
 	}
@@ -94,24 +92,6 @@ func (v *View) Begin(name string) (state.Record, error) {
 // Save replaces a name's record.
 func (v *View) Save(name string, record state.Record) error {
 	return v.w.Store.SaveRecord(name, record)
-}
-
-// BeginFlight records a turn as running. From here on, edits are held.
-func (v *View) BeginFlight(flight state.Flight) error {
-	// After a crash, the ledger must show what was in force when the turn began.
-	if err := v.save(); err != nil {
-		return err
-	}
-	return v.w.Store.BeginFlight(flight)
-}
-
-// EndFlight records that the turn has been dealt with. From here on, edits apply.
-func (v *View) EndFlight() error {
-	// After a crash, the ledger must show what the turn changed as held.
-	if err := v.save(); err != nil {
-		return err
-	}
-	return v.w.Store.EndFlight()
 }
 
 // MayChange refuses a record that another session holds.

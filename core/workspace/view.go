@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"goal/core/checkpoint"
@@ -32,9 +33,8 @@ func (w *Workspace) view(ledger state.Ledger) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if lacksAny(disk, ledger) {
-		// An editor that saves by renaming leaves no file for a moment.
-		time.Sleep(renameGrace)
+	if midSave(disk, ledger) {
+		time.Sleep(saveGrace)
 		if disk, err = w.scan(); err != nil {
 			return nil, err
 		}
@@ -59,12 +59,19 @@ func (w *Workspace) view(ledger state.Ledger) (*View, error) {
 	return v, nil
 }
 
-const renameGrace = 60 * time.Millisecond
+// saveGrace lets an editor finish a save.
+const saveGrace = 60 * time.Millisecond
 
-// lacksAny reports whether a file has vanished since it was last seen.
-func lacksAny(disk map[string]onDisk, ledger state.Ledger) bool {
+// midSave reports whether a file may be in the middle of being saved: one saved
+// by renaming is gone for a moment, and one saved in place is cut short.
+func midSave(disk map[string]onDisk, ledger state.Ledger) bool {
 	for file, version := range ledger.Files {
-		if _, present := disk[file]; !present && !version.Removing && (!version.Differs || version.Seen != nil) {
+		if _, present := disk[file]; !present && !version.Removing && version.LastSeen() != nil {
+			return true
+		}
+	}
+	for file, found := range disk {
+		if found.info != nil && time.Since(found.info.ModTime()).Abs() < saveGrace && !same(found.content, ledger.Files[file].LastSeen()) {
 			return true
 		}
 	}
@@ -78,11 +85,27 @@ func (v *View) accepted(file string) config.File {
 // own makes the ledger safe to change: earlier views may still be reading it.
 func (v *View) own() {
 	if !v.changed {
-		files, pending := map[string]state.Version{}, map[string]state.Pending{}
-		maps.Copy(files, v.ledger.Files)
-		maps.Copy(pending, v.ledger.Pending)
-		v.ledger, v.changed = state.Ledger{Files: files, Pending: pending}, true
+		v.ledger = state.Ledger{Files: copyOf(v.ledger.Files), Pending: copyOf(v.ledger.Pending), Shelved: copyOf(v.ledger.Shelved)}
+		v.changed = true
 	}
+}
+
+// copyOf is [maps.Clone], but never nil.
+func copyOf[T any](original map[string]T) map[string]T {
+	clone := make(map[string]T, len(original))
+	maps.Copy(clone, original)
+	return clone
+}
+
+// write replaces a user's file, in the work tree and in this view of it.
+func (v *View) write(file string, content []byte) error {
+	if err := v.w.write(file, content); err != nil {
+		return err
+	}
+	// The map is shared with the cache.
+	v.disk = copyOf(v.disk)
+	v.disk[file] = onDisk{content: content}
+	return nil
 }
 
 func (v *View) setVersion(file string, version state.Version) {
@@ -181,7 +204,7 @@ func (v *View) Broken() error {
 func (v *View) names(dir string) []string {
 	var names []string
 	for file, version := range v.ledger.Files {
-		if version.Accepted != nil && len(file) > len(dir) && file[:len(dir)] == dir {
+		if version.Accepted != nil && strings.HasPrefix(file, dir) {
 			names = append(names, nameOf(file))
 		}
 	}

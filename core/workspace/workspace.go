@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"goal/core/checkpoint"
 	"goal/core/config"
@@ -37,6 +38,10 @@ type Workspace struct {
 	// cached and cachedAs spare reading a ledger that nobody has changed.
 	cached   state.Ledger
 	cachedAs os.FileInfo
+
+	// flying is the name whose flight this process began last, at flyingSince.
+	flying      string
+	flyingSince time.Time
 
 	ignoredMu sync.Mutex
 	ignored   map[string]bool
@@ -138,4 +143,11 @@ func (w *Workspace) ignores(path string) (bool, error) {
 		w.ignored[path] = ignored
 	}
 	return ignored, nil
+}
+
+// isCommitted reports whether a file is known to be as HEAD has it.
+func (w *Workspace) isCommitted(file string) bool {
+	ignored, ignoring := w.ignores(file)
+	status, err := w.Repo.Status(file)
+	return errors.Join(ignoring, err) == nil && !ignored && len(status.Entries) == 0
 }

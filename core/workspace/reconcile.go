@@ -1,0 +1,113 @@
+package workspace
+
+import (
+	"path"
+
+	"goal/core/checkpoint"
+	"goal/core/config"
+	"goal/core/lifecycle"
+	"goal/core/state"
+)
+
+// reconcile takes in what changed in a file since it was last seen. Between
+// turns the user is its author and it applies at once. During a turn the agent
+// could be, so only harmless keys apply and the rest is held.
+func (v *View) reconcile(file string) {
+	version, content := v.ledger.Files[file], v.disk[file].content
+	if version.Removing {
+		v.own() // Saving finishes the removal.
+		return
+	}
+	unchanged := same(content, version.LastSeen())
+	if unchanged && (!version.Differs || version.Held || v.InTurn) {
+		return
+	}
+	doubted := v.InTurn || version.Doubtful || v.ledger.Shelved[file] == Digest(string(content))
+	next := version
+	next.Seen, next.Doubtful = content, false
+	if !version.Held {
+		next.Held, next.Base = doubted, version.Accepted
+	}
+	switch valid := v.Validate(file, content) == nil; {
+	case !valid && unchanged:
+		return
+	case !valid:
+		next.Doubtful = doubted
+	case !next.Held, content == nil && !v.InTurn:
+		next.Accepted = content
+	case next.Accepted != nil && content != nil && path.Dir(file) != PlanDir:
+		next.Accepted, next.Base = v.admit(file, next, doubted), content
+	}
+	if v.settle(file, next); version.Held && version.Seen != nil && !v.InTurn && !v.ledger.Files[file].Held {
+		v.ledger.Shelved[file] = Digest(string(version.Seen))
+	}
+}
+
+// settle records a file's two versions, which become one when they mean the
+// same, and has a change to the one in force committed.
+func (v *View) settle(file string, next state.Version) {
+	if next.Accepted != nil && next.Seen != nil && path.Dir(file) != PlanDir {
+		if keys, err := config.ChangedKeys(next.Accepted, next.Seen); err == nil && len(keys) == 0 {
+			next.Accepted = next.Seen
+		}
+	}
+	if before := v.Accepted(file); !same(before, next.Accepted) {
+		v.noteEdit(file, before, next.Accepted)
+	}
+	if next.Differs = !same(next.Accepted, next.Seen); !next.Differs {
+		next = state.Version{Accepted: next.Accepted}
+	}
+	v.setVersion(file, next)
+}
+
+// admit returns the version in force with the keys that the latest edit changed:
+// all of them if it is the user's, and otherwise those that are harmless.
+func (v *View) admit(file string, version state.Version, doubted bool) []byte {
+	accepted, content := version.Accepted, version.Seen
+	keys, _ := config.ChangedKeys(version.Base, content) // Both versions have been parsed before.
+	// An agent's git reset must not undo what the user has done during its turn.
+	reverted := doubted && v.Waits(nameOf(file)) && v.w.isCommitted(file)
+	for _, key := range keys {
+		merged, err := config.CopyKey(accepted, content, key)
+		if err != nil || v.Validate(file, merged) != nil {
+			continue
+		}
+		if !doubted || v.harmless(file, key, accepted, merged) && !reverted || key == config.KeyPaused && v.pauses(file, merged) {
+			accepted = merged
+		}
+	}
+	return accepted
+}
+
+func (v *View) pauses(file string, content []byte) bool {
+	goal, _ := v.Defaults.ParseGoal(config.File{Path: file, Data: content})
+	loop, _ := v.Defaults.ParseLoop(config.File{Path: file, Data: content})
+	return goal.Paused || loop.Paused
+}
+
+// harmless reports whether a change of one key runs nothing, widens nothing and
+// leaves the finish line where it is.
+func (v *View) harmless(file string, key config.Key, accepted, content []byte) bool {
+	before, after := config.File{Path: file, Data: accepted}, config.File{Path: file, Data: content}
+	switch {
+	case file == checkpoint.ConfigFile:
+		return false
+	case key == config.KeyPaused, key == config.KeyNotes, key == config.KeyModel:
+		return true
+	case path.Dir(file) == LoopDir:
+		old, _ := v.Defaults.ParseLoop(before)
+		loop, _ := v.Defaults.ParseLoop(after)
+		return key == config.KeyTicks && loop.Ticks <= old.Ticks
+	}
+	old, _ := v.Defaults.ParseGoal(before)
+	goal, _ := v.Defaults.ParseGoal(after)
+	return map[config.Key]bool{
+		config.KeyTurns:     lifecycle.TurnLimit(goal.Limits) <= lifecycle.TurnLimit(old.Limits),
+		config.KeyMaxTime:   tighter(goal.MaxTime, old.MaxTime),
+		config.KeyMaxCost:   tighter(goal.MaxCost, old.MaxCost),
+		config.KeyMaxTokens: tighter(goal.MaxTokens, old.MaxTokens),
+	}[key]
+}
+
+// tighter compares two limits, of which zero means none.
+func tighter[T ~int64 | ~float64](limit, old T) bool { return limit != 0 && (old == 0 || limit <= old) }
