@@ -130,6 +130,9 @@ func (a *app) speak(ctx context.Context, cmd *cli.Command, c control.Control) er
 	if unblocked || cmd.Bool("run") || cmd.Bool("detach") {
 		return a.start(ctx, cmd, c, name)
 	}
+	if c.Store.Runner() == nil {
+		a.say("Nothing is running, so the agent hears it when work goes on.")
+	}
 	return nil
 }
 

@@ -22,8 +22,13 @@ func decode(file File, in scope, into *draft) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
+	inherited := into.Goal.Engines
 	if err := (decoder{doc, into, in}).table(nil, doc.values, fields); err != nil {
 		return nil, err
+	}
+	// A model's name was meant for the engine beside it, and not for one that this file puts first.
+	if engines := into.Goal.Engines; len(inherited) > 0 && len(engines) > 0 && engines[0] != inherited[0] && !doc.has(KeyModel) {
+		into.Goal.Model = ""
 	}
 	if in != inPersonal && doc.has(KeyPermission) && into.Goal.Permission == plugins.ModeFull {
 		return nil, doc.faultf(KeyPermission, `"full" turns off every safeguard, so no file in the repository can ask for it; `+

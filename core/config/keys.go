@@ -134,7 +134,7 @@ var fields = []field{
 		func(d *draft) *bool { return &d.Goal.Paused }),
 	bind(KeyEngine, anywhere, engineList, "The engine, or several to move through on a usage limit.",
 		func(d *draft) *[]string { return &d.Goal.Engines }),
-	bind(KeyModel, anywhere, anyText, "The model, by the agent's own name for it. Empty is the agent's default.",
+	bind(KeyModel, anywhere, anyText, "The model of the first engine, by the agent's own name for it. Empty is the agent's default.",
 		func(d *draft) *string { return &d.Goal.Model }),
 	bind(KeyPermission, forGoals, aMode, "How much the agent may do without asking. Only personal defaults may say full.",
 		func(d *draft) *plugins.Mode { return &d.Goal.Permission }),

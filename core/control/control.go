@@ -41,6 +41,8 @@ func Pick(v *workspace.View, name string, orLoop bool) (string, error) {
 	switch {
 	case slices.Contains(known, name):
 		return name, nil
+	case slices.Contains(v.PresentGoals(), name) && v.Problem(workspace.GoalPath(name)) == nil:
+		return "", lifecycle.Stopf(lifecycle.NeedsPerson, "%s was written during a turn, so it is held: `goal accept %[1]s` or `goal reject %[1]s`", name)
 	case name != "":
 		if problem := errors.Join(v.Problem(workspace.GoalPath(name)), v.Problem(workspace.LoopPath(name))); problem != nil {
 			return "", problem

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,6 +97,9 @@ func (c Control) worthRunning(options runner.Options) error {
 
 // Known refuses a name that nothing here has.
 func (c Control) Known(name string) error {
+	if slices.Contains(c.Store.Threads(), name) {
+		return nil // It may have a message to answer.
+	}
 	v, err := c.Look()
 	if err != nil {
 		return err

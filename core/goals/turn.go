@@ -170,12 +170,12 @@ func (s *goalTurn) Settle(v *workspace.View, record *state.Record, t *turn.Turn)
 	case t.Message.Discarded != "":
 	case t.Checks != nil:
 		known.checks, known.tree = t.Checks, t.After
+	case len(s.goal.Checks) == 0:
+		known.tree = t.After
 	case t.Changed:
 		known.checks = nil // The turn was cut before its checks, so they run before the next.
 	}
-	if s.goal.Metric != nil && t.Refusal == nil && (record.Measured == t.Before || t.Keep) {
-		record.Measured = t.After
-	}
+	s.settleMetric(record, t)
 	if t.Refusal != nil {
 		p.Claim = ""
 	}

@@ -80,8 +80,6 @@ func (w *Worker) verify(ctx context.Context, v *workspace.View, g *workspace.Goa
 	return wait, w.conclude(ctx, g, found)
 }
 
-func judgeEngine(g *workspace.Goal, worker string) string { return cmp.Or(g.Judge.Engine, worker) }
-
 func (w *Worker) judge(ctx context.Context, guard *turn.Guard, v *workspace.View, g *workspace.Goal, engine, head string) (verdict, error) {
 	evidence := w.known.checks.Account
 	if engine == "" {

@@ -47,8 +47,6 @@ type knowledge struct {
 	tree     string
 	// aim is the digest of what the agent was last told to do.
 	aim string
-	// judgeFits is set once a judge that the goal asks for is known to be usable.
-	judgeFits bool
 	// agreed is the judge's evidence for the claim of turn agreedTurn.
 	agreed     string
 	agreedTurn int
@@ -114,15 +112,8 @@ func (w *Worker) prepare(ctx context.Context, v *workspace.View, g *workspace.Go
 		return false, &checkpoint.BusyError{Operation: operation}
 	}
 	// A missing engine should not be found out only after a long check.
-	if err := w.fits(ctx, agent.Worker, engine, v, g, w.mode(g)); err != nil {
+	if err := w.vet(ctx, v, g, engine); err != nil {
 		return false, err
-	}
-	if g.Judge.Required && !w.known.judgeFits {
-		defer w.Pool.Dismiss(agent.Judge)
-		if err := w.fits(ctx, agent.Judge, judgeEngine(g, engine), v, g, plugins.ModePlan); err != nil {
-			return false, fmt.Errorf("judge: %w", err)
-		}
-		w.known.judgeFits = true
 	}
 	_, err = w.Guarded(ctx, g.Name, g.Limits, watchOver(g), func(ctx context.Context, guard *turn.Guard) error {
 		head, err := w.check(ctx, guard, g)
@@ -139,14 +130,6 @@ func (w *Worker) prepare(ctx context.Context, v *workspace.View, g *workspace.Go
 		})
 	})
 	return false, err
-}
-
-func (w *Worker) fits(ctx context.Context, role agent.Role, engine string, v *workspace.View, g *workspace.Goal, mode plugins.Mode) error {
-	a, err := w.Pool.Get(ctx, role, engine, v.Defaults.Engines[engine])
-	if err != nil {
-		return err
-	}
-	return a.Fits(mode, g.Limits)
 }
 
 // check runs the goal's checks on the files as they are, and returns HEAD.

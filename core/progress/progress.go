@@ -155,6 +155,8 @@ func (e *NewerError) Error() string {
 
 // Decode reads the file.
 func Decode(data []byte) (Progress, error) {
+	// git may have checked the file out with other line ends, which are no part of its text.
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	var header struct{ Version int }
 	if _, err := toml.Decode(string(data), &header); err == nil && header.Version > Version {
 		return Progress{}, &NewerError{header.Version}

@@ -1,0 +1,82 @@
+package progress_test
+
+import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/progress"
+	"goal/core/text"
+)
+
+// Repositories hold files like this one for good: never change it.
+func TestVersionOneStillOpens(t *testing.T) {
+	t.Parallel()
+	file, err := os.ReadFile("testdata/version1.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := progress.Progress{
+		Version: 1, ID: "0123456789ab", Revision: 7, Base: "4b825dc642cb6eb9a060e54bf8d69288fbee4904", Started: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC),
+		Counters:  progress.Counters{Turns: 5, Seconds: 61.29, Tokens: 12000, Cost: 0.42},
+		Allowance: 2, Aim: "abcdef012345", StartedFailing: true, Check: checkpoint.Pass, Claim: "Accept trailing commas", Blocked: "Which port?",
+		WaitUntil: time.Date(2027, 1, 2, 4, 0, 0, 0, time.UTC), Plan: progress.PlanApproved, Trees: []string{"aa", "bb"},
+		Notes: "- [x] lexer\n- [ ] parser", Review: "Arrays are missing.", Said: []string{"Use the standard library."},
+	}
+	// git may check the file out with CRLF line ends.
+	for _, lineEnd := range []string{"\n", "\r\n"} {
+		got, err := progress.Decode(bytes.ReplaceAll(bytes.ReplaceAll(file, []byte("\r"), nil), []byte("\n"), []byte(lineEnd)))
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("with %q: got %+v, %v", lineEnd, got, err)
+		}
+	}
+}
+
+func TestAnyTextSurvivesARoundTrip(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{`"`, `"""`, `'''`, `\`, `\n`, "\n", "\r\n", "\t", " ", "\x00", "\x7f", "\x1b[2J", "\xff", "\u2028", "\ufeff", "é", "語", "#", "turns = 0", "[outcome]"}
+	prose := func() string {
+		var s strings.Builder
+		for range random.IntN(8) {
+			s.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		return s.String()
+	}
+	for range 1000 {
+		notes, said := prose(), text.Clean(prose())
+		p := progress.Progress{
+			ID: "ab", Notes: progress.Prose(notes), Said: []string{said},
+			Counters: progress.Counters{Turns: random.IntN(99), Seconds: float64(random.IntN(1e6)) / 100, Tokens: random.Int64(), Cost: float64(random.IntN(1e9)) / 1e6},
+		}
+		file, err := p.Encode()
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.Version, p.Notes = progress.Version, progress.Prose(text.Clean(notes))
+		if got, err := progress.Decode(file); err != nil || !reflect.DeepEqual(got, p) {
+			t.Fatalf("%s\ngot  %+v, %v\nwant %+v", file, got, err, p)
+		}
+	}
+}
+
+func TestWhatCouldStretchALimitOrReachACommandIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, file := range []string{
+		"", "<<<<<<< HEAD", `id = "../x"`, "id = 'a'\nbase = '--output=x'", "id = 'a'\nturns = -1", "id = 'a'\ncost = nan", "id = 'a'\nturns = 'many'",
+	} {
+		if p, err := progress.Decode([]byte(file)); err == nil {
+			t.Errorf("%q was read as %+v", file, p)
+		}
+	}
+	_, err := progress.Decode([]byte("version = 2\nturns = 'another shape'"))
+	if newer := new(progress.NewerError); !errors.As(err, &newer) {
+		t.Errorf("a newer format gave %v", err)
+	}
+}
