@@ -25,6 +25,8 @@ type Worker struct {
 	Permission plugins.Mode
 	// Deliver, if set, must succeed for a goal's done commit to stand.
 	Deliver func(ctx context.Context, name string) error
+	// Count, if set, must succeed for a goal's next turn to begin.
+	Count func(ctx context.Context, g *workspace.Goal) error
 	// Turns is what the run may take, across its goals.
 	Turns Allowance
 
@@ -79,6 +81,12 @@ func (w *Worker) Step(ctx context.Context, v *workspace.View, g *workspace.Goal)
 	if ready, err := w.prepare(ctx, v, g, engine); !ready {
 		w.Turns.Return()
 		return wait, err
+	}
+	if w.Count != nil {
+		if err := w.Count(ctx, g); err != nil {
+			w.Turns.Return()
+			return wait, err
+		}
 	}
 	t, err := w.Run(ctx, w.job(v, g, engine))
 	if t == nil || t.Fault != nil {

@@ -116,6 +116,8 @@ type Outcome struct {
 	At        time.Time `toml:"at"`
 	Objective string    `toml:"objective"`
 	Evidence  Prose     `toml:"evidence,omitempty"`
+	// Checks is what a goal that is done had to pass, for a merge to run again.
+	Checks []string `toml:"checks,omitempty"`
 }
 
 // Prose is text that is written over several lines, so that its diffs can be read.

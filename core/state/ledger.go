@@ -13,9 +13,9 @@ type Ledger struct {
 	Files map[string]Version `json:"files"`
 	// Pending is, by name, the step that has yet to be committed.
 	Pending map[string]Pending `json:"pending,omitempty"`
-	// Shelved is, by path, a digest of a held edit that went away with no word from
-	// the user, as by git stash. If it comes back, it is held again.
-	Shelved map[string]string `json:"shelved,omitempty"`
+	// Shelved is, by path, digests of the held changes that went away with no word
+	// from the user, as by git stash. One that comes back is held again.
+	Shelved map[string][]string `json:"shelved,omitempty"`
 }
 
 // Version is one file of the ledger. Nil content stands for no file.
@@ -49,6 +49,8 @@ type Pending struct {
 	SkipHooks bool `json:"skip_hooks,omitempty"`
 	// Outcome is set when the step ends a goal or a loop.
 	Outcome *progress.Outcome `json:"outcome,omitempty"`
+	// Changes counts what has been noted, to show one that came while the commit was being made.
+	Changes int `json:"changes,omitempty"`
 	// Refused is set once a hook has turned the commit down, so that it is not tried without end.
 	Refused bool `json:"refused,omitempty"`
 }

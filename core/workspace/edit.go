@@ -110,7 +110,9 @@ func (v *View) Revise(file string, before, after []byte) error {
 
 // Note has a step committed. An edit joins the step that already waits, if there is one.
 func (v *View) Note(name string, step checkpoint.Step, what, body string) {
-	if pending, waits := v.ledger.Pending[name]; !waits || pending.Refused && pending.Step == checkpoint.StepEdit || step != checkpoint.StepEdit {
+	if pending, waits := v.ledger.Pending[name]; waits && step == checkpoint.StepEdit && (!pending.Refused || pending.Step != checkpoint.StepEdit) {
+		v.setPending(name, pending)
+	} else {
 		v.NoteMessage(checkpoint.Message{Name: name, Step: step, Subject: checkpoint.OwnSubject(what), Body: body})
 	}
 }
@@ -135,6 +137,7 @@ func (v *View) dropPending(name string) {
 
 func (v *View) setPending(name string, pending state.Pending) {
 	v.own()
+	pending.Changes = v.ledger.Pending[name].Changes + 1
 	v.ledger.Pending[name] = pending
 }
 
@@ -198,10 +201,10 @@ func (v *View) worked(name string) bool {
 
 func (v *View) ending(file string, step checkpoint.Step, what, evidence string) state.Pending {
 	outcome := progress.Outcome{Result: progress.Cleared, At: v.w.Clock.Now().UTC().Truncate(time.Second), Evidence: progress.Prose(evidence)}
-	if step == checkpoint.StepDone {
-		outcome.Result = progress.Done
-	}
 	goal, _ := v.Defaults.ParseGoal(v.accepted(file))
+	if step == checkpoint.StepDone {
+		outcome.Result, outcome.Checks = progress.Done, goal.Checks
+	}
 	loop, _ := v.Defaults.ParseLoop(v.accepted(file))
 	objective := goal.Objective + loop.Prompt
 	outcome.Objective = text.Line(objective, 200)

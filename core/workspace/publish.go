@@ -133,11 +133,16 @@ func (w *Workspace) PublishStep(ctx context.Context, name string, emit event.Sin
 		emit(event.Event{Kind: event.Checkpoint, Name: name, Commit: commit, Text: request.Message.Subject})
 	}
 	return errors.Join(err, w.Update(func(v *View) error {
-		// A command may have noted another step while the hooks ran.
-		if now := v.ledger.Pending[name]; now.Subject == pending.Subject && now.Body == pending.Body {
-			pending.Refused = true
-			if v.setPending(name, pending); refusal == nil {
-				v.dropPending(name)
+		now := v.ledger.Pending[name]
+		switch {
+		case now.Subject != pending.Subject || now.Body != pending.Body:
+			// A command noted another step while the hooks ran.
+		case refusal != nil:
+			now.Refused = true
+			v.setPending(name, now)
+		default:
+			if v.dropPending(name); now.Changes != pending.Changes && now.Outcome == nil {
+				v.Note(name, checkpoint.StepEdit, "edit "+name, "") // An edit joined the step too late for its commit.
 			}
 		}
 		return nil

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"path"
+	"slices"
 
 	"goal/core/checkpoint"
 	"goal/core/config"
@@ -22,11 +23,11 @@ func (v *View) reconcile(file string) {
 	if unchanged && (!version.Differs || version.Held || v.InTurn) {
 		return
 	}
-	doubted := v.InTurn || version.Doubtful || v.ledger.Shelved[file] == Digest(string(content))
+	doubted := v.InTurn || version.Doubtful || slices.Contains(v.ledger.Shelved[file], Digest(string(content)))
 	next := version
 	next.Seen, next.Doubtful = content, false
 	if !version.Held {
-		next.Held, next.Base = doubted, version.Accepted
+		next.Held, next.Base = doubted || v.unshelves(file, version.Accepted, content), version.Accepted
 	}
 	switch valid := v.Validate(file, content) == nil; {
 	case !valid && unchanged:
@@ -39,8 +40,34 @@ func (v *View) reconcile(file string) {
 		next.Accepted, next.Base = v.admit(file, next, doubted), content
 	}
 	if v.settle(file, next); version.Held && version.Seen != nil && !v.InTurn && !v.ledger.Files[file].Held {
-		v.ledger.Shelved[file] = Digest(string(version.Seen))
+		v.shelve(file, version)
 	}
+}
+
+// shelve remembers a held edit that has gone: as a whole, and each key that was not replaced.
+func (v *View) shelve(file string, held state.Version) {
+	marks := append(slices.Clone(v.ledger.Shelved[file]), Digest(string(held.Seen)))
+	keys, _ := config.ChangedKeys(held.Accepted, held.Seen) // A plan, or a broken file, has none.
+	for _, key := range keys {
+		if now := v.Accepted(file); now == nil || mark(now, key) == mark(held.Accepted, key) {
+			marks = append(marks, mark(held.Seen, key))
+		}
+	}
+	slices.Sort(marks)
+	v.ledger.Shelved[file] = slices.Compact(marks)
+}
+
+func mark(content []byte, key config.Key) string {
+	return Digest(string(key), config.Show(content, key))
+}
+
+// unshelves reports whether an edit brings back any key of a shelved one.
+func (v *View) unshelves(file string, before, after []byte) bool {
+	if len(v.ledger.Shelved[file]) == 0 {
+		return false
+	}
+	keys, _ := config.ChangedKeys(before, after) // As in shelve.
+	return slices.ContainsFunc(keys, func(key config.Key) bool { return slices.Contains(v.ledger.Shelved[file], mark(after, key)) })
 }
 
 // settle records a file's two versions, which become one when they mean the
@@ -72,7 +99,8 @@ func (v *View) admit(file string, version state.Version, doubted bool) []byte {
 		if err != nil || v.Validate(file, merged) != nil {
 			continue
 		}
-		if !doubted || v.harmless(file, key, accepted, merged) && !reverted || key == config.KeyPaused && v.pauses(file, merged) {
+		users := !doubted && !v.unshelves(file, accepted, merged)
+		if users || v.harmless(file, key, accepted, merged) && !reverted || key == config.KeyPaused && v.pauses(file, merged) {
 			accepted = merged
 		}
 	}

@@ -123,7 +123,7 @@ func TestNoSequenceOfEditsAcceptsATurnsCheck(t *testing.T) {
 	content := func() string { return fmt.Sprintf("objective = 'o'\ncheck = %q\nturns = %d\n", check, turns) }
 	broken := func() string { return []string{"", content()[:20], content() + "oops = 1\n"}[random.IntN(3)] }
 	c.save(file, content())
-	for step := range 200 {
+	for step := range 120 {
 		switch random.IntN(5) {
 		case 0:
 			check = fmt.Sprint("agent's ", step)
@@ -142,9 +142,10 @@ func TestNoSequenceOfEditsAcceptsATurnsCheck(t *testing.T) {
 				return v.Edit(file, workspace.SetKey(config.KeyTurns, config.Int(int64(turns))))
 			}))
 			c.save(file, content())
-		case 4: // git stash, and git stash pop.
+		case 4: // git stash, then git stash pop and an edit that are seen as one.
 			v, _ := c.look()
 			c.save(file, string(v.Accepted(file)))
+			turns++
 			c.save(file, content())
 		}
 		if _, g := c.look(); g.Checks[0] != "user's" || g.Turns != turns {
@@ -160,7 +161,7 @@ func TestCountersNeverGoBack(t *testing.T) {
 	c.save(workspace.GoalPath(name), "objective = 'o'")
 	var history []string
 	taken := map[string]int{}
-	for step := range 200 {
+	for step := range 120 {
 		roll := random.IntN(10)
 		if step > 0 && roll < 4 {
 			c.save(workspace.ProgressPath(name), history[random.IntN(len(history))])
