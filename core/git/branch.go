@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -90,11 +91,7 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 			return err
 		}
 		if err := r.git("apply", "--cached", "--3way", "--whitespace=nowarn").on(index).reading([]byte(patch)).run(); exitedWith(err, 1) {
-			unmerged, _ := r.git("diff", "--name-only", "--diff-filter=U", "-z").on(index).records() // Only to word the conflict.
-			if len(unmerged) == 0 {
-				unmerged = []string{"a file that was added or removed since"}
-			}
-			return &Conflict{Paths: unmerged}
+			return r.revertConflict(span, index)
 		} else if err != nil {
 			return err
 		}
@@ -105,6 +102,24 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 		return err
 	})
 	return changes, err
+}
+
+// revertConflict names the files that kept a range from being undone in an index.
+func (r *Repo) revertConflict(span Range, index string) error {
+	paths, err := r.git("diff", "--cached", "--name-only", "--diff-filter=U", "-z").on(index).records()
+	if err != nil || len(paths) > 0 {
+		return cmp.Or[error](err, &Conflict{Paths: paths})
+	}
+	// git apply leaves no trace of a conflict over adding or removing a file.
+	made, err := r.Changes(span.From, span.To)
+	since, sinceErr := r.Changes(span.To, "HEAD")
+	later := After(since)
+	for _, change := range made {
+		if _, changed := later[change.Path]; changed && !strings.HasPrefix(change.Path, span.Except+"/") {
+			paths = append(paths, change.Path)
+		}
+	}
+	return cmp.Or[error](err, sinceErr, &Conflict{Paths: paths})
 }
 
 // AddWorktree checks out a branch in dir, making it from HEAD if it is new.

@@ -61,7 +61,7 @@ func (r *Repo) Commit(ctx context.Context, d Draft) error {
 // fence returns the paths that the pre-commit hook may not bring into a commit
 // or alter there, as one that ends in `git add -A` would. It is nil with no such hook.
 func (r *Repo) fence(d Draft) (map[string]bool, error) {
-	if d.SkipHooks || !hasHook(r.hooks, "pre-commit") {
+	if d.SkipHooks || !r.hooks().has("pre-commit") {
 		return nil, nil //nolint:nilnil // See above.
 	}
 	status, err := r.Status()
@@ -146,12 +146,13 @@ func (r *Repo) commitIndex(ctx context.Context, index string, d Draft) error {
 		return err
 	}
 	// The turn itself may have installed the hooks, somewhere else.
-	hooks, _ := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text() // The commit's error is the news.
-	if d.Fallback != "" && hasHook(hooks, "commit-msg") {
+	dir, _ := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text() // The commit's error is the news.
+	hooks := r.findHooks(dir)
+	if d.Fallback != "" && hooks.has("commit-msg") {
 		err = commit(d.Fallback)
 	}
 	var failure *Error
-	if errors.As(err, &failure) && failure.ExitCode == 1 && hasHook(hooks, "pre-commit", "prepare-commit-msg", "commit-msg") {
+	if errors.As(err, &failure) && failure.ExitCode == 1 && hooks.has("pre-commit", "prepare-commit-msg", "commit-msg") {
 		return &Refusal{Output: failure.Output}
 	}
 	return err
@@ -162,16 +163,9 @@ func (r *Repo) committing(skipHooks bool, args ...string) *command {
 	// Maintenance would carry on in the background and outlive the run.
 	options := []string{"-c", "maintenance.auto=false", "-c", "gc.auto=0"}
 	if skipHooks {
-		options = append(options, "-c", "core.hooksPath="+os.DevNull)
+		options = append(options, r.hooks().skipping()...)
 	}
 	return r.git(append(options, args...)...).with(r.identity()...)
-}
-
-func hasHook(dir string, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
-	})
 }
 
 // Squash replaces the commits after base, up to tip, which is HEAD, with one.

@@ -27,8 +27,7 @@ type Repo struct {
 	// Prepare, if set, is called on each git process before it starts.
 	Prepare func(*exec.Cmd)
 
-	// hooks is where git looked for hooks when the repository was opened.
-	hooks    string
+	hooks    func() hooks
 	identity func() []string
 }
 
@@ -49,7 +48,8 @@ func Open(dir string) (*Repo, error) {
 	if len(paths) != 4 {
 		return nil, fmt.Errorf("git described this repository as %q: goal needs git 2.31 or later", out)
 	}
-	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2]), hooks: paths[3]}
+	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2])}
+	r.hooks = sync.OnceValue(func() hooks { return r.findHooks(paths[3]) })
 	r.identity = sync.OnceValue(r.missingIdentity)
 	return r, nil
 }

@@ -104,7 +104,7 @@ func (h History) toUndo(number int) (Step, []git.Change, error) {
 		}
 		changes, err := h.Repo.Reverted(span)
 		if conflict := new(git.Conflict); errors.As(err, &conflict) {
-			err = lifecycle.Stopf(lifecycle.NeedsPerson, "nothing was undone: later commits changed the same lines of %s. Undo the later turns first, or run `git revert %.7s`",
+			err = lifecycle.Stopf(lifecycle.NeedsPerson, "nothing was undone: it conflicts with later commits in %s. Undo the later turns first, or run `git revert %.7s`",
 				text.List(conflict.Paths), step.Commit)
 		}
 		if err != nil || len(changes) > 0 {
