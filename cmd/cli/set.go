@@ -148,6 +148,9 @@ func (a *app) newGoal(cmd *cli.Command) (goal control.NewGoal, err error) {
 	if goal.Update && goal.Replace {
 		return goal, usagef(cmd, "--update and --replace do not go together")
 	}
+	if file := cmd.String("file"); isWholeGoal(file) {
+		goal.Source = file
+	}
 	keys := fileKeys{cmd: cmd}
 	if err := objective(cmd, &keys); err != nil {
 		return goal, err
@@ -191,6 +194,8 @@ func modeOf(cmd *cli.Command, flag string) (plugins.Mode, error) {
 	return mode, nil
 }
 
+func isWholeGoal(file string) bool { return filepath.Ext(file) == ".toml" }
+
 func objective(cmd *cli.Command, keys *fileKeys) error {
 	given, file := words(cmd.Args().Slice()), cmd.String("file")
 	switch {
@@ -203,7 +208,7 @@ func objective(cmd *cli.Command, keys *fileKeys) error {
 		if err != nil {
 			return err
 		}
-		if filepath.Ext(file) == ".toml" {
+		if isWholeGoal(file) {
 			keys.changes = append(keys.changes, workspace.Overwrite(content))
 			return nil
 		}

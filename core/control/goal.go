@@ -79,7 +79,7 @@ func (c Control) Resume(ctx context.Context, name string, turns int) (string, er
 			if err := v.Edit(file, workspace.SetKey(config.KeyTurns, config.Int(int64(p.Turns+p.Allowance)))); err != nil {
 				return err
 			}
-			c.Emit.Notice("It may take %s more, to %d in all.", text.Count(p.Allowance, "turn"), p.Turns+p.Allowance)
+			c.Emit.Notice("Granted %s, which makes the limit %d.", text.Count(p.Allowance, "turn"), p.Turns+p.Allowance)
 		}
 		return unpause(v, file)
 	})

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,8 @@ import (
 type NewGoal struct {
 	// Name is made from the objective when it is empty.
 	Name string
+	// Source is the TOML file that Changes begin from, if there is one.
+	Source string
 	// Changes write the goal's file, or with Update change it.
 	Changes []workspace.Change
 	// Grant is access that must not be in a file.
@@ -77,8 +80,10 @@ func (n NewGoal) draft(v *workspace.View) (content []byte, name string, err erro
 	if content, err = workspace.Apply(nil, n.Changes...); err != nil {
 		return nil, "", err
 	}
-	parsed, err := v.Defaults.ParseGoal(config.File{Path: "the goal", Data: content})
-	if err != nil {
+	parsed, err := v.Defaults.ParseGoal(config.File{Path: n.Source, Data: content})
+	if fault := new(config.Error); errors.As(err, &fault) && n.Source == "" {
+		return nil, "", invalid("%s", fault.Message) // Flags have no lines.
+	} else if err != nil {
 		return nil, "", err
 	}
 	if name = n.Name; name == "" {

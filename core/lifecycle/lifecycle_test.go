@@ -23,9 +23,9 @@ var hindrances = []struct {
 	reason string
 	stop   lifecycle.Reason
 }{
-	{func(f *lifecycle.Facts) { f.Deleted = true }, lifecycle.Blocked, "deleted", lifecycle.NeedsPerson},
 	{func(f *lifecycle.Facts) { f.Goal.Paused = true }, lifecycle.Paused, "", lifecycle.NeedsPerson},
 	{func(f *lifecycle.Facts) { f.Progress.Blocked = "which port?" }, lifecycle.Blocked, "which port?", lifecycle.NeedsPerson},
+	{func(f *lifecycle.Facts) { f.Deleted = true }, lifecycle.Blocked, "deleted", lifecycle.NeedsPerson},
 	{func(f *lifecycle.Facts) { f.Progress.Plan = progress.PlanProposed }, lifecycle.Blocked, "plan awaits", lifecycle.NeedsPerson},
 	{func(f *lifecycle.Facts) { f.Progress.Claim, f.FinishHeld = "done", true }, lifecycle.Blocked, "finish line", lifecycle.NeedsPerson},
 	{func(f *lifecycle.Facts) { f.Goal.Turns, f.Progress.Turns = 2, 3 }, lifecycle.TurnLimited, "", lifecycle.Limited},

@@ -68,12 +68,12 @@ func (f Facts) OutOfTurns() bool {
 func Stand(f Facts) Standing {
 	p := f.Progress
 	switch spent := Spent(f.Goal.Limits, p.Counters); {
-	case f.Deleted:
-		return Standing{Blocked, "its file was deleted during a turn", "`goal reject` brings it back, and `goal clear` drops the goal"}
 	case f.Goal.Paused:
 		return Standing{Paused, "", "`goal resume`"}
 	case p.Blocked != "":
 		return Standing{Blocked, string(p.Blocked), "`goal say \"…\"` to answer, or `goal resume`"}
+	case f.Deleted:
+		return Standing{Blocked, "its file was deleted during a turn", "`goal reject` brings it back, and `goal clear` drops the goal"}
 	case p.Plan == progress.PlanProposed:
 		return Standing{Blocked, "plan awaits approval", "`goal approve`, after any edits to the plan, or `goal say \"…\"` to have it revised"}
 	case p.Claim != "" && f.FinishHeld:

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"goal/core/checkpoint"
+	"goal/core/pacing"
 	"goal/core/progress"
 	"goal/core/text"
 )
@@ -28,6 +29,12 @@ func TestVersionOneStillOpens(t *testing.T) {
 		Allowance: 2, Aim: "abcdef012345", StartedFailing: true, Check: checkpoint.Pass, Claim: "Accept trailing commas", Blocked: "Which port?",
 		WaitUntil: time.Date(2027, 1, 2, 4, 0, 0, 0, time.UTC), Plan: progress.PlanApproved, Trees: []string{"aa", "bb"},
 		Notes: "- [x] lexer\n- [ ] parser", Review: "Arrays are missing.", Said: []string{"Use the standard library."},
+		Metric: &progress.Metric{Of: "fedcba987654", Start: 9, Best: 7.5, Noise: 0.25, Kept: []float64{9, 7.5}, Misses: 1, Tried: []string{"Cache tokens"}},
+		Loop:   &progress.Loop{State: pacing.State{Runs: 3}, Seen: "cc", Denials: 1},
+		Outcome: &progress.Outcome{
+			Result: progress.Done, At: time.Date(2027, 1, 2, 5, 0, 0, 0, time.UTC), Objective: "Accept trailing commas",
+			Evidence: "All checks pass.", Checks: []string{"go test ./..."},
+		},
 	}
 	// git may check the file out with CRLF line ends.
 	for _, lineEnd := range []string{"\n", "\r\n"} {

@@ -217,6 +217,10 @@ func (v *View) NoteProgress(name string) error {
 	if err != nil || record.Progress.ID == "" || record.Progress.Outcome != nil {
 		return err
 	}
+	// The work tree may be on another branch now. Any other block was committed when it arose.
+	if record.Progress.Blocked != "" || v.OnDisk(GoalPath(name)) == nil && v.OnDisk(LoopPath(name)) == nil {
+		return nil
+	}
 	stored, _ := progress.Decode(v.w.read(ProgressPath(name), onDisk{}).content) // A missing file is all behind.
 	p := record.Progress
 	loopMoved := p.Loop != nil && (stored.Loop == nil || p.Loop.Runs != stored.Loop.Runs)
