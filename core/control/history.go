@@ -1,14 +1,16 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	"goal/core/event"
 	"goal/core/lifecycle"
 	"goal/core/review"
 	"goal/core/runner"
+	"goal/core/status"
 	"goal/core/workspace"
 	"goal/core/worktree"
 )
@@ -48,8 +50,14 @@ func busyHint(err error) error {
 
 // Merge brings a goal that is done in its own work tree into this branch.
 func (c Control) Merge(ctx context.Context, name string, squash bool) (string, error) {
-	name, v, err := c.pick(name, false)
+	v, err := c.Look()
 	if err != nil {
+		return "", err
+	}
+	if swept := worktree.Sweep(c.Workspace, v, c.Emit); slices.Contains(swept, name) {
+		return name, nil
+	}
+	if name, err = Pick(v, cmp.Or(name, c.soleFinished(v)), false); err != nil {
 		return "", err
 	}
 	g, err := v.Goal(name)
@@ -83,20 +91,31 @@ func (c Control) Merge(ctx context.Context, name string, squash bool) (string, e
 	if err := c.Repo.RemoveWorktree(place.Repo.Root, worktree.Branch(name)); err != nil {
 		c.Emit.Warn("%s stays: %v", worktree.Path(name), err)
 	}
-	return name, c.Store.Wake()
+	return name, c.commit(ctx)
 }
 
-func checkMerge(ctx context.Context, owner *runner.Owner, g *workspace.Goal) error {
-	checks, err := owner.Check(ctx, func(e event.Event) {
-		if e.Kind != event.Output {
-			owner.Emit(e)
+// soleFinished names the goal that awaits its merge, if just one does.
+func (c Control) soleFinished(v *workspace.View) (sole string) {
+	described, _ := status.Goals(c.Workspace, v) // A broken goal awaits no merge.
+	for _, g := range described {
+		if g.Status != lifecycle.AwaitingMerge {
+			continue
+		} else if sole != "" {
+			return ""
 		}
-	}, g.Checks, g.CheckTimeout)
-	if err != nil || checks.Failure == nil {
+		sole = g.Name
+	}
+	return sole
+}
+
+// checkMerge runs the checks that the goal finished by, which its file in this work tree may not show.
+func checkMerge(ctx context.Context, owner *runner.Owner, g *workspace.Goal) error {
+	failure, err := owner.CheckAgain(ctx, owner.Emit, g.Progress.Outcome.Checks, g.CheckTimeout)
+	if failure == "" {
 		return err
 	}
 	return &lifecycle.Stop{
-		Reason: lifecycle.NeedsPerson, Text: fmt.Sprintf("nothing was merged: on the merged files `%s` %s:\n%s", checks.Failure.Command, checks.Failure.Status, checks.Failure.Output),
-		Next: fmt.Sprintf("mend it in %s or on your branch, then `goal merge %s`", worktree.Path(g.Name), g.Name),
+		Reason: lifecycle.NeedsPerson, Text: "nothing was merged: " + failure,
+		Next: fmt.Sprintf("mend it in %s or on your branch and commit that, then `goal merge %s`", worktree.Path(g.Name), g.Name),
 	}
 }

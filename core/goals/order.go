@@ -27,24 +27,38 @@ func Compare(a, b *workspace.Goal) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Progress.Started.Compare(b.Progress.Started), cmp.Compare(a.Name, b.Name))
 }
 
+// Order answers what the goals of one view wait for.
+type Order struct {
+	v *workspace.View
+	// sound holds the goals from which after leads into no circle, so that a
+	// long chain is followed once and not once for each of its goals.
+	sound map[string]bool
+}
+
+// OrderOf returns the order of a view's goals.
+func OrderOf(v *workspace.View) Order { return Order{v, map[string]bool{}} }
+
+// Awaits is [Order.Awaits] for a single goal.
+func Awaits(v *workspace.View, g *workspace.Goal) (string, error) { return OrderOf(v).Awaits(g) }
+
 // Awaits returns the first goal in after that is still to be done, or "". An
 // order that can never be met is an error.
-func Awaits(v *workspace.View, g *workspace.Goal) (string, error) {
-	if cycle := cycleFrom(v, g, []string{g.Name}, map[string]bool{}); cycle != nil {
+func (o Order) Awaits(g *workspace.Goal) (string, error) {
+	if cycle := o.cycleFrom(g, []string{g.Name}); cycle != nil {
 		return "", &config.Error{File: workspace.GoalPath(g.Name), Message: "after goes in a circle: " + strings.Join(cycle, " → ")}
 	}
 	var awaited string
 	for _, name := range g.After {
-		if v.OnDisk(workspace.GoalPath(name)) != nil || v.Has(workspace.GoalPath(name)) {
+		if o.v.OnDisk(workspace.GoalPath(name)) != nil || o.v.Has(workspace.GoalPath(name)) {
 			awaited = cmp.Or(awaited, name)
 			continue
 		}
-		record, err := v.Record(name)
+		record, err := o.v.Record(name)
 		switch outcome := record.Progress.Outcome; {
 		case err != nil:
 			return "", err
-		case record.Progress.ID == "":
-			return "", &config.Error{File: workspace.GoalPath(g.Name), Message: fmt.Sprintf("after names %q, which is no goal%s", name, DidYouMean(name, v.GoalNames()))}
+		case record.Progress.ID == "" || record.Progress.Loop != nil:
+			return "", &config.Error{File: workspace.GoalPath(g.Name), Message: fmt.Sprintf("after names %q, which is no goal%s", name, DidYouMean(name, o.v.GoalNames()))}
 		case outcome == nil || outcome.Result != progress.Done:
 			return "", &lifecycle.Stop{
 				Reason: lifecycle.NeedsPerson, Text: fmt.Sprintf("Blocked: it comes after %s, which was cleared, not finished", name),
@@ -55,20 +69,20 @@ func Awaits(v *workspace.View, g *workspace.Goal) (string, error) {
 	return awaited, nil
 }
 
-func cycleFrom(v *workspace.View, g *workspace.Goal, path []string, visited map[string]bool) []string {
+func (o Order) cycleFrom(g *workspace.Goal, path []string) []string {
 	for _, name := range g.After {
 		if slices.Contains(path, name) {
 			return append(path, name)
 		}
-		if visited[name] {
+		if o.sound[name] {
 			continue
 		}
-		visited[name] = true
-		if next, _ := v.Goal(name); next != nil { // A broken goal is reported by itself.
-			if cycle := cycleFrom(v, next, append(path, name), visited); cycle != nil {
+		if next, _ := o.v.Goal(name); next != nil { // A broken goal is reported by itself.
+			if cycle := o.cycleFrom(next, append(path, name)); cycle != nil {
 				return cycle
 			}
 		}
+		o.sound[name] = true
 	}
 	return nil
 }

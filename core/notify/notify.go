@@ -19,7 +19,7 @@ const (
 	// sendTimeout is how long one notice may take.
 	sendTimeout = 15 * time.Second
 	// closeWait is how long Close waits for notices to leave.
-	closeWait = time.Second
+	closeWait = 5 * time.Second
 	// answerWait is how long anything waits for a notice that has left or been cut off.
 	answerWait = 200 * time.Millisecond
 )
@@ -140,7 +140,7 @@ func (n *Notifier) Send(notice Notice) {
 	}
 }
 
-// Close gives queued notices about a second to leave, and then cuts them off.
+// Close gives queued notices a few seconds to leave, and then cuts them off.
 func (n *Notifier) Close() {
 	n.mu.Lock()
 	wasClosed := n.closed

@@ -8,56 +8,71 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/git"
 	"goal/core/lifecycle"
 	"goal/core/state"
 	"goal/core/workspace"
+	"goal/core/worktree"
 )
 
-// pushTries bounds a race with other clones that push to the same branch.
-const pushTries = 30
+// Races bounds how often a push is tried again because another clone was first.
+const Races = 30
 
-// Remote is the branch that a work tree pushes to.
+// Remote is the branch that a work tree pushes to. Of its methods only
+// [Remote.Merge] touches the work tree, and only [Remote.Keep] may run beside the others.
 type Remote struct {
 	ws           *workspace.Workspace
 	name, branch string
-	checkout     string
-	term         time.Duration
-	skipHooks    bool
-	// pushed is the last commit that the remote is known to have.
-	pushed string
+	// holder names this clone to people, and checkout to other clones.
+	holder, checkout string
+	term             time.Duration
+	skipHooks        bool
+	// tip is where the remote's branch was last seen, or "" if it has none.
+	tip string
 
 	// mu keeps a lease's renewals and its pushes from racing each other.
-	mu     sync.Mutex
-	leases map[string]*lease
+	mu sync.Mutex
+	// leases is the commit of each lease that this clone has.
+	leases map[string]string
+
+	// memoMu is apart from mu, which is held for as long as the network takes.
+	memoMu sync.Mutex
+	memos  map[string]memo
 }
 
 // Open finds where a work tree's checkpoints go.
 func Open(ws *workspace.Workspace, v *workspace.View) (*Remote, error) {
-	head, err := ws.Repo.Head()
-	if err != nil {
-		return nil, err
+	host, _ := os.Hostname() // It only adds to what tells clones apart.
+	r := &Remote{
+		ws: ws, branch: Branch(ws.Repo), holder: ws.Session + "@" + host, term: v.Defaults.Lease,
+		skipHooks: !v.Defaults.Goal.CommitHooks, leases: map[string]string{}, memos: map[string]memo{},
 	}
-	r := &Remote{ws: ws, branch: cmp.Or(head.Branch, branchFromCI()), term: v.Defaults.Lease, skipHooks: !v.Defaults.Goal.CommitHooks, leases: map[string]*lease{}}
 	if r.branch == "" {
 		return nil, lifecycle.Stopf(lifecycle.Invalid, "HEAD is detached, so --push has no branch: check one out, or name it in GOAL_BRANCH")
 	}
-	if r.name = cmp.Or(ws.Repo.Config("branch."+r.branch+".remote"), "origin"); ws.Repo.Config("remote."+r.name+".url") == "" {
+	if r.name = ws.Repo.RemoteFor(r.branch); r.name == "" {
 		return nil, lifecycle.Stopf(lifecycle.Invalid, "there is no remote to push to: add one with `git remote add origin URL`")
 	}
 	return r, ws.Store.ChangeCheckout(func(c *state.Checkout) {
 		c.ID = cmp.Or(c.ID, rand.Text())
-		r.checkout = c.ID
+		// A clone that was copied, as by a CI cache or an image, is another clone.
+		r.checkout = workspace.Digest(c.ID, host, ws.Repo.Root)
 	})
 }
 
-func branchFromCI() string {
+// Branch is the branch that is checked out or, on a detached HEAD, the one that CI names. It may be empty.
+func Branch(repo *git.Repo) string {
+	if head, err := repo.Head(); err == nil && head.Branch != "" {
+		return head.Branch
+	}
 	branch := cmp.Or(os.Getenv("GOAL_BRANCH"), os.Getenv("GITHUB_HEAD_REF"), os.Getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
 		os.Getenv("CI_COMMIT_BRANCH"), os.Getenv("BUILDKITE_BRANCH"), os.Getenv("CIRCLE_BRANCH"), os.Getenv("BRANCH_NAME"))
 	if os.Getenv("GITHUB_REF_TYPE") != "tag" {
@@ -66,63 +81,122 @@ func branchFromCI() string {
 	return branch
 }
 
-// Pull merges what others have pushed. On a conflict it changes nothing and
-// returns a [git.Conflict].
-func (r *Remote) Pull(ctx context.Context) error {
-	theirs, err := r.ws.Repo.Fetch(ctx, r.name, "refs/heads/"+r.branch, "refs/remotes/"+r.name+"/"+r.branch)
-	if err != nil || theirs == "" {
-		return err
+func (r *Remote) fetch(ctx context.Context, branch string) (string, error) {
+	return r.ws.Repo.Fetch(ctx, r.name, "refs/heads/"+branch, "refs/remotes/"+r.name+"/"+branch)
+}
+
+// Fetch looks at what others have pushed.
+func (r *Remote) Fetch(ctx context.Context) error {
+	tip, err := r.fetch(ctx, r.branch)
+	if err == nil {
+		r.tip = tip
 	}
-	r.pushed = theirs
+	return err
+}
+
+// Merge brings that into HEAD. On a conflict it changes nothing and returns a [git.Conflict].
+func (r *Remote) Merge(ctx context.Context) error {
 	head, err := r.ws.Repo.Head()
 	if err != nil {
 		return err
 	}
-	if has, err := r.ws.Repo.Descends(head.Commit, theirs); has || err != nil {
+	if has, err := r.ws.Repo.Descends(head.Commit, r.tip); has || err != nil {
 		return err
 	}
+	// Giving a failed merge up would give up the user's own with it.
+	if operation := r.ws.Repo.Operation(); operation != "" {
+		return &checkpoint.BusyError{Operation: operation}
+	}
 	subject := checkpoint.OwnSubject(fmt.Sprintf("merge %s/%s", r.name, r.branch))
-	return r.ws.Repo.Merge(ctx, git.Merge{Commit: theirs, Message: subject, SkipHooks: r.skipHooks})
+	// Half a merge, with a goal's file gone and its outcome yet to come, would read as a clear.
+	return r.ws.Store.Locked(func() error {
+		return r.ws.Repo.Merge(ctx, git.Merge{Commit: r.tip, Message: subject, SkipHooks: r.skipHooks})
+	})
 }
 
-// Push sends the branch, merging with others' pushes as need be, and only while
-// every lease that this clone took is still its own.
-func (r *Remote) Push(ctx context.Context) error {
-	for try := range pushTries {
-		if err := r.PushAsIs(ctx); !errors.Is(err, git.ErrMoved) {
-			return err
-		}
-		time.Sleep(mathrand.N(time.Duration(try+1) * 20 * time.Millisecond))
-		if err := r.Pull(ctx); err != nil {
-			return err
+// Has reports whether the branch is known to be at a commit, so that there is nothing to push.
+func (r *Remote) Has(commit string) bool { return commit == "" || commit == r.tip }
+
+// Unpushed names all that has one of these steps in HEAD and not on the remote's branch.
+func (r *Remote) Unpushed(steps ...checkpoint.Step) ([]string, error) {
+	head, err := r.ws.Repo.Head()
+	if err != nil || r.tip == "" || r.Has(head.Commit) {
+		return nil, err
+	}
+	messages, err := r.ws.Repo.Log("-z", "--format=%B", r.tip+"..HEAD", "--")
+	var names []string
+	for message := range strings.SplitSeq(messages, "\x00") {
+		if m, ours := checkpoint.Parse(message); ours && slices.Contains(steps, m.Step) && config.ValidName(m.Name) == nil && !slices.Contains(names, m.Name) {
+			names = append(names, m.Name)
 		}
 	}
-	return fmt.Errorf("others kept pushing to %s first, %d times: run goal again", r.branch, pushTries)
+	// A goal's own branch carries the history of other goals, which is not its to answer for.
+	if own := worktree.Of(r.ws); own != "" {
+		names = slices.DeleteFunc(names, func(name string) bool { return name != own })
+	}
+	return names, err
 }
 
-// PushAsIs is Push without the merging: it returns [git.ErrMoved] if the branch has moved.
-func (r *Remote) PushAsIs(ctx context.Context) error { return r.push(ctx, r.branch) }
-
-// PushAside sends HEAD to a goal's own branch, and returns that branch.
-func (r *Remote) PushAside(ctx context.Context, name string) (string, error) {
-	branch := "goal/" + name
-	err := r.push(ctx, branch)
+// Push moves the branch on to a commit, only while every lease that this clone
+// took is still its own. It returns [git.ErrMoved] if others have pushed first.
+func (r *Remote) Push(ctx context.Context, commit string) error {
+	err := r.renew(ctx, git.Update{Ref: "refs/heads/" + r.branch, Commit: commit})
 	if errors.Is(err, git.ErrMoved) {
-		// An earlier conflict has that name, and nothing is pushed by force.
-		branch += "-" + workspace.Digest(rand.Text())[:6]
-		err = r.push(ctx, branch)
+		// They may have built on this very commit, if the answer to an earlier try was lost.
+		if err := r.Fetch(ctx); err != nil {
+			return err
+		}
+		if landed, err := r.ws.Repo.Descends(r.tip, commit); landed || err != nil {
+			return err
+		}
+	} else if err == nil {
+		r.tip = commit
+	}
+	return err
+}
+
+// PushAside sends HEAD to a goal's own branch, and returns that branch. No clone
+// works on the goal until it has been merged.
+func (r *Remote) PushAside(ctx context.Context, name string) (string, error) {
+	head, err := r.ws.Repo.Head()
+	if err != nil {
+		return "", err
+	}
+	var branch string
+	// An earlier conflict or a work tree may have the first name, and nothing is pushed by force.
+	for _, branch = range []string{"goal/" + name, "goal/" + name + "-" + head.Commit[:7]} {
+		r.setMemo(name, memo{Tally: r.Tally(name), Aside: branch})
+		if err = r.renew(ctx, git.Update{Ref: "refs/heads/" + branch, Commit: head.Commit}); !errors.Is(err, git.ErrMoved) {
+			break
+		}
 	}
 	return branch, err
 }
 
-func (r *Remote) push(ctx context.Context, branch string) error {
-	head, err := r.ws.Repo.Head()
-	if err != nil || head.Commit == "" || head.Commit == r.pushed && branch == r.branch {
+// unmerged reports whether the remote has a branch that has been merged neither here nor there.
+func (r *Remote) unmerged(ctx context.Context, branch string) (bool, error) {
+	tip, err := r.fetch(ctx, branch)
+	if err != nil || tip == "" {
+		return false, err
+	}
+	if merged, err := r.ws.Repo.Descends("HEAD", tip); merged || err != nil {
+		return false, err
+	}
+	if err := r.Fetch(ctx); err != nil {
+		return false, err
+	}
+	merged, err := r.ws.Repo.Descends(r.tip, tip)
+	return !merged, err
+}
+
+// Adopt makes a local branch of the remote's, unless there is one or it has been merged.
+func (r *Remote) Adopt(ctx context.Context, branch string) error {
+	if r.ws.Repo.Resolve("refs/heads/"+branch) != "" {
+		return nil
+	}
+	if unmerged, err := r.unmerged(ctx, branch); !unmerged || err != nil {
 		return err
 	}
-	err = r.renew(ctx, git.Update{Ref: "refs/heads/" + branch, Commit: head.Commit})
-	if err == nil && branch == r.branch {
-		r.pushed = head.Commit
-	}
+	_, err := r.ws.Repo.Fetch(ctx, r.name, "refs/heads/"+branch, "refs/heads/"+branch)
 	return err
 }

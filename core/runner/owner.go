@@ -67,7 +67,7 @@ func own(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 			return nil, errors.Join(err, o.Release())
 		}
 		sinks, o.closers = append(sinks, journal.Write), append(o.closers, func() { journal.Close() })
-		if !options.nested {
+		if options.relay == nil {
 			sinks = append(sinks, o.notifier(v.Defaults.Notify, emit))
 		}
 	}

@@ -5,7 +5,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"goal/core/agent"
@@ -26,6 +25,8 @@ const (
 	warmFor = 30 * time.Second
 	// saveGrace lets a file that is being written be written to its end.
 	saveGrace = 40 * time.Millisecond
+	// mostGraces keeps a file that is written without end from holding the run up.
+	mostGraces = 10
 )
 
 // Options is what a run was asked to do.
@@ -45,8 +46,8 @@ type Options struct {
 	// Engines names the engines that are built in.
 	Engines []string
 
-	// nested is set for the run of a goal's own work tree, which shares its parent's allowance.
-	nested    bool
+	// relay is set for the nested run of a goal's own work tree, which shares its parent's allowance.
+	relay     *worktree.Relay
 	allowance *allowance
 }
 
@@ -58,42 +59,58 @@ type runner struct {
 	share *sharing
 	trees worktrees
 	stops stops
-	// current is the goal that was worked on last, and inHand is set until it cannot go on.
-	current string
-	inHand  bool
-	// stamp changes when a command or an edit does anything.
-	stamp string
 	// abort ends the run.
-	abort   context.CancelCauseFunc
+	abort context.CancelCauseFunc
+	// serving is whether commands have been told that new work will be noticed.
+	serving bool
+	// inHand is the goal that is worked on in this work tree, until it cannot go on.
+	inHand string
+	// surveyed is closed once anything has changed since the queue was last looked at.
+	surveyed <-chan struct{}
+	// waiting is the wait that was announced last.
 	waiting agent.Wait
 }
 
 // Run works all that is ready in a work tree, and returns the most pressing
 // reason for which anything stopped. Every stop has been sent to emit.
 func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (lifecycle.Reason, error) {
-	options.Only = cmp.Or(worktree.Of(ws), options.Only)
-	if !options.nested {
-		options.allowance = newAllowance(options.Turns)
+	options.allowance = newAllowance(options.Turns)
+	worst, err := run(ctx, ws, options, emit)
+	switch {
+	case err != nil:
+		return lifecycle.Failed, err
+	case worst == nil:
+		return lifecycle.Finished, nil
 	}
+	return worst.Reason, nil
+}
+
+// run returns the most pressing stop, or nil if there was none.
+func run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (*lifecycle.Stop, error) {
+	options.Only = cmp.Or(worktree.Of(ws), options.Only)
 	owner, err := own(ctx, ws, options, emit, true)
 	if err != nil {
-		return lifecycle.Failed, err
+		return nil, err
 	}
-	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit)}
+	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit), trees: worktrees{}, serving: true}
 	r.goals = goals.Worker{Pipeline: owner.Pipeline, Permission: options.Permission, Turns: options.allowance}
 	r.loops = loops.Worker{Pipeline: owner.Pipeline, Watch: options.Watch, Stay: options.Stay}
 	ctx, r.abort = context.WithCancelCause(ctx)
-	defer r.abort(nil)
 	go r.yieldOnRequest(ctx)
 
 	if err = r.begin(ctx); err == nil {
 		err = r.loop(ctx)
 	}
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
 	r.abort(err)
-	if err = cmp.Or(err, r.end(context.WithoutCancel(ctx))); err != nil {
+	if err != nil {
+		err = context.Cause(ctx) // A signal is the reason for whatever it cut short.
+	}
+	if ending := r.end(context.WithoutCancel(ctx), err); err == nil {
+		err = ending
+	} else if ending != nil && ending.Error() != err.Error() {
+		r.Emit.Warn("%v", ending)
+	}
+	if err != nil {
 		r.stops.report("", lifecycle.StopFor(err))
 	}
 	return r.stops.worst(), owner.Release()
@@ -119,59 +136,64 @@ func (r *runner) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.runSetup(ctx, v)
+	worktree.Sweep(r.Workspace, v, r.Emit)
+	return nil
 }
 
 // loop takes one step at a time, and reads the files again before each.
 func (r *runner) loop(ctx context.Context) error {
-	for closing := false; ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		changed := r.Watcher.Changed()
-		v, err := r.read(ctx)
-		if err != nil {
-			return err
-		}
-		// Only a person's word undoes a failure: any other wake would retry it without end.
-		if stamp := r.Store.Woken().String() + v.LastEdit().String(); stamp != r.stamp {
-			r.stamp = stamp
-			r.stops.retry()
-		}
-		found, err := r.pass(ctx, v)
-		if err != nil {
-			return err
-		}
-		stay := found.worked || !found.wait.Until.IsZero() || r.Watch || r.Stay && found.armed || r.trees.busy()
-		if !stay && closing {
+		found, err := r.pass(ctx, changed)
+		switch {
+		case err != nil:
+		case found.worked:
+		case r.stays(found):
+			err = r.sleep(ctx, changed, found)
+		case r.share.mayLag():
+			// Others may have finished what this run waits for, or given up what it was refused.
+			err = r.share.catchUp(ctx)
+		case r.serving:
+			// One more pass follows, for anything handed over just before this.
+			r.Rest()
+			err = r.serve(false)
+		default:
 			return nil
 		}
-		// One more pass follows the last, for anything handed over just before it.
-		if closing != !stay {
-			if closing = !stay; closing {
-				r.Rest()
-			}
-			if err := errors.Join(r.Serve(stay), r.share.catchUp(ctx, closing)); err != nil {
-				return err
-			}
-		}
-		if stay && !found.worked {
-			r.sleep(ctx, changed, found)
+		if err != nil {
+			return err
 		}
 	}
-	return nil
+	return context.Cause(ctx)
+}
+
+// stays reports whether a run that has nothing to do now will have later.
+func (r *runner) stays(found findings) bool {
+	return len(r.trees) > 0 || !found.wait.Until.IsZero() || !found.capped && (r.Watch || r.Stay && found.armed)
+}
+
+// serve tells commands whether to hand work over, or to wait for the run's end.
+func (r *runner) serve(serving bool) error {
+	if r.serving == serving {
+		return nil
+	}
+	r.serving = serving
+	return r.Serve(serving)
 }
 
 // read returns what is in force, once all that waits for a commit has had it.
 func (r *runner) read(ctx context.Context) (v *workspace.View, err error) {
-	for {
+	for graces := 0; ; {
 		if err := r.Update(func(view *workspace.View) error {
-			v = view
-			if r.Watch || r.current != "" {
+			if v = view; r.Watch || len(r.stops.worked) > 0 {
 				r.Announce(v)
 			}
 			return nil
 		}); err != nil {
 			return nil, err
 		}
-		if age := time.Since(v.LastEdit()); age >= 0 && age < saveGrace {
+		if age := time.Since(v.LastEdit()); age >= 0 && age < saveGrace && graces < mostGraces {
+			graces++
 			r.Rest()
 			time.Sleep(saveGrace - age)
 			continue
@@ -186,11 +208,13 @@ func (r *runner) read(ctx context.Context) (v *workspace.View, err error) {
 	}
 }
 
-func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findings) {
+func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findings) error {
 	r.Rest()
-	now, pause := r.Clock.Now(), idlePoll
+	if err := r.serve(true); err != nil {
+		return err
+	}
 	until := earliest(found.wait.Until, found.nextTick)
-	if until.IsZero() || until.Sub(now) > warmFor {
+	if until.IsZero() || until.Sub(r.Clock.Now()) > warmFor {
 		r.Pool.Dismiss(agent.Worker)
 	}
 	if found.wait != r.waiting && !found.wait.Until.IsZero() {
@@ -199,32 +223,32 @@ func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findi
 	r.waiting = found.wait
 	select {
 	case <-ctx.Done():
+		return nil
 	case <-changed:
-	case <-r.Clock.Alarm(until, pause):
+	case <-r.Clock.Alarm(until, idlePoll):
 	}
-	if r.Watch {
-		r.share.poll(ctx)
-	}
+	return r.share.poll(ctx)
 }
 
 // end leaves the work tree with everything committed, and pushed if it may be.
-func (r *runner) end(ctx context.Context) error {
+// The cause is what cut the run short, if anything did.
+func (r *runner) end(ctx context.Context, cause error) error {
 	r.Pool.Dismiss(agent.Worker, agent.Judge)
-	r.trees.wait()
-	r.collect(nil)
+	r.awaitWorktrees(cause)
 	if r.Store.InFlight() {
-		return nil // It could not be landed, and the error has said so.
+		return nil // It could not be landed, and the cause says so.
 	}
-	if err := r.recordProgress(ctx); err != nil {
+	if err := r.record(ctx, r.inHand); err != nil {
 		return err
 	}
 	return r.share.finish(ctx)
 }
 
-// recordProgress commits what was spent since the last checkpoint, such as on a judge.
-func (r *runner) recordProgress(ctx context.Context) error {
-	if r.current != "" {
-		if err := r.Update(func(v *workspace.View) error { return v.NoteProgress(r.current) }); err != nil {
+// record commits what a name has spent since its last checkpoint, such as on a
+// judge or a quiet tick, and any other step that waits.
+func (r *runner) record(ctx context.Context, name string) error {
+	if name != "" {
+		if err := r.Update(func(v *workspace.View) error { return v.NoteProgress(name) }); err != nil {
 			return err
 		}
 	}

@@ -4,29 +4,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	"goal/core/checkpoint"
 	"goal/core/git"
 	"goal/core/lifecycle"
 	"goal/core/remote"
-	"goal/core/text"
 	"goal/core/workspace"
 )
 
 // lastPushTimeout bounds the push that follows a signal.
-const lastPushTimeout = time.Minute
+const lastPushTimeout = 30 * time.Second
 
-// sharing is what --push adds to a run. Its methods do nothing on nil.
+// sharing is what --push adds to a run. The methods that a run calls do nothing on nil.
 type sharing struct {
-	r      *runner
+	*runner
 	remote *remote.Remote
 	// leased is the names that this run has claimed.
 	leased map[string]bool
-	// broken is set once the branch can no longer be pushed.
-	broken bool
-	// pulled is when the remote was last looked at, and every how often an idle run does so.
-	pulled time.Time
+	// vetted is set once what earlier runs left here may be pushed, and refused once nothing more may.
+	vetted, refused bool
+	// current is set from a look at the remote until the next step.
+	current bool
+	// looked is when that look was, and every how often an idle run takes one.
+	looked time.Time
 	every  time.Duration
+	// rechecked is the last commit on which the checks of unpushed, finished goals passed.
+	rechecked string
+	// trouble is what was last wrong with such a look.
+	trouble string
 }
 
 func (r *runner) startSharing(ctx context.Context, v *workspace.View) error {
@@ -34,146 +42,192 @@ func (r *runner) startSharing(ctx context.Context, v *workspace.View) error {
 	if err != nil {
 		return err
 	}
-	r.share = &sharing{r: r, remote: origin, leased: map[string]bool{}, every: min(v.Defaults.Lease/4, time.Minute)}
-	r.goals.Deliver = func(ctx context.Context, _ string) error { return origin.PushAsIs(context.WithoutCancel(ctx)) }
+	s := &sharing{runner: r, remote: origin, leased: map[string]bool{}, every: min(v.Defaults.Lease/4, time.Minute)}
+	r.share, r.goals.Count, r.goals.Deliver = s, s.count, s.deliver
 	go func() {
 		if err := origin.Keep(ctx); err != nil {
-			r.abort(asStop(err))
+			r.abort(err)
 		}
 	}()
-	return r.share.pull(ctx, "")
+	return s.catchUp(ctx)
 }
 
-func asStop(err error) error {
-	if lost := new(remote.LostError); errors.As(err, &lost) {
-		return lifecycle.Stopf(lifecycle.HeldElsewhere, "%v", lost)
-	}
-	return err
-}
-
-// around takes a step under the name's lease and pushes what it committed. An
-// error of the step's is its own; a fatal one ends the run.
-func (s *sharing) around(ctx context.Context, name string, step func() error) (fatal, err error) {
+// around takes a task's step under its lease, and pushes what it committed. Its error ends the run.
+func (s *sharing) around(ctx context.Context, t task, step func() outcome) (outcome, error) {
 	if s == nil {
-		return nil, step()
+		return step(), nil
 	}
-	if !s.leased[name] {
-		// The last holder may have moved the goal on, so it must be read again.
-		if err := s.remote.Claim(ctx, name, false); err != nil {
-			return nil, err
+	if err := s.keepOnly(ctx, s.inHand, t.name); err != nil {
+		return outcome{}, err
+	}
+	if !t.local && !s.leased[t.name] {
+		// The last holder may have moved it on, so the step is left to the next pass.
+		return s.claim(ctx, t.name)
+	}
+	result := step()
+	s.current = s.current && !result.wait.Until.IsZero()
+	switch {
+	case errors.Is(result.err, remote.ErrLost):
+		return outcome{}, s.failure(ctx, t.name, result.err)
+	case errors.Is(result.err, errGaveWay):
+		return outcome{}, nil
+	case ctx.Err() != nil || s.Store.InFlight():
+		return result, nil // The run is ending, and pushes what it can.
+	case errors.Is(result.err, git.ErrMoved):
+		// The done commit was taken back, so that the checks run again on the merged files.
+		result.err = nil
+		if err := s.pull(ctx); err != nil {
+			return result, s.failure(ctx, t.name, err)
 		}
-		s.leased[name] = true
-		return s.pull(ctx, name), nil
 	}
-	err = step()
-	if lost := new(remote.LostError); errors.As(err, &lost) {
-		s.broken = true
-		return asStop(err), nil
-	}
-	if errors.Is(err, git.ErrMoved) {
-		err = nil // The done commit was taken back. The push below merges, and the checks run again.
-	}
-	if s.r.Store.InFlight() {
-		return nil, err
-	}
-	return s.push(ctx, name), err
+	return result, s.failure(ctx, t.name, s.push(ctx, t.name))
 }
 
-func (s *sharing) pull(ctx context.Context, name string) error {
-	s.r.Rest()
-	s.pulled = time.Now()
-	return s.outcome(ctx, name, s.remote.Pull(context.WithoutCancel(ctx)))
-}
-
-func (s *sharing) push(ctx context.Context, name string) error {
-	if s.broken {
+// claim takes a name's lease, and then whatever its last holder left.
+func (s *sharing) claim(ctx context.Context, name string) (outcome, error) {
+	err := s.online(ctx, func(ctx context.Context) error { return s.remote.Claim(ctx, name, false) })
+	if stop, refused := errors.AsType[*lifecycle.Stop](err); refused && ctx.Err() == nil {
+		return outcome{err: stop}, nil
+	} else if err != nil {
+		return outcome{}, err
+	}
+	s.leased[name] = true
+	if err := s.pull(ctx); err != nil {
+		return outcome{}, s.failure(ctx, "", err)
+	}
+	return outcome{}, s.Update(func(v *workspace.View) error {
+		g, _ := v.Goal(name) // The next pass reports a broken one.
+		if tally := s.remote.Tally(name); g != nil && g.Progress.ID == tally.ID && g.Progress.Turns < tally.Turns {
+			s.Emit.For(name).Notice("Another clone began turn %d of %s and never pushed it. That turn counts.", tally.Turns, name)
+			g.Progress.Turns = tally.Turns
+			return v.Save(name, g.Record)
+		}
 		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastPushTimeout)
-	defer cancel()
-	// A quiet tick makes no commit by itself, yet other clones must know of it.
-	if err := s.r.Update(func(v *workspace.View) error { return v.NoteProgress(name) }); err != nil {
-		return err
-	}
-	if _, err := s.r.read(ctx); err != nil {
-		return err
-	}
-	// Pushing takes long enough for the user to type, and may merge.
-	s.r.Rest()
-	return s.outcome(ctx, name, s.remote.Push(ctx))
+	})
 }
 
-// outcome turns a failure to share into the end of the run.
-func (s *sharing) outcome(ctx context.Context, name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	s.broken = true
-	var conflict *git.Conflict
-	if !errors.As(err, &conflict) {
-		return asStop(err)
-	}
-	reason := "the remote branch conflicts with this one in " + text.List(conflict.Paths)
-	if name == "" {
-		return &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: reason, Next: "`git pull`, resolve it, and run goal again"}
-	}
-	if err := s.r.goals.Block(name, reason); err != nil {
-		return err
-	}
-	if _, err := s.r.read(ctx); err != nil {
-		return err
-	}
-	branch, err := s.remote.PushAside(ctx, name)
+// count puts a turn on the goal's lease before it begins, where it outlasts this clone.
+func (s *sharing) count(ctx context.Context, g *workspace.Goal) error {
+	s.remote.SetTally(g.Name, remote.Tally{ID: g.Progress.ID, Turns: g.Progress.Turns + 1})
+	return s.online(ctx, s.remote.Renew)
+}
+
+// deliver pushes a done commit onto the very commit that was checked. It may yet
+// be taken back, so nothing is committed on top of it meanwhile.
+func (s *sharing) deliver(ctx context.Context, _ string) error {
+	head, err := s.Repo.Head()
 	if err != nil {
-		return asStop(err)
+		return err
 	}
-	return &lifecycle.Stop{
-		Reason: lifecycle.NeedsPerson, Text: fmt.Sprintf("%s is Blocked: %s. Its work is pushed to %s", name, reason, branch),
-		Next: fmt.Sprintf("merge %s by hand, then `goal resume`", branch),
-	}
+	return s.onlineWith(ctx, func(ctx context.Context) error { return s.remote.Push(ctx, head.Commit) }, func() error {
+		v, err := s.Refresh()
+		if err == nil && len(v.Unpublished()) > 0 {
+			return errGaveWay
+		}
+		return err
+	})
 }
 
-// leave pushes and gives up a name's lease, if this run has it.
-func (s *sharing) leave(ctx context.Context, name string) error {
-	if s == nil || !s.leased[name] {
+// keepOnly gives up every other lease, once the work done under it is pushed.
+func (s *sharing) keepOnly(ctx context.Context, keep ...string) error {
+	if s == nil {
 		return nil
 	}
-	err := s.push(ctx, name)
+	for _, name := range slices.Sorted(maps.Keys(s.leased)) {
+		if slices.Contains(keep, name) {
+			continue
+		}
+		if err := s.push(ctx, name); err != nil {
+			return s.failure(ctx, name, err)
+		}
+		s.release(ctx, name, true)
+	}
+	return nil
+}
+
+func (s *sharing) release(ctx context.Context, name string, pushed bool) {
 	delete(s.leased, name)
-	s.remote.Release(context.WithoutCancel(ctx), name)
-	return err
+	_ = s.online(ctx, func(ctx context.Context) error { // A lease that stays runs out by itself.
+		s.remote.Release(ctx, name, pushed)
+		return nil
+	})
 }
 
-// catchUp looks at the remote before the run ends: others may have finished
-// what this one waits for, or given up what it was refused.
-func (s *sharing) catchUp(ctx context.Context, closing bool) error {
-	if s == nil || !closing {
+// mayLag reports whether the remote may have changed since it was last looked at.
+func (s *sharing) mayLag() bool { return s != nil && !s.current }
+
+// catchUp brings this clone and the remote level.
+func (s *sharing) catchUp(ctx context.Context) error { return s.failure(ctx, "", s.level(ctx)) }
+
+func (s *sharing) level(ctx context.Context) error {
+	s.current, s.looked = true, s.Clock.Now()
+	s.stops.retryLeased()
+	if err := s.pull(ctx); err != nil {
+		return err
+	}
+	// Work that an earlier run left here needs its lease as much as new work does.
+	names, err := s.remote.Unpushed(checkpoint.StepPlan, checkpoint.StepTurn, checkpoint.StepTick, checkpoint.StepDone)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if s.leased[name] {
+			continue
+		}
+		if refusal, err := s.claim(ctx, name); err != nil {
+			return err
+		} else if refusal.err != nil {
+			return fmt.Errorf("this clone has work on %s that it may not push. %w", name, refusal.err)
+		}
+	}
+	s.vetted = true
+	return s.push(ctx, "")
+}
+
+// poll does so now and then for a run that stays, which outlasts an outage.
+func (s *sharing) poll(ctx context.Context) error {
+	if s == nil || s.Clock.Now().Sub(s.looked).Abs() < s.every {
 		return nil
 	}
-	return s.pull(ctx, "")
+	err := s.level(ctx)
+	if _, failed := errors.AsType[*git.Error](err); !failed && !errors.Is(err, context.DeadlineExceeded) {
+		s.trouble = ""
+		return s.failure(ctx, s.inHand, err)
+	}
+	if ctx.Err() == nil && err.Error() != s.trouble {
+		s.trouble = err.Error()
+		s.Emit.Warn("Could not catch up with the remote, and will try again: %v", err)
+	}
+	return nil
 }
 
-// poll does so now and then for a run that stays.
-func (s *sharing) poll(ctx context.Context) {
-	if s == nil || time.Since(s.pulled) < s.every {
-		return
+// adoptBranch makes a local branch of one that another clone has pushed.
+func (s *sharing) adoptBranch(ctx context.Context, branch string) error {
+	if s == nil {
+		return nil
 	}
-	s.r.stops.retryLeased()
-	s.pulled = time.Now()
-	if err := s.remote.Pull(ctx); err != nil && ctx.Err() == nil {
-		s.r.Emit.Warn("Could not catch up with the remote: %v", err)
-	}
+	return s.online(ctx, func(ctx context.Context) error { return s.remote.Adopt(ctx, branch) })
 }
 
+// finish pushes what is left and gives up every lease.
 func (s *sharing) finish(ctx context.Context) (err error) {
 	if s == nil {
 		return nil
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, lastPushTimeout, errors.New("the remote did not answer"))
+	defer cancel()
+	if s.vetted && !s.refused {
+		if err = s.keepOnly(ctx); err == nil {
+			err = s.failure(ctx, "", s.push(ctx, ""))
+		}
+	}
 	for name := range s.leased {
-		err = errors.Join(err, s.leave(ctx, name))
+		if ctx.Err() == nil {
+			s.release(ctx, name, false)
+		}
 	}
-	if err != nil || s.broken {
-		return err
+	if _, said := errors.AsType[*lifecycle.Stop](err); err != nil && !said {
+		return fmt.Errorf("the last commits are only in this clone, until `goal run --push` sends them: %w", err)
 	}
-	return s.outcome(ctx, "", s.remote.Push(ctx))
+	return err
 }

@@ -2,61 +2,135 @@ package runner
 
 import (
 	"maps"
+	"path"
+	"strings"
 	"sync/atomic"
 
 	"goal/core/event"
 	"goal/core/lifecycle"
+	"goal/core/progress"
+	"goal/core/workspace"
 )
 
 // stops is why each goal or loop is not being worked on. The run itself has the empty name.
 type stops struct {
-	emit   event.Sink
-	byName map[string]*lifecycle.Stop
-	// aside holds the names whose stop does not follow from their files, so that
-	// reading the files again would not show it.
-	aside map[string]bool
-	// worked holds each goal that this run has taken a step on.
+	emit event.Sink
+	told map[string]*lifecycle.Stop
+	// past is the most pressing stop of all that is no longer there.
+	past *lifecycle.Stop
+	// aside holds the names whose stop does not follow from their files, each with
+	// its stamp from before the step, so that no word during the step is missed.
+	aside map[string]string
+	// worked holds each goal that this run has taken up.
 	worked map[string]bool
-	// brokenAtStart is the files that were broken before this run, whose last good versions it does not run.
+	// capped is the stop of the run's own --turns, once that has held a goal back.
+	capped *lifecycle.Stop
+	// brokenAtStart is the files that were broken before this run.
 	brokenAtStart map[string]error
 }
 
 func newStops(emit event.Sink) stops {
-	return stops{emit: emit, byName: map[string]*lifecycle.Stop{}, aside: map[string]bool{}, worked: map[string]bool{}}
+	return stops{emit: emit, told: map[string]*lifecycle.Stop{}, aside: map[string]string{}, worked: map[string]bool{}}
 }
 
-// report records a stop, and tells of it unless it is the one told last.
+// report records a stop, and tells of it unless it has been told.
 func (s *stops) report(name string, stop *lifecycle.Stop) {
-	if last := s.byName[name]; last == nil || *last != *stop {
-		known := stop.Known || name != "" && !s.worked[name] && !s.aside[name]
-		s.emit(event.Event{Kind: event.Stop, Name: name, Reason: stop.Reason.String(), Text: stop.Text, Next: stop.Next, Known: known})
+	last := s.told[name]
+	// A finished goal then awaits its merge, and a lease's term moves on: neither is news.
+	if last != nil && (*last == *stop || name != "" && last.Reason == stop.Reason && (stop.Reason == lifecycle.Finished || stop.Reason == lifecycle.HeldElsewhere)) {
+		return
 	}
-	s.byName[name] = stop
+	s.told[name] = stop
+	_, aside := s.aside[name]
+	known := stop.Known || name != "" && !s.worked[name] && !aside
+	s.emit(event.Event{Kind: event.Stop, Name: name, Reason: stop.Reason.String(), Text: stop.Text, Next: stop.Next, Known: known})
 }
 
-// setAside records a stop that holds until the files change, or the run ends.
-func (s *stops) setAside(name string, err error) {
-	stop := lifecycle.StopFor(err)
-	s.aside[name] = stop.Reason != lifecycle.Finished
+// setAside records a stop that holds until the name's stamp changes.
+func (s *stops) setAside(name, stamp string, stop *lifecycle.Stop) {
+	s.aside[name] = stamp
 	s.report(name, stop)
 }
 
-// retry gives everything that was set aside another try.
-func (s *stops) retry() { clear(s.aside) }
+// drop forgets the stop of a name that goes on.
+func (s *stops) drop(name string) {
+	delete(s.told, name)
+	delete(s.aside, name)
+}
 
-// retryLeased does so for what other clones held.
+// noteCapped tells of the run's own limit once, however many goals it holds back.
+func (s *stops) noteCapped(name string) {
+	if s.capped == nil {
+		s.capped = &lifecycle.Stop{Reason: lifecycle.Limited, Text: "Active: this run has had its --turns", Next: "`goal run` carries on", Known: true}
+		s.report(name, s.capped)
+	} else if s.told[name] != s.capped {
+		s.drop(name)
+	}
+}
+
+// retryLeased gives another try to what other clones held.
 func (s *stops) retryLeased() {
-	maps.DeleteFunc(s.aside, func(name string, _ bool) bool {
-		stop := s.byName[name]
-		return stop != nil && stop.Reason == lifecycle.HeldElsewhere
+	maps.DeleteFunc(s.aside, func(name, _ string) bool {
+		return s.told[name] != nil && s.told[name].Reason == lifecycle.HeldElsewhere
 	})
 }
 
-func (s *stops) worst() (worst lifecycle.Reason) {
-	for _, stop := range s.byName {
-		worst = max(worst, stop.Reason)
+// refusesBroken keeps a new run from working by a version that its user has since replaced.
+func (s *stops) refusesBroken(v *workspace.View, file string) bool {
+	if s.brokenAtStart[file] != nil && v.Problem(file) == nil {
+		delete(s.brokenAtStart, file)
+	}
+	return s.brokenAtStart[file] != nil
+}
+
+// settleGone closes the account of the names that are no longer there.
+func (s *stops) settleGone(v *workspace.View) {
+	for name := range s.worked {
+		if v.Has(workspace.GoalPath(name)) {
+			continue
+		}
+		if record, err := v.Record(name); err != nil || record.Progress.Outcome == nil || record.Progress.Outcome.Result != progress.Done {
+			s.report(name, cleared)
+		} else if stop := s.told[name]; stop != nil && stop.Reason != lifecycle.Finished {
+			s.drop(name) // Someone else has finished it.
+		}
+		s.past = worse(s.past, s.told[name])
+		s.drop(name)
+		delete(s.worked, name)
+	}
+	for name, stop := range s.told {
+		// A thread has no file, so its failure stays.
+		if _, aside := s.aside[name]; (!aside || stop.Reason == lifecycle.HeldElsewhere) && !hasFile(v, name) {
+			s.drop(name)
+		}
+	}
+}
+
+var cleared = &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: "Cleared while it was being worked on. Its commits stay", Known: true}
+
+// hasFile reports whether a name has a file that a stop could be about. An accepted plan outlasts its goal.
+func hasFile(v *workspace.View, name string) bool {
+	there := func(file string) bool { return v.Has(file) || v.OnDisk(file) != nil }
+	plan := workspace.PlanPath(name)
+	return there(workspace.GoalPath(name)) || there(workspace.LoopPath(name)) || there(plan) && !v.Has(plan)
+}
+
+func nameOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+// worst is the stop that gives the run its exit code, or nil.
+func (s *stops) worst() *lifecycle.Stop {
+	worst := worse(s.past, s.capped)
+	for _, stop := range s.told {
+		worst = worse(worst, stop)
 	}
 	return worst
+}
+
+func worse(a, b *lifecycle.Stop) *lifecycle.Stop {
+	if a == nil || b != nil && b.Reason > a.Reason {
+		return b
+	}
+	return a
 }
 
 // allowance is the turns that a run and the runs of its work trees may still take.
@@ -80,3 +154,5 @@ func (a *allowance) Take() bool {
 }
 
 func (a *allowance) Return() { a.left.Add(1) }
+
+func (a *allowance) spent() bool { return a.capped && a.left.Load() <= 0 }

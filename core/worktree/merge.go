@@ -42,6 +42,10 @@ func (m Merge) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	// With HEAD detached, only the saved record shows that the goal is done.
+	if err := m.Place.Store.Locked(func() error { return m.Place.Store.SaveRecord(name, m.Place.Goal.Record) }); err != nil {
+		return err
+	}
 	if err := linked.Switch(git.Head{Commit: onto.Commit}); err != nil {
 		return err
 	}
@@ -52,10 +56,31 @@ func (m Merge) Run(ctx context.Context) (err error) {
 	if _, err := linked.Keep("merged", status.Head.Commit); err != nil {
 		return err
 	}
-	if err := m.Main.Repo.FastForward(merged); err != nil {
+	// The lock keeps a live runner from starting a turn, or reading half of the new files.
+	if err := m.Main.Store.Locked(func() error {
+		if m.Main.Store.InFlight() {
+			return errors.New("a turn has begun in this work tree")
+		}
+		return m.Main.Repo.FastForward(merged)
+	}); err != nil {
 		return &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: "nothing was merged: " + err.Error(), Next: fmt.Sprintf("`goal merge %s` again, once that is mended", name)}
 	}
-	return nil
+	return m.Main.Update(m.endInMain)
+}
+
+// endInMain finishes a goal whose files git did not carry back, because the project ignores them.
+func (m Merge) endInMain(v *workspace.View) error {
+	done := m.Place.Goal
+	g, err := v.Goal(done.Name)
+	if g == nil || g.Progress.ID != done.Progress.ID {
+		return err
+	}
+	g.Progress.Counters = done.Progress.Counters
+	if err := v.Save(g.Name, g.Record); err != nil {
+		return err
+	}
+	_, err = v.End(workspace.GoalPath(g.Name), checkpoint.StepDone, "finish "+g.Name, string(done.Progress.Outcome.Evidence))
+	return err
 }
 
 func (m Merge) attempt(ctx context.Context, tip string) (string, error) {

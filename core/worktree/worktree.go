@@ -4,13 +4,15 @@ package worktree
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"goal/core/event"
 	"goal/core/lifecycle"
 	"goal/core/progress"
+	"goal/core/state"
 	"goal/core/workspace"
 )
 
@@ -29,24 +31,32 @@ func Of(ws *workspace.Workspace) string {
 	return name
 }
 
+// Exists reports whether a name has a work tree.
+func Exists(ws *workspace.Workspace, name string) bool {
+	_, err := os.Lstat(filepath.Join(ws.Repo.Abs(Path(name)), ".git"))
+	return err == nil
+}
+
 // Open returns a goal's work tree, or nil if it has none.
 func Open(ws *workspace.Workspace, v *workspace.View, name string) (*workspace.Workspace, error) {
-	dir := ws.Repo.Abs(Path(name))
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
-		return nil, nil //nolint:nilnil,nilerr // Most goals have none.
+	if !Exists(ws, name) {
+		return nil, nil //nolint:nilnil // Most goals have none.
 	}
-	return v.Linked(dir)
+	return v.Linked(ws.Repo.Abs(Path(name)))
 }
 
 // Create makes a goal's work tree from HEAD, or from its branch if that exists.
-func Create(ws *workspace.Workspace, v *workspace.View, name string) (*workspace.Workspace, error) {
+func Create(ws *workspace.Workspace, name string) error {
 	if err := ws.HideWorktrees(); err != nil {
-		return nil, err
+		return err
+	}
+	if head, err := ws.Repo.Head(); err == nil && head.Commit == "" {
+		return lifecycle.Stopf(lifecycle.NeedsPerson, "a work tree needs a commit to start from: make one, then `goal run`")
 	}
 	if err := ws.Repo.AddWorktree(ws.Repo.Abs(Path(name)), Branch(name)); err != nil {
-		return nil, fmt.Errorf("make a work tree for %s, which needs a first commit: %w", name, err)
+		return fmt.Errorf("make a work tree for %s: %w", name, err)
 	}
-	return Open(ws, v, name)
+	return nil
 }
 
 // Place is a goal where it is worked on.
@@ -69,27 +79,48 @@ func (p Place) Standing() lifecycle.Standing {
 
 // Locate follows a goal into its work tree, if it has one.
 func Locate(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Place, error) {
-	place := Place{Workspace: ws, View: v, Goal: g}
 	linked, err := Open(ws, v, g.Name)
 	if linked == nil {
-		return place, err
+		return Place{Workspace: ws, View: v, Goal: g}, err
 	}
-	place.Workspace, place.Linked = linked, true
+	return locateIn(linked, g)
+}
+
+// Follow is [Locate] for the runner: it first passes on any edit of the goal's file.
+func Follow(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Place, error) {
+	linked, err := Open(ws, v, g.Name)
+	if linked == nil {
+		return Place{Workspace: ws, View: v, Goal: g}, err
+	}
+	if !bytes.Equal(g.Forwarded, v.Accepted(workspace.GoalPath(g.Name))) {
+		if _, err := NewRelay(ws, linked, g.Name).Pass(); err != nil {
+			return Place{}, err
+		}
+	}
+	return locateIn(linked, g)
+}
+
+func locateIn(linked *workspace.Workspace, g *workspace.Goal) (place Place, err error) {
+	place = Place{Workspace: linked, Goal: g, Linked: true}
 	if place.View, err = linked.Look(); err != nil {
 		return place, err
 	}
-	if inside, err := place.View.Goal(g.Name); inside != nil || err != nil {
-		place.Goal = inside
+	record, err := standingRecord(place, g.Name)
+	ended := record.Progress.Outcome
+	if err != nil {
 		return place, err
 	}
-	record, err := place.View.Record(g.Name)
-	ended := record.Progress.Outcome
-	if ended == nil {
-		return place, err // Its file has yet to be forwarded.
-	}
-	if ended.Result != progress.Done || record.Progress.ID != g.Progress.ID {
+	if id := record.Progress.ID; id != "" && id != g.Progress.ID {
 		return place, lifecycle.Stopf(lifecycle.NeedsPerson, "%s holds the work of an earlier goal named %s: merge what you want of it, then run "+
-			"`git worktree remove %[1]s && git branch -D %[3]s`", Path(g.Name), g.Name, Branch(g.Name))
+			"`git worktree remove %[1]s && git branch -D %[3]s`, and delete that branch on the remote if it was pushed", Path(g.Name), g.Name, Branch(g.Name))
+	}
+	switch {
+	case ended == nil:
+		inside, err := place.View.Goal(g.Name)
+		place.Goal = cmp.Or(inside, g) // Its file may have yet to be passed on.
+		return place, err
+	case ended.Result != progress.Done:
+		return place, &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: "Cleared in " + Path(g.Name), Next: fmt.Sprintf("`goal clear %s`", g.Name), Known: true}
 	}
 	done := *g
 	done.Record = record
@@ -97,35 +128,44 @@ func Locate(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Plac
 	return place, nil
 }
 
-// Forward passes edits of a goal's file in the main work tree on to its own, so
-// that the file which people see is never one that is ignored.
-func Forward(ws, linked *workspace.Workspace, name string) error {
-	file := workspace.GoalPath(name)
-	return ws.Update(func(v *workspace.View) error {
-		g, err := v.Goal(name)
-		if g == nil || bytes.Equal(g.Forwarded, v.Accepted(file)) {
-			return err
+// standingRecord is a goal's record in its work tree. A merge detaches HEAD there
+// and for a moment shows the main branch's files, in which the goal is not done.
+func standingRecord(place Place, name string) (state.Record, error) {
+	if kept, err := place.Store.Record(name); err == nil && kept.Progress.Outcome != nil {
+		if head, err := place.Repo.Head(); err == nil && head.Branch == "" {
+			return kept, nil
 		}
-		if err := linked.Update(func(inside *workspace.View) error {
-			record, err := inside.Record(name)
-			switch {
-			case err != nil || record.Progress.Outcome != nil && record.Progress.ID == g.Progress.ID:
-				return err
-			case g.Forwarded != nil:
-				return inside.Edit(file, workspace.Rewrite(g.Forwarded, v.Accepted(file)))
-			case record.Progress.ID != g.Progress.ID:
-				// Git did not carry the goal over: .goal is ignored, or a hook refused it.
-				record.Progress = g.Progress
-				if err := inside.Edit(file, workspace.Overwrite(v.Accepted(file))); err != nil {
-					return err
-				}
-			}
-			record.Grant = g.Grant
-			return inside.Save(name, record)
-		}); err != nil {
-			return err
+	}
+	return place.View.Record(name)
+}
+
+// Sweep removes the work trees of the finished goals that were merged by hand,
+// and returns their names. git keeps any that holds uncommitted work.
+func Sweep(ws *workspace.Workspace, v *workspace.View, emit event.Sink) (swept []string) {
+	entries, _ := os.ReadDir(ws.Repo.Abs(workspace.WorktreeDir)) // No directory means no work trees.
+	for _, entry := range entries {
+		name := entry.Name()
+		if linked, _ := Open(ws, v, name); linked != nil && merged(ws, linked, name) && ws.Repo.RemoveWorktree(linked.Repo.Root, Branch(name)) == nil {
+			emit.Notice("Removed %s, whose work has been merged.", Path(name))
+			swept = append(swept, name)
 		}
-		g.Forwarded = v.Accepted(file)
-		return errors.Join(v.Save(name, g.Record), linked.Store.Wake())
-	})
+	}
+	return swept
+}
+
+// merged reports whether a work tree's goal is done, nothing runs there, and HEAD has all its commits.
+func merged(ws, linked *workspace.Workspace, name string) bool {
+	inside, err := linked.Look()
+	if err != nil || linked.Store.Runner() != nil {
+		return false
+	}
+	if record, _ := inside.Record(name); record.Progress.Outcome == nil || record.Progress.Outcome.Result != progress.Done {
+		return false
+	}
+	tip, err := linked.Repo.Head()
+	if err != nil || tip.Branch != Branch(name) {
+		return false
+	}
+	has, _ := ws.Repo.Descends("HEAD", tip.Commit)
+	return has
 }

@@ -1,0 +1,73 @@
+package worktree
+
+import (
+	"bytes"
+	"errors"
+	"sync/atomic"
+
+	"goal/core/workspace"
+)
+
+// Relay passes edits of a goal's file in the main work tree on to its own, so
+// that the file which people see is never one that is ignored.
+type Relay struct {
+	main, linked *workspace.Workspace
+	name         string
+	// distrusted is set while the goal's agent could be the author of an edit.
+	distrusted atomic.Bool
+}
+
+// NewRelay returns the relay of a goal that has a work tree.
+func NewRelay(main, linked *workspace.Workspace, name string) *Relay {
+	return &Relay{main: main, linked: linked, name: name}
+}
+
+// Distrust has all that is edited until done is called count as edited during a
+// turn: the main work tree is within an agent's reach. It does nothing on nil.
+func (r *Relay) Distrust() (done func()) {
+	if r == nil {
+		return func() {}
+	}
+	_, _ = r.Pass() // Whoever passes edits on for the run meets any error too.
+	r.distrusted.Store(true)
+	return func() {
+		_, _ = r.Pass()
+		r.distrusted.Store(false)
+	}
+}
+
+// Pass passes on what has been edited, and reports whether the goal is gone from the main work tree.
+func (r *Relay) Pass() (gone bool, err error) {
+	file := workspace.GoalPath(r.name)
+	err = r.main.Update(func(v *workspace.View) error {
+		g, _ := v.Goal(r.name) // A broken goal is reported by itself.
+		if gone = !v.Has(file); g == nil || bytes.Equal(g.Forwarded, v.Accepted(file)) {
+			return nil
+		}
+		if err := r.linked.Update(func(inside *workspace.View) error { return r.passInto(inside, g, v.Accepted(file)) }); err != nil {
+			return err
+		}
+		g.Forwarded = v.Accepted(file)
+		return errors.Join(v.Save(r.name, g.Record), r.linked.Store.Wake())
+	})
+	return gone, err
+}
+
+func (r *Relay) passInto(inside *workspace.View, g *workspace.Goal, content []byte) error {
+	file := workspace.GoalPath(r.name)
+	record, err := inside.Record(r.name)
+	switch id := record.Progress.ID; {
+	case err != nil || record.Progress.Outcome != nil || id != "" && id != g.Progress.ID:
+		return err
+	case id == "":
+		// Git did not carry the goal over: .goal is ignored, or a hook refused it.
+		record.Progress = g.Progress
+		if err := inside.Edit(file, workspace.Overwrite(content)); err != nil {
+			return err
+		}
+	case g.Forwarded != nil:
+		return inside.EditByHand(file, workspace.Rewrite(g.Forwarded, content), r.distrusted.Load())
+	}
+	record.Grant = g.Grant
+	return inside.Save(r.name, record)
+}
