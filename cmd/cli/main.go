@@ -2,7 +2,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -21,11 +23,21 @@ import (
 // Version is set by the release build.
 var Version string
 
+// version names the release, or else the commit that Go recorded in the binary.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); Version == "" && ok && info.Main.Version != "" {
-		return info.Main.Version
+	info, ok := debug.ReadBuildInfo()
+	if Version != "" || !ok {
+		return cmp.Or(Version, "devel")
 	}
-	return Version
+	var commit, dirty string
+	for _, setting := range info.Settings {
+		if setting.Key == "vcs.revision" {
+			commit = fmt.Sprintf("-%.7s", setting.Value)
+		} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+			dirty = "-dirty"
+		}
+	}
+	return "devel" + commit + dirty
 }
 
 // app is what every command needs.
