@@ -81,7 +81,7 @@ const (
 // Metric is the state of a ratchet.
 type Metric struct {
 	// Of is a digest of the command and direction that the figures belong to.
-	Of    string  `toml:"of"    json:"-"`
+	Of    string  `toml:"of"    json:"of"`
 	Start float64 `toml:"start" json:"start"`
 	Best  float64 `toml:"best"  json:"best"`
 	Noise float64 `toml:"noise" json:"noise"`
@@ -89,7 +89,7 @@ type Metric struct {
 	Kept []float64 `toml:"kept" json:"kept"`
 	// Misses counts the attempts since the last gain.
 	Misses int      `toml:"misses"          json:"misses"`
-	Tried  []string `toml:"tried,omitempty" json:"-"`
+	Tried  []string `toml:"tried,omitempty" json:"tried,omitempty"`
 }
 
 // Loop is the state of a loop, schedule or reminder.
