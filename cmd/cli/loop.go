@@ -36,6 +36,9 @@ goal loop --on "*.go" "review what changed"           only when files change`,
 		}, tickFlags()...),
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
 			keys, args := fileKeys{cmd: cmd}, cmd.Args().Slice()
+			if len(args) > 2 && args[0] == "every" && isInterval(args[1]) {
+				args = args[1:]
+			}
 			// What starts with a digit and has no space is meant as an interval, so a bad one is an error.
 			if len(args) > 0 && isInterval(args[0]) {
 				keys.set(config.KeyEvery, config.Text(args[0]))

@@ -44,7 +44,11 @@ func Outlook(l *workspace.Loop, now time.Time) string {
 	case !due.IsZero():
 		next = ", due now"
 	}
-	return fmt.Sprintf("%s runs %s%s, with %s left. `goal stop %[1]s` cancels it.", l.Name, pacing.Describe(l.Loop), next, text.Count(TicksLeft(l), "tick"))
+	pace := pacing.Describe(l.Loop)
+	if l.Cron != nil {
+		pace = "on " + pace
+	}
+	return fmt.Sprintf("%s runs %s%s, with %s left. `goal stop %[1]s` cancels it.", l.Name, pace, next, text.Count(TicksLeft(l), "tick"))
 }
 
 // TicksLeft counts the ticks to come, of which a loop's first run is not one.
