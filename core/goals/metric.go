@@ -71,6 +71,11 @@ func (w *Worker) measureStart(ctx context.Context, guard *turn.Guard, g *workspa
 			Next: "make the command succeed and print a bare number last (`goal edit` changes it), then `goal run`",
 		}
 	}
+	// Read after the commands have run: one that commits would otherwise be measured without end.
+	_, tree, err := w.here()
+	if err != nil {
+		return err
+	}
 	guard.Emit.Notice("The metric is %s, with noise of %s over %s.",
 		checkpoint.FormatMetric(found.value), checkpoint.FormatMetric(found.spread), text.Count(g.Metric.Samples, "run"))
 	return w.change(g, func(record *state.Record) {
@@ -78,7 +83,7 @@ func (w *Worker) measureStart(ctx context.Context, guard *turn.Guard, g *workspa
 		if p.Metric == nil || p.Metric.Of != metricDigest(g.Metric) {
 			p.Metric = &progress.Metric{Of: metricDigest(g.Metric), Start: found.value, Kept: []float64{found.value}}
 		}
-		p.Metric.Best, p.Metric.Noise, record.Measured = found.value, found.spread, w.known.tree
+		p.Metric.Best, p.Metric.Noise, record.Measured = found.value, found.spread, tree
 		if lifecycle.OnTarget(*g.Metric, found.value) && w.known.checks.Failure == nil {
 			p.Claim = "The metric is at its target."
 		}

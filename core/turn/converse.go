@@ -185,7 +185,7 @@ func (t *Turn) Summary() string {
 // screen what belongs only there.
 func (p *Pipeline) recording(emit event.Sink, transcript *state.Log, number int) event.Sink {
 	return func(e event.Event) {
-		e.Time, e.Turn = p.Clock.Now(), number
+		e.Time, e.Turn, e.Text, e.Tool = p.Clock.Now(), number, p.Redact(e.Text), p.Redact(e.Tool)
 		if transcript.Write(e); e.Kind != event.Prompt && e.Kind != event.Output {
 			emit(e)
 		}
