@@ -152,6 +152,10 @@ func (r *Remote) Renew(ctx context.Context) error { return r.renew(ctx) }
 func (r *Remote) renew(ctx context.Context, others ...git.Update) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.renewLocked(ctx, others...)
+}
+
+func (r *Remote) renewLocked(ctx context.Context, others ...git.Update) error {
 	for {
 		renewed, updates := maps.Clone(r.leases), others
 		for name, old := range r.leases {
@@ -207,15 +211,17 @@ func (r *Remote) Keep(ctx context.Context) error {
 		case <-time.After(every):
 		}
 		// A renewal that hangs must fail while the lease still holds.
-		bounded, cancel := context.WithTimeout(ctx, r.term-every)
-		err := r.renew(bounded)
+		r.mu.Lock()
+		bounded, cancel := context.WithTimeout(ctx, max(every, time.Until(renewed.Add(r.term-every))))
+		err := r.renewLocked(bounded)
 		cancel()
+		r.mu.Unlock()
 		switch {
 		case err == nil:
 			renewed = time.Now()
 		case errors.Is(err, ErrLost):
 			return err
-		case time.Since(renewed) > r.term-every:
+		case time.Since(renewed) > r.term/2:
 			return fmt.Errorf("stopped because the lease could not be renewed, and another clone may take it: %w", err)
 		}
 	}

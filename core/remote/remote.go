@@ -26,6 +26,9 @@ import (
 // Races bounds how often a push is tried again because another clone was first.
 const Races = 30
 
+// shortestTerm leaves time for a renewal to reach the remote.
+const shortestTerm = 15 * time.Second
+
 // Remote is the branch that a work tree pushes to. Of its methods only
 // [Remote.Merge] touches the work tree, and only [Remote.Keep] may run beside the others.
 type Remote struct {
@@ -52,7 +55,7 @@ type Remote struct {
 func Open(ws *workspace.Workspace, v *workspace.View) (*Remote, error) {
 	host, _ := os.Hostname() // It only adds to what tells clones apart.
 	r := &Remote{
-		ws: ws, branch: Branch(ws.Repo), holder: ws.Session + "@" + host, term: v.Defaults.Lease,
+		ws: ws, branch: Branch(ws.Repo), holder: ws.Session + "@" + host, term: max(v.Defaults.Lease, shortestTerm),
 		skipHooks: !v.Defaults.Goal.CommitHooks, leases: map[string]string{}, memos: map[string]memo{},
 	}
 	if r.branch == "" {

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/git"
+	"goal/core/goals"
 	"goal/core/lifecycle"
 	"goal/core/remote"
 	"goal/core/workspace"
@@ -22,6 +25,8 @@ const lastPushTimeout = 30 * time.Second
 type sharing struct {
 	*runner
 	remote *remote.Remote
+	// keeper renews the leases until the run begins to end.
+	keeper sync.WaitGroup
 	// leased is the names that this run has claimed.
 	leased map[string]bool
 	// vetted is set once what earlier runs left here may be pushed, and refused once nothing more may.
@@ -42,14 +47,31 @@ func (r *runner) startSharing(ctx context.Context, v *workspace.View) error {
 	if err != nil {
 		return err
 	}
-	s := &sharing{runner: r, remote: origin, leased: map[string]bool{}, every: min(v.Defaults.Lease/4, time.Minute)}
+	s := &sharing{runner: r, remote: origin, leased: map[string]bool{}, every: min(max(v.Defaults.Lease/4, idlePoll), time.Minute)}
 	r.share, r.goals.Count, r.goals.Deliver = s, s.count, s.deliver
-	go func() {
+	s.keeper.Go(func() {
 		if err := origin.Keep(ctx); err != nil {
 			r.abort(err)
 		}
-	}()
-	return s.catchUp(ctx)
+	})
+	if err := s.catchUp(ctx); err != nil {
+		return err
+	}
+	return s.refuseUnknown(r.Only)
+}
+
+// refuseUnknown fails for a name that even the remote has never had.
+func (s *sharing) refuseUnknown(name string) error {
+	v, err := s.Refresh()
+	if err != nil || name == "" || s.Watch || hasFile(v, name) || slices.Contains(s.Store.Threads(), name) {
+		return err
+	}
+	if config.ValidName(name) == nil {
+		if record, err := v.Record(name); err != nil || record.Progress.ID != "" {
+			return err
+		}
+	}
+	return lifecycle.Stopf(lifecycle.Invalid, "there is no goal named %q%s", name, goals.DidYouMean(name, v.GoalNames()))
 }
 
 // around takes a task's step under its lease, and pushes what it committed. Its error ends the run.
@@ -214,6 +236,7 @@ func (s *sharing) finish(ctx context.Context) (err error) {
 	if s == nil {
 		return nil
 	}
+	s.keeper.Wait()
 	ctx, cancel := context.WithTimeoutCause(ctx, lastPushTimeout, errors.New("the remote did not answer"))
 	defer cancel()
 	if s.vetted && !s.refused {

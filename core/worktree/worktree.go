@@ -145,7 +145,7 @@ func Sweep(ws *workspace.Workspace, v *workspace.View, emit event.Sink) (swept [
 	entries, _ := os.ReadDir(ws.Repo.Abs(workspace.WorktreeDir)) // No directory means no work trees.
 	for _, entry := range entries {
 		name := entry.Name()
-		if linked, _ := Open(ws, v, name); linked != nil && merged(ws, linked, name) && ws.Repo.RemoveWorktree(linked.Repo.Root, Branch(name)) == nil {
+		if linked, _ := Open(ws, v, name); linked != nil && merged(ws, v, linked, name) && ws.Repo.RemoveWorktree(linked.Repo.Root, Branch(name)) == nil {
 			emit.Notice("Removed %s, whose work has been merged.", Path(name))
 			swept = append(swept, name)
 		}
@@ -154,12 +154,17 @@ func Sweep(ws *workspace.Workspace, v *workspace.View, emit event.Sink) (swept [
 }
 
 // merged reports whether a work tree's goal is done, nothing runs there, and HEAD has all its commits.
-func merged(ws, linked *workspace.Workspace, name string) bool {
+func merged(ws *workspace.Workspace, v *workspace.View, linked *workspace.Workspace, name string) bool {
 	inside, err := linked.Look()
 	if err != nil || linked.Store.Runner() != nil {
 		return false
 	}
-	if record, _ := inside.Record(name); record.Progress.Outcome == nil || record.Progress.Outcome.Result != progress.Done {
+	record, _ := inside.Record(name) // One that cannot be read is not done.
+	if record.Progress.Outcome == nil || record.Progress.Outcome.Result != progress.Done {
+		return false
+	}
+	// Where git does not carry .goal/, the work tree alone knows that the goal is done.
+	if g, _ := v.Goal(name); g != nil && g.Progress.ID == record.Progress.ID {
 		return false
 	}
 	tip, err := linked.Repo.Head()
