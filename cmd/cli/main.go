@@ -4,7 +4,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -23,21 +22,12 @@ import (
 // Version is set by the release build.
 var Version string
 
-// version names the release, or else the commit that Go recorded in the binary.
+// version names the release, or else the tag or commit that Go recorded in the binary.
 func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if Version != "" || !ok {
-		return cmp.Or(Version, "devel")
+	if info, ok := debug.ReadBuildInfo(); Version == "" && ok {
+		return cmp.Or(info.Main.Version, "(devel)")
 	}
-	var commit, dirty string
-	for _, setting := range info.Settings {
-		if setting.Key == "vcs.revision" {
-			commit = fmt.Sprintf("-%.7s", setting.Value)
-		} else if setting.Key == "vcs.modified" && setting.Value == "true" {
-			dirty = "-dirty"
-		}
-	}
-	return "devel" + commit + dirty
+	return Version
 }
 
 // app is what every command needs.

@@ -24,7 +24,8 @@ func TestInstalled(t *testing.T) {
 	}
 	for way, install := range map[string]string{
 		"archive": `tar -xzf "$ARCHIVE" && cp goal "$GOBIN" && ls man/goal.1 completions/goal.bash completions/_goal completions/goal.fish`,
-		"clone":   `git clone --quiet "file://$CHECKOUT" . && go install ./cmd/goal`,
+		// The flag is the default, which GOFLAGS may have changed.
+		"clone": `git clone --quiet "file://$CHECKOUT" . && go install -buildvcs=auto ./cmd/goal`,
 	} {
 		t.Run(way, func(t *testing.T) {
 			bin, scratch := t.TempDir(), t.TempDir()

@@ -3,8 +3,9 @@ package setup
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
-	"reflect"
+	"slices"
 
 	"goal/core/agent"
 	"goal/core/config"
@@ -80,11 +81,12 @@ func (d Doctor) examineEngines(ctx context.Context, needs []need, personal, inFo
 		}
 		seen[n] = true
 		settings := personal.Engines[n.engine]
+		n.model = cmp.Or(n.model, inForce.Engines[n.engine].Options[string(config.KeyModel)])
 		switch {
 		case err != nil:
 			d.say(Problem, "engine", "%v", err)
 			return
-		case !reflect.DeepEqual(settings, inForce.Engines[n.engine]):
+		case !startAlike(settings, inForce.Engines[n.engine]):
 			d.say(Warning, n.engine, "not tried, since .goal.toml says how it starts: read [engines.%s] there before `goal run`", n.engine)
 		default:
 			if terms, err := d.try(ctx, n, settings); err != nil {
@@ -94,6 +96,16 @@ func (d Doctor) examineEngines(ctx context.Context, needs []need, personal, inFo
 			}
 		}
 	}
+}
+
+// startAlike overlooks the model, which is no command.
+func startAlike(a, b plugins.Settings) bool {
+	options := func(s plugins.Settings) map[string]string {
+		rest := maps.Clone(s.Options)
+		delete(rest, string(config.KeyModel))
+		return rest
+	}
+	return a.Command == b.Command && slices.Equal(a.Args, b.Args) && maps.Equal(options(a), options(b))
 }
 
 // try opens a conversation and sends nothing, which is enough for an agent to say
