@@ -23,13 +23,8 @@ type need struct {
 }
 
 func needsOfWork(work config.Work, mode plugins.Mode, limits config.Limits) (needs []need) {
-	for i, engine := range work.Engines {
-		n := need{engine: engine, mode: mode, limits: limits}
-		// A model's name means nothing to the engines that stand in for the first.
-		if i == 0 {
-			n.model = work.Model
-		}
-		needs = append(needs, n)
+	for _, engine := range work.Engines {
+		needs = append(needs, need{engine: engine, model: agent.Model(work, engine, plugins.Settings{}), mode: mode, limits: limits})
 	}
 	if needs == nil {
 		return []need{{model: work.Model, mode: mode, limits: limits}}
@@ -81,7 +76,7 @@ func (d Doctor) examineEngines(ctx context.Context, needs []need, personal, inFo
 		}
 		seen[n] = true
 		settings := personal.Engines[n.engine]
-		n.model = cmp.Or(n.model, inForce.Engines[n.engine].Options[string(config.KeyModel)])
+		n.model = agent.Model(config.Work{Model: n.model}, n.engine, inForce.Engines[n.engine])
 		switch {
 		case err != nil:
 			d.say(Problem, "engine", "%v", err)
