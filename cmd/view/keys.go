@@ -1,7 +1,6 @@
 package view
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -125,7 +124,7 @@ func (l *Live) footer(p panel) string {
 		}
 		return prompt + typed + "▏"
 	} else if d.accepting != nil {
-		return p.paint(wary, fmt.Sprintf("Accept the %s above? y/n", text.Count(len(d.accepting), "edit")))
+		return p.paint(wary, "Accept what is shown above? y/n")
 	}
 	var keys []string
 	offer := func(applies bool, key, does string) {
