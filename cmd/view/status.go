@@ -178,7 +178,13 @@ func List(w io.Writer, rows []status.Row, now time.Time) {
 			c.paint(strong, row.Name), string(row.Kind), c.paint(statusTone(row.Status), string(row.Status)), c.paint(plain, progress), next, c.paint(plain, text.Line(row.Text, 50)),
 		})
 	}
-	if fmt.Fprint(w, table(cells)); unattended {
+	fmt.Fprint(w, table(cells))
+	for _, row := range rows {
+		if row.Reason != "" {
+			fmt.Fprintln(w, c.paint(wary, row.Name+": "+text.Line(row.Reason, lineWidth)))
+		}
+	}
+	if unattended {
 		Say(w, "No runner is alive for what is Active: `goal run` works it, and `goal run --watch` stays for the ticks.")
 	}
 }
