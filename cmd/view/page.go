@@ -22,7 +22,7 @@ var (
 func Page(w io.Writer, r *report.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(pageStyle) }, //nolint:gosec // It is our own file.
-		"text":  inert, "facts": facts, "charts": charts, "outcome": outcome, "took": took, "label": label, "files": patchFiles,
+		"text":  inert, "prose": prose, "subject": subject, "facts": facts, "charts": charts, "outcome": outcome, "took": took, "label": label, "files": patchFiles,
 		"dollars": dollars, "compact": compact, "metric": checkpoint.FormatMetric,
 		"when": func(t time.Time) string { return t.Local().Format(moment + " MST") },
 	}).Parse(pageTemplate)
@@ -30,6 +30,43 @@ func Page(w io.Writer, r *report.Report) error {
 		return err
 	}
 	return page.Execute(w, r)
+}
+
+// subject drops what is there only for commit hooks, or what a badge says.
+func subject(step report.Step) string {
+	return strings.TrimPrefix(strings.TrimPrefix(inert(step.Subject), checkpoint.OwnSubject("")), "discard: ")
+}
+
+// phrase is a stretch of prose, or of code that stood between backticks.
+type phrase struct {
+	Text string
+	Code bool
+}
+
+// prose joins the lines that were broken to fit a commit message, so that the page can break them to fit itself.
+func prose(body string) (phrases []phrase) {
+	lines := strings.Split(inert(body), "\n")
+	var flowed strings.Builder
+	for i, line := range lines {
+		if i > 0 {
+			word, _, _ := strings.Cut(line, " ")
+			listed := strings.Trim(word, "-*.0123456789") == ""
+			if before := len(lines[i-1]); !listed && before > 0 && before+1+len(word) > checkpoint.SubjectWidth {
+				flowed.WriteByte(' ')
+			} else {
+				flowed.WriteByte('\n')
+			}
+		}
+		flowed.WriteString(line)
+	}
+	parts := strings.Split(flowed.String(), "`")
+	if len(parts)%2 == 0 {
+		return []phrase{{Text: flowed.String()}}
+	}
+	for i, part := range parts {
+		phrases = append(phrases, phrase{part, i%2 == 1})
+	}
+	return phrases
 }
 
 // patchFile is one file's part of a patch.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"goal/core/checkpoint"
-	"goal/core/git"
 	"goal/core/progress"
 	"goal/core/review"
 	"goal/core/status"
@@ -117,11 +116,10 @@ func (r *Report) LoadPatches() (err error) {
 		if !slices.Contains([]checkpoint.Step{checkpoint.StepTurn, checkpoint.StepTick, checkpoint.StepUndo}, step.Step.Step) {
 			continue
 		}
-		span, found := r.span(step.Step)
-		if step.Cut = !found || room <= 0; step.Cut {
+		if step.Cut = room <= 0; step.Cut {
 			continue
 		}
-		if step.Patch, step.Cut, err = r.history.Repo.DiffHead(span, largestPatch); err != nil {
+		if step.Patch, step.Cut, err = r.patch(step.Step); err != nil {
 			return err
 		}
 		room -= len(step.Patch)
@@ -129,13 +127,15 @@ func (r *Report) LoadPatches() (err error) {
 	return nil
 }
 
-// span is a step's changes. Those of a discarded attempt are only in the clone that made it.
-func (r *Report) span(step review.Step) (git.Range, bool) {
-	if !strings.HasPrefix(step.Discarded, "refs/goal/") {
-		span, err := r.history.Span(step)
-		return span, err == nil
-	}
+// patch is a step's changes, as far as this clone has them. A discarded attempt stays in the clone that made it.
+func (r *Report) patch(step review.Step) (diff string, cut bool, err error) {
 	repo := r.history.Repo
-	span := git.Range{From: repo.Resolve(step.Discarded + "~1"), To: repo.Resolve(step.Discarded), Except: checkpoint.Dir}
-	return span, span.From != ""
+	if strings.HasPrefix(step.Discarded, "refs/goal/") {
+		if attempt := repo.Resolve(step.Discarded); attempt != "" {
+			return repo.OverlayHead(step.Commit, attempt, largestPatch)
+		}
+	} else if span, err := r.history.Span(step); err == nil {
+		return repo.DiffHead(span, largestPatch)
+	}
+	return "", true, nil
 }
