@@ -1,0 +1,60 @@
+package view
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"goal/core/lifecycle"
+	"goal/core/status"
+)
+
+func TestPanelFitsAnyTerminal(t *testing.T) {
+	t.Parallel()
+	now := time.Now()
+	g := status.Goal{
+		Name: "wide", Objective: strings.Repeat("目標\x1b[2J\n", 90), Status: lifecycle.Active, TurnsUsed: 12, TurnsLimit: new(10), Cost: 1, MaxCost: 5,
+		Notes: strings.Repeat("- [x] 済\n", 9) + "- [ ] next\n", WaitUntil: now.Add(time.Minute),
+	}
+	p := panel{colours: true, Overview: Overview{Goals: []status.Goal{g}, Now: now}, focus: &g}
+	var lines []string
+	for _, size := range [][2]int{{1, 3}, {9, 5}, {39, 10}, {79, 24}} {
+		p.width, p.height = size[0], size[1]
+		lines = p.lines("keys")
+		if len(lines) >= p.height || slices.ContainsFunc(lines, func(line string) bool {
+			return ansi.StringWidth(line) > p.width || strings.Contains(line, "\n") || strings.Contains(line, "\x1b[2J")
+		}) {
+			t.Errorf("at %v the panel is %q", size, lines)
+		}
+	}
+	for _, want := range []string{"9 of 10 steps done", "○ next", "$1.00 / $5.00", "Resumes in 1m"} {
+		if shown := ansi.Strip(strings.Join(lines, "\n")); !strings.Contains(shown, want) {
+			t.Errorf("%q is not in\n%s", want, shown)
+		}
+	}
+}
+
+func TestPatchLineOfAnyLengthKeepsItsTextAndColour(t *testing.T) {
+	t.Parallel()
+	long := "--" + strings.Repeat("語", longestLine)
+	var out strings.Builder
+	if err := paintPatch(&out, strings.NewReader("diff --git a/x b/x\n@@ -1 +0 @@\n"+long+"\n"), true); err != nil {
+		t.Fatal(err)
+	}
+	pieces := strings.Split(strings.TrimSpace(out.String()), "\n")[2:]
+	if ansi.Strip(strings.Join(pieces, "")) != long || slices.ContainsFunc(pieces, func(s string) bool { return !strings.HasPrefix(s, "\x1b[31m") }) {
+		t.Errorf("the line's %d pieces differ from it, or are not all red", len(pieces))
+	}
+}
+
+func TestProseJoinsOnlyWhatWasWrapped(t *testing.T) {
+	t.Parallel()
+	full := strings.Repeat("word ", 13) + "word"
+	got := prose(full + "\nagain.\nRun `make`\n" + full + "\n- item")
+	if want := []phrase{{full + " again.\nRun ", false}, {"make", true}, {"\n" + full + "\n- item", false}}; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
