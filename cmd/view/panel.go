@@ -80,7 +80,7 @@ func (p panel) summary(g status.Goal) []string {
 		case limit > 0:
 			bars = append(bars, fmt.Sprintf("%s %s %s / %s", p.paint(faint, fmt.Sprintf("%-6s", name)), p.bar(used/limit), word(used), word(limit)))
 		case used > 0 || name == "Time":
-			unlimited = append(unlimited, p.paint(faint, fmt.Sprintf("%-6s", name))+" "+word(used))
+			unlimited = append(unlimited, p.paint(faint, name)+" "+word(used))
 		}
 	}
 	count := func(n float64) string { return compact(int64(n)) }
