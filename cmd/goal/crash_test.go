@@ -34,13 +34,18 @@ case $GOAL_TURN in
 1) setsid -w git add -A;;
 2) setsid -w sh -c 'git add turn-2; git commit -qm Own turn-2';;
 esac
-sleep 0.03
+sleep 0.03; echo >> "$WORK/marks"
 if [ $GOAL_TURN -ge "$(cat "$WORK/done-at")" ]; then echo '{"status":"done"}' > "$GOAL_REPORT"; fi
 `
 
 const (
 	crashTurns = 3
-	userAtWork = `git init -q; echo 1 > a; git add a; git commit -qm Start; echo 2 >> a; git add a; echo 3 >> a; echo 4 > b
+	// The agent's end, the check and the commit each leave a mark. Counting moments
+	// from those spreads them over a whole turn, however slow the machine is.
+	marksPerTurn = 3
+	crashGoal    = `: | tee ../calls ../edits > ../marks; goal set work --check 'echo >> "$WORK/marks"' --turns `
+	markingHook  = `printf '#!/bin/sh\necho >> "$WORK/marks"\n' > .git/hooks/%[1]s; chmod +x .git/hooks/%[1]s`
+	userAtWork   = `git init -q; echo 1 > a; git add a; git commit -qm Start; echo 2 >> a; git add a; echo 3 >> a; echo 4 > b
 `
 	// userState is the same before and after a run only if the run has committed all of its own, and none of the user's.
 	userState = "git status --porcelain=v2 -uall; cat a b"
@@ -54,11 +59,12 @@ func TestCrash(t *testing.T) {
 		t.Run(fmt.Sprint(i, "-", victim), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(*crashSeed, uint64(i)))
 			s := sandboxWithAgent(t, crashAgent)
-			s.Sh(fmt.Sprintf(userAtWork+": > ../calls; : > ../edits; echo %d > ../done-at; goal set work --turns %d --check true", crashTurns+random.IntN(2), crashTurns))
+			s.Sh(userAtWork + fmt.Sprintf(markingHook, []string{"pre-commit", "post-commit"}[random.IntN(2)]))
+			s.Sh(fmt.Sprintf("echo %d > ../done-at; %s %d", crashTurns+random.IntN(2), crashGoal, crashTurns))
 			before := s.Sh(userState)
 			// A moment that comes after its victim has gone is drawn again.
 			for !crashOnce(t, s, victim, random) {
-				s.Sh(fmt.Sprintf("git rm -qf turn-*; git commit -qm Again 'turn-*'; : > ../calls; : > ../edits; goal set work --name again-%d --replace --turns %d --check true", random.Int32(), crashTurns))
+				s.Sh(fmt.Sprintf("git rm -qf turn-*; git commit -qm Again 'turn-*'; %s %d --replace", crashGoal, crashTurns))
 			}
 			if victim == "runner" && random.IntN(4) == 0 {
 				eventually(t, "the processes of a killed runner to end", func() bool { return len(processesOf(s)) == 0 })
@@ -73,7 +79,7 @@ func TestCrash(t *testing.T) {
 			s.Want("git log --format=%s -- a b", "Start")
 			s.Want(`for f in $(cat ../edits); do test "turn-$(git show HEAD:$f)" = $f || echo lost $f; done`, "")
 			s.Want(`cut -d' ' -f1 ../calls | sort | uniq -d; git log --format='%(trailers:key=Goal-Id,key=Goal-Step,key=Goal-Turn,separator=%x20)' | grep -E 'turn|done' | sort | uniq -d`, "")
-			if calls := agentCalls(s); len(calls) > crashTurns {
+			if calls := linesOf(s, "calls"); len(calls) > crashTurns {
 				t.Errorf("%d calls with a limit of %d", len(calls), crashTurns)
 			}
 		})
@@ -89,29 +95,31 @@ func crashOnce(t *testing.T, s *gittest.Sandbox, victim string, random *rand.Ran
 	if err := runner.Start(); err != nil {
 		t.Fatal(err)
 	}
-	turn, within := 1+random.IntN(crashTurns), 100*time.Millisecond
-	switch victim {
-	case "runner":
-		turn = random.IntN(crashTurns + 1)
-	case "agent":
-		within = 40 * time.Millisecond
+	ended := make(chan error, 1)
+	go func() { ended <- runner.Wait() }()
+	file, count, within := "calls", 1+random.IntN(crashTurns), 40*time.Millisecond
+	if victim == "runner" && random.IntN(4) > 0 {
+		file, count = "marks", 1+random.IntN(marksPerTurn*crashTurns+2)
 	}
-	eventually(t, "the turn", func() bool { return len(agentCalls(s)) >= turn })
+	eventually(t, "the moment", func() bool { return len(ended) > 0 || len(linesOf(s, file)) >= count })
 	delay := time.Duration(random.Int64N(int64(within)))
 	time.Sleep(delay)
 	pid := runner.Process.Pid
-	if calls := agentCalls(s); victim != "runner" {
+	if calls := linesOf(s, "calls"); victim != "runner" && len(calls) > 0 {
 		pid, _ = strconv.Atoi(strings.Fields(calls[len(calls)-1])[map[string]int{"agent": 1, "plugin": 2}[victim]])
 	}
 	killed = belongsTo(s, pid) && syscall.Kill(pid, syscall.SIGKILL) == nil
-	err := runner.Wait()
-	t.Logf("%v into turn %d, killed: %v; %v\n%s", delay, turn, killed, err, &output)
+	err := <-ended
+	t.Logf("%v after line %d of %s, killed: %v; %v\n%s", delay, count, file, killed, err, &output)
+	if code := runner.ProcessState.ExitCode(); code > 0 && code != 3 {
+		t.Fatal("the run failed")
+	}
 	return killed
 }
 
-func agentCalls(s *gittest.Sandbox) []string {
-	calls, _ := os.ReadFile(filepath.Join(s.Work, "calls"))
-	return slices.Collect(strings.Lines(string(calls)))
+func linesOf(s *gittest.Sandbox, file string) []string {
+	content, _ := os.ReadFile(filepath.Join(s.Work, file))
+	return slices.Collect(strings.Lines(string(content)))
 }
 
 func belongsTo(s *gittest.Sandbox, pid int) bool {

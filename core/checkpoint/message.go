@@ -87,13 +87,18 @@ func defuse(s string) string {
 	return skipsCI.ReplaceAllString(s, "($1)")
 }
 
-// wrap leaves alone what is indented, such as a command to copy. It breaks only
-// at spaces, since paths and refs hold hyphens.
+// codeSpan is short enough for a line that commit linters accept.
+var codeSpan = regexp.MustCompile("`[^`]{1,90}`")
+
+// wrap leaves alone what is indented or in backticks, such as a command to copy.
+// It breaks only at spaces, since paths and refs hold hyphens.
 func wrap(body string) string {
 	lines := strings.Split(body, "\n")
 	for i, line := range lines {
 		if !strings.HasPrefix(line, "  ") && !strings.HasPrefix(line, "\t") {
-			lines[i] = wordwrap.WrapString(line, SubjectWidth)
+			// Cleaned text has no NUL, so that can stand in for a space.
+			line = codeSpan.ReplaceAllStringFunc(line, func(span string) string { return strings.ReplaceAll(span, " ", "\x00") })
+			lines[i] = strings.ReplaceAll(wordwrap.WrapString(line, SubjectWidth), "\x00", " ")
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -83,3 +83,10 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandIsNotWrapped(t *testing.T) {
+	const command = "`git restore --overlay --source=refs/goal/discarded/0123456789 :/`"
+	if message := turnSaying("x", "The attempt was put back. "+command+" brings it back.").String(); !strings.Contains(message, "back.\n"+command) {
+		t.Error(message)
+	}
+}
