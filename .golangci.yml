@@ -12,7 +12,6 @@ linters:
     - gocritic
     - intrange
     - misspell
-    - nilerr
     - nolintlint
     - revive
     - unconvert

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -72,7 +71,7 @@ func (b *bench) turn(a agent, files int) string {
 	}
 	for _, p := range []*project{loop, floor, goal} {
 		if ran := bytes.Count(must(os.ReadFile(filepath.Join(p.dir, "work.txt"))), []byte("\n")); ran != b.rounds*perRound {
-			log.Fatalf("%d commands ran in %s, not %d", ran, p.dir, b.rounds*perRound)
+			check(fmt.Errorf("%d commands ran in %s, not %d", ran, p.dir, b.rounds*perRound))
 		}
 	}
 	l, f, g := median(loopTook), median(floorTook), median(goalTook)

@@ -53,7 +53,7 @@ func (a *app) report(_ context.Context, cmd *cli.Command, c control.Control) err
 			return err
 		}
 	}
-	if err := os.WriteFile(path, content.Bytes(), 0o666); err != nil { //nolint:gosec // It is made to be shared, as far as the umask allows.
+	if err := os.WriteFile(path, content.Bytes(), 0o666); err != nil { // It is made to be shared, as far as the umask allows.
 		return err
 	}
 	a.say("%s", path)

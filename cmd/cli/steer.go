@@ -197,7 +197,7 @@ func (a *app) attachCommand() *cli.Command {
 // interactive hands the terminal to a program until it ends, Ctrl-C included.
 func interactive(dir string, command []string) error {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	program := exec.Command(command[0], command[1:]...) //nolint:noctx // It is the user's to end.
+	program := exec.Command(command[0], command[1:]...) // It is the user's to end.
 	program.Dir, program.Stdin, program.Stdout, program.Stderr = dir, os.Stdin, os.Stdout, os.Stderr
 	return program.Run()
 }

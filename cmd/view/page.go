@@ -21,7 +21,7 @@ var (
 // Page writes a report as one HTML page, which has no script and makes no request.
 func Page(w io.Writer, r *report.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(pageStyle) }, //nolint:gosec // It is our own file.
+		"style": func() template.CSS { return template.CSS(pageStyle) },
 		"text":  inert, "prose": prose, "subject": subject, "facts": facts, "charts": charts, "outcome": outcome, "took": took, "label": label, "files": patchFiles,
 		"dollars": dollars, "compact": compact, "metric": checkpoint.FormatMetric,
 		"when": func(t time.Time) string { return t.Local().Format(moment + " MST") },

@@ -30,7 +30,7 @@ type narrator struct {
 func (n *narrator) tell(e event.Event) string {
 	t, words := n.word(e)
 	var gap, indent string
-	switch e.Kind { //nolint:exhaustive // The rest are indented under their turn.
+	switch e.Kind {
 	case event.Turn:
 		if n.name = e.Name; n.begun {
 			gap = "\n"

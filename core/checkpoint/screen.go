@@ -14,7 +14,7 @@ const largestFile = 50 << 20
 const looksSecret = "it looks like a secret"
 
 var (
-	hasSecretName = Matcher([]string{
+	hasSecretName = git.Matcher([]string{
 		".env", ".env.*", "*.env", "!*.example", "!*.sample", "!*.template", "!*.dist", "!*.example.env",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore",
 		".netrc", ".pypirc", ".git-credentials", "**/.aws/credentials",

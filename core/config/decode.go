@@ -193,6 +193,7 @@ func (s scope) home() string {
 		return "belongs in a loop's file, under .goal/loops"
 	case inGoal | inLoop:
 		return "belongs in a goal's or a loop's own file"
+	default:
+		return "belongs in a goal's file, under .goal/goals"
 	}
-	return "belongs in a goal's file, under .goal/goals"
 }

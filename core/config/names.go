@@ -60,7 +60,7 @@ func NameFrom(text string) string {
 	var kept []string
 	for _, word := range words {
 		// Scripts written without spaces make one long word.
-		longer := append(kept, fmt.Sprintf("%.*s", maxWordRunes, word))
+		longer := append(slices.Clip(kept), fmt.Sprintf("%.*s", maxWordRunes, word))
 		if name := strings.Join(longer, "-"); len(longer) > maxWords || utf8.RuneCountInString(name) > maxRunes || len(name) > 4*maxWordRunes {
 			break
 		}

@@ -29,7 +29,7 @@ func (r *Repo) Merge(ctx context.Context, m Merge) error {
 		args = append(args, "--squash")
 	}
 	err := r.committing(m.SkipHooks, append(args, m.Commit)...).stream(ctx, nil)
-	if exitedWith(err, 1) {
+	if saidNo(err) {
 		if err = r.settle(m, err); err != nil {
 			return errors.Join(err, r.git("reset", "--quiet", "--merge").run())
 		}
@@ -90,7 +90,7 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 		if err := r.git("read-tree", "HEAD").on(index).run(); err != nil {
 			return err
 		}
-		if err := r.git("apply", "--cached", "--3way", "--whitespace=nowarn").on(index).reading([]byte(patch)).run(); exitedWith(err, 1) {
+		if err := r.git("apply", "--cached", "--3way", "--whitespace=nowarn").on(index).reading([]byte(patch)).run(); saidNo(err) {
 			return r.revertConflict(span, index)
 		} else if err != nil {
 			return err

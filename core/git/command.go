@@ -43,9 +43,10 @@ func (e *Error) isLockHeld() bool {
 	return e.ExitCode == exitFatal && strings.Contains(e.Output, ".lock': File exists")
 }
 
-func exitedWith(err error, code int) bool {
+// saidNo reports exit status 1, which is an answer where any other is a failure.
+func saidNo(err error) bool {
 	var failure *Error
-	return errors.As(err, &failure) && failure.ExitCode == code
+	return errors.As(err, &failure) && failure.ExitCode == 1
 }
 
 // command is one run of the git binary.

@@ -62,7 +62,7 @@ func (r *Repo) Commit(ctx context.Context, d Draft) error {
 // or alter there, as one that ends in `git add -A` would. It is nil with no such hook.
 func (r *Repo) fence(d Draft) (map[string]bool, error) {
 	if d.SkipHooks || !r.hooks().has("pre-commit") {
-		return nil, nil //nolint:nilnil // See above.
+		return nil, nil
 	}
 	status, err := r.Status()
 	fence := map[string]bool{}
@@ -142,7 +142,7 @@ func (r *Repo) commitIndex(ctx context.Context, index string, d Draft) error {
 			on(index).reading([]byte(message)).stream(ctx, nil)
 	}
 	err := commit(d.Message)
-	if !exitedWith(err, 1) || d.SkipHooks {
+	if !saidNo(err) || d.SkipHooks {
 		return err
 	}
 	// The turn itself may have installed the hooks, somewhere else.

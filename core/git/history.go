@@ -69,7 +69,7 @@ func (r *Repo) Descends(commit, ancestor string) (bool, error) {
 		return ancestor == "", nil
 	}
 	err := r.git("merge-base", "--is-ancestor", ancestor, commit).run()
-	if exitedWith(err, 1) {
+	if saidNo(err) {
 		return false, nil
 	}
 	return err == nil, err

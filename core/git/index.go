@@ -117,7 +117,7 @@ func (r *Repo) Checkout(blobs map[string]Blob) error {
 // remove deletes a file and the directories that this leaves empty, as git does.
 func (r *Repo) remove(path string) error {
 	if info, err := r.Lstat(path); err != nil || info.IsDir() {
-		return nil //nolint:nilerr // There is no such file.
+		return nil // There is no such file.
 	}
 	root, err := os.OpenRoot(r.Root)
 	if err != nil {

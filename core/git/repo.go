@@ -146,7 +146,7 @@ func (r *Repo) Config(key string) string {
 func (r *Repo) AddToCone(dir string) (bool, error) {
 	patterns, err := os.ReadFile(filepath.Join(r.Dir, "info", "sparse-checkout"))
 	if err != nil || strings.Contains(string(patterns), "/"+dir+"/\n") || r.Config("core.sparseCheckout") != "true" {
-		return false, nil //nolint:nilerr // With no patterns the checkout is not sparse.
+		return false, nil // With no patterns the checkout is not sparse.
 	}
 	if r.Config("core.sparseCheckoutCone") != "true" {
 		dir = "/" + dir + "/"

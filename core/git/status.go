@@ -177,7 +177,7 @@ func (r *Repo) listIndex(index string) (map[string]Blob, error) {
 // Ignores reports whether git would refuse to add path.
 func (r *Repo) Ignores(path string) (bool, error) {
 	err := r.git("check-ignore", "--quiet", "--", path).run()
-	if exitedWith(err, 1) {
+	if saidNo(err) {
 		return false, nil
 	}
 	return err == nil, err

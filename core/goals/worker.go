@@ -220,7 +220,8 @@ func current(v *workspace.View, was *workspace.Goal, inTurn bool) (*workspace.Go
 		return nil, errCleared
 	}
 	facts := g.Facts
-	facts.InTurn, facts.Goal.Paused = inTurn, g.Paused && !(g.PauseAfterTurn && v.InTurn)
+	pauseWaits := g.PauseAfterTurn && v.InTurn
+	facts.InTurn, facts.Goal.Paused = inTurn, g.Paused && !pauseWaits
 	switch standing := lifecycle.Stand(facts); standing.Status {
 	case lifecycle.Active:
 		return g, nil

@@ -75,7 +75,7 @@ func (w *Worker) look(l *workspace.Loop) (state.Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	on := checkpoint.Matcher(l.On)
+	on := git.Matcher(l.On)
 	matches := func(file string) bool { return on(file) && !checkpoint.IsOwn(file) }
 	var dirty []string
 	for _, entry := range status.Entries {

@@ -131,11 +131,11 @@ func TestCadenceNeitherDriftsNorCatchesUp(t *testing.T) {
 		every := time.Duration(1+random.IntN(300)) * time.Minute
 		r := arm(t, "every = '"+config.FormatDuration(every)+"'")
 		r.wantTicks(start, 1)
-		for slot := time.Duration(1); !pacing.Spent(r.loop, r.state()); slot++ {
-			r.wantTicks(start.Add(slot*every-1), 0)
-			r.wantDue(start.Add(slot*every-1), start.Add(slot*every))
-			slot += time.Duration(random.IntN(2) * random.IntN(11))
-			r.wantTicks(start.Add(slot*every+time.Duration(random.Int64N(int64(every)))), 1)
+		for slot := start.Add(every); !pacing.Spent(r.loop, r.state()); slot = slot.Add(every) {
+			r.wantTicks(slot.Add(-1), 0)
+			r.wantDue(slot.Add(-1), slot)
+			slot = slot.Add(time.Duration(random.IntN(2)*random.IntN(11)) * every)
+			r.wantTicks(slot.Add(time.Duration(random.Int64N(int64(every)))), 1)
 		}
 	}
 }

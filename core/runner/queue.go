@@ -152,11 +152,12 @@ func (p *pass) follow(g *workspace.Goal) (worktree.Place, error) {
 // will: a goal of this run either finishes, or stops and says why.
 func (p *pass) noteWaiting(name, awaited string) {
 	stop := &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Known: true}
-	if !p.covers(awaited) {
+	switch {
+	case !p.covers(awaited):
 		stop.Text, stop.Next = "Waiting for "+awaited, "`goal run` works on both"
-	} else if p.awaitsMerge(awaited) {
+	case p.awaitsMerge(awaited):
 		stop.Text, stop.Next = fmt.Sprintf("Waiting for %s to be merged", awaited), fmt.Sprintf("`goal merge %s`, then `goal run`", awaited)
-	} else {
+	default:
 		p.stops.drop(name)
 		return
 	}

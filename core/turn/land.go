@@ -57,7 +57,7 @@ func (l *landing) land() error {
 func (l *landing) inspect() (*checkpoint.Changes, error) {
 	t := l.t
 	if l.flight.Baseline == nil {
-		return nil, nil //nolint:nilnil // See above.
+		return nil, nil
 	}
 	changes, err := l.scan()
 	if err != nil || t.Derailed != "" {
@@ -100,7 +100,7 @@ func (l *landing) scan() (*checkpoint.Changes, error) {
 			changes.Derailed, text.List(refs), l.earlierWork())
 		return changes, err
 	}
-	protected := changes.Strayed(checkpoint.Matcher(l.flight.Protect))
+	protected := changes.Strayed(git.Matcher(l.flight.Protect))
 	if len(changes.Own) > 0 {
 		view, err := l.Refresh()
 		if err != nil {

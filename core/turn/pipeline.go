@@ -120,7 +120,7 @@ func (p *Pipeline) takeOff(job Job, dog *watchdog, emit event.Sink) (flight *sta
 func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, error) {
 	carried := p.carried
 	if p.carried = nil; !job.Writes {
-		return nil, nil //nolint:nilnil // A turn that commits no code has no baseline.
+		return nil, nil // A turn that commits no code has no baseline.
 	} else if carried != nil {
 		return carried, nil
 	}

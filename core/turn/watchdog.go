@@ -28,7 +28,7 @@ type Directive struct {
 // when the files call for it.
 type watchdog struct {
 	*Pipeline
-	ctx    context.Context //nolint:containedctx // It is the turn's context, which the watchdog exists to end.
+	ctx    context.Context // It is the turn's context, which the watchdog exists to end.
 	cancel context.CancelCauseFunc
 	ended  chan struct{}
 	poke   chan struct{}

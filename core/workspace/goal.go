@@ -48,7 +48,7 @@ func (g *Goal) Mode() plugins.Mode {
 func (v *View) Goal(name string) (*Goal, error) {
 	file := GoalPath(name)
 	if !v.Has(file) {
-		return nil, nil //nolint:nilnil // A goal may end at any moment; that is no error.
+		return nil, nil // A goal may end at any moment; that is no error.
 	}
 	parsed, err := v.Defaults.ParseGoal(v.accepted(file))
 	if err != nil {
@@ -96,7 +96,7 @@ type Loop struct {
 func (v *View) Loop(name string) (*Loop, error) {
 	file := LoopPath(name)
 	if !v.Has(file) {
-		return nil, nil //nolint:nilnil // A loop may end at any moment; that is no error.
+		return nil, nil // A loop may end at any moment; that is no error.
 	}
 	parsed, err := v.Defaults.ParseLoop(v.accepted(file))
 	if err != nil {

@@ -41,14 +41,14 @@ func (v *View) Record(name string) (state.Record, error) {
 	} else if err != nil {
 		return record, nil // The next checkpoint writes it again.
 	}
-	local := record.Progress
-	if stored.ID != local.ID {
+	switch local := record.Progress; {
+	case stored.ID != local.ID:
 		record = succeed(record, stored)
-	} else if stored.Revision >= local.Revision || local.Outcome != nil || stored.Outcome != nil {
+	case stored.Revision >= local.Revision || local.Outcome != nil || stored.Outcome != nil:
 		record.Progress = stored
 		record.Progress.Revision = max(stored.Revision, local.Revision)
 		record.Progress.Counters = stored.AtLeast(local.Counters)
-	} else {
+	default:
 		record.Progress.Counters = local.AtLeast(stored.Counters)
 	}
 	record.Basis = basis

@@ -40,7 +40,7 @@ func Exists(ws *workspace.Workspace, name string) bool {
 // Open returns a goal's work tree, or nil if it has none.
 func Open(ws *workspace.Workspace, v *workspace.View, name string) (*workspace.Workspace, error) {
 	if !Exists(ws, name) {
-		return nil, nil //nolint:nilnil // Most goals have none.
+		return nil, nil // Most goals have none.
 	}
 	return v.Linked(ws.Repo.Abs(Path(name)))
 }

@@ -28,7 +28,7 @@ func TestConformance(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "script")
 	conformance.Run(t, conformance.Subject{
 		Command: func(*testing.T) *exec.Cmd {
-			cmd := exec.Command(fakeSettings().Command, "engine") //nolint:noctx // The suite ends it.
+			cmd := exec.Command(fakeSettings().Command, "engine") // The suite ends it.
 			cmd.Env = append(cmd.Environ(), scriptVariable+"="+file)
 			return cmd
 		},

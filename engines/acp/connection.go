@@ -32,7 +32,7 @@ type connection struct {
 }
 
 func connect(ctx context.Context, agent agent, dir string, start launch, listener *listener) (*connection, error) {
-	cmd := exec.Command(agent.command, slices.Concat(agent.args, start.args)...) //nolint:noctx // The agent outlives ctx.
+	cmd := exec.Command(agent.command, slices.Concat(agent.args, start.args)...) // The agent outlives ctx.
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), start.env...)
 	process, err := agentio.Start(cmd)

@@ -85,7 +85,7 @@ func followLinks(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
-	parent, name := filepath.Split(strings.TrimRight(path, `/`+string(filepath.Separator)))
+	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || parent == "" || name == "" {
 		return ""
 	}

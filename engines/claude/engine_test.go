@@ -25,7 +25,7 @@ func TestDescribe(t *testing.T) {
 		{path: ".", says: "relative path"},
 		{path: dir, settings: plugins.Settings{Command: "./claude"}, says: "relative path"},
 		{path: dir, settings: plugins.Settings{Args: []string{"--permission-mode=bypassPermissions"}}, says: "--permission-mode"},
-		{path: dir, settings: plugins.Settings{Options: map[string]string{"modle": "x"}}, says: `"modle"`},
+		{path: dir, settings: plugins.Settings{Options: map[string]string{"colour": "x"}}, says: `"colour"`},
 	} {
 		t.Setenv("PATH", c.path)
 		_, err := New().Describe(t.Context(), c.settings)

@@ -45,7 +45,7 @@ func newRig(t testing.TB) *rig {
 	t.Cleanup(r.model.Close)
 	env, err := r.model.ClaudeEnv(r.home)
 	must(t, err)
-	r.env = append(env, "HOME="+r.home, "PATH="+os.Getenv("PATH"))
+	r.env = append([]string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH")}, env...)
 	git := exec.Command("git", "init", "--quiet", r.dir)
 	git.Env = r.env
 	must(t, git.Run())

@@ -105,9 +105,9 @@ func TestTurnFaults(t *testing.T) {
 		_, err := r.tryTurn(t.Context(), "Work.", step{Fail: failure, ResetSeconds: 7200, Repeat: true})
 		return err
 	}
-	limit := wantFault(t, fail(mockmodel.FailUsageLimit), plugins.FaultLimit, "usage limit")
-	if wait := time.Until(limit.ResetAt); wait < time.Hour || wait > 2*time.Hour {
-		t.Errorf("the limit resets at %v", limit.ResetAt)
+	resetAt := wantFault(t, fail(mockmodel.FailUsageLimit), plugins.FaultLimit, "usage limit")
+	if wait := time.Until(resetAt); wait < time.Hour || wait > 2*time.Hour {
+		t.Errorf("the limit resets at %v", resetAt)
 	}
 	wantFault(t, fail(mockmodel.FailNoCredit), plugins.FaultAccount, "Quota exceeded")
 	wantFault(t, fail(mockmodel.FailUnauthorized), plugins.FaultAccount, "Incorrect API key")

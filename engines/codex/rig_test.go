@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"goal/engines/codex"
 	"goal/engines/mockmodel"
@@ -165,11 +166,11 @@ func (r *rig) wantExists(path string, want bool) {
 	}
 }
 
-func wantFault(t testing.TB, err error, kind plugins.FaultKind, words string) *plugins.Fault {
+func wantFault(t testing.TB, err error, kind plugins.FaultKind, words string) (resetAt time.Time) {
 	t.Helper()
 	fault, ok := errors.AsType[*plugins.Fault](err)
 	if !ok || fault.Kind != kind || !strings.Contains(fault.Message, words) {
 		t.Fatalf("got %#v, want a %s fault that says %q", err, kind, words)
 	}
-	return fault
+	return fault.ResetAt
 }

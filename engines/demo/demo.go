@@ -63,7 +63,7 @@ func (e *engine) Turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 	step := script[min(turn.Number, len(script))-1]
 	show(plugins.EventText, "", step.say)
 	if ctx.Err() != nil {
-		return plugins.Result{Interrupted: true}, nil //nolint:nilerr // An interrupt is a result.
+		return plugins.Result{Interrupted: true}, nil // An interrupt is a result.
 	}
 	show(plugins.EventAction, "Edit", "slug.sh")
 	return plugins.Result{Report: &step.report}, os.WriteFile(file, []byte(step.slug+"\n"), 0o600)
