@@ -23,10 +23,6 @@ const (
 	idlePoll = 5 * time.Second
 	// warmFor is the longest wait through which an agent's process is kept.
 	warmFor = 30 * time.Second
-	// saveGrace lets a file that is being written be written to its end.
-	saveGrace = 40 * time.Millisecond
-	// mostGraces keeps a file that is written without end from holding the run up.
-	mostGraces = 10
 )
 
 // Options is what a run was asked to do.
@@ -183,7 +179,7 @@ func (r *runner) serve(serving bool) error {
 
 // read returns what is in force, once all that waits for a commit has had it.
 func (r *runner) read(ctx context.Context) (v *workspace.View, err error) {
-	for graces := 0; ; {
+	for {
 		if err := r.Update(func(view *workspace.View) error {
 			if v = view; r.Watch || len(r.stops.worked) > 0 {
 				r.Announce(v)
@@ -191,12 +187,6 @@ func (r *runner) read(ctx context.Context) (v *workspace.View, err error) {
 			return nil
 		}); err != nil {
 			return nil, err
-		}
-		if age := time.Since(v.LastEdit()); age >= 0 && age < saveGrace && graces < mostGraces {
-			graces++
-			r.Rest()
-			time.Sleep(saveGrace - age)
-			continue
 		}
 		if len(v.Unpublished()) == 0 || r.Repo.Operation() != "" {
 			return v, nil

@@ -34,7 +34,7 @@ func (l *landing) land() error {
 		return err
 	}
 	var request *checkpoint.Request
-	if err := l.Update(func(v *workspace.View) (err error) {
+	if err := l.UpdateOne(l.flight.Name, func(v *workspace.View) (err error) {
 		request, err = l.conclude(v, changes)
 		return err
 	}); err != nil {

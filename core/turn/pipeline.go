@@ -90,10 +90,15 @@ func (p *Pipeline) takeOff(job Job, dog *watchdog, emit event.Sink) (flight *sta
 		Name: job.Name, Step: job.Step, Thread: job.Thread, Number: job.Number, Engine: job.Engine,
 		Protect: job.Protect, Ratchet: job.Ratchet, SkipHooks: !job.Work.CommitHooks, HookTimeout: job.Work.CheckTimeout,
 	}
+	// Edits that are not taken in now will be doubted, but after a turn all were, a moment ago.
+	var only string
+	if p.FollowsTurn() {
+		only = job.Name
+	}
 	if next.Baseline, err = p.baseline(job, emit); err != nil {
 		return nil, err
 	}
-	err = p.Update(func(v *workspace.View) error {
+	err = p.UpdateOne(only, func(v *workspace.View) error {
 		if dog.ctx.Err() != nil || job.Subject.Watch(v).Stop != nil {
 			return nil
 		}
@@ -134,7 +139,7 @@ func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, err
 		emit.Notice("Your uncommitted work (%s) stays out of the checkpoints; a copy is in %s.", text.Count(len(baseline.Work), "file"), baseline.Saved)
 	}
 	if err == nil && len(baseline.Unsaved()) > 0 {
-		emit.Warn("Too large to keep a copy of: %s.", text.List(baseline.Unsaved()))
+		emit.Warn("Too large or unreadable, so no copy is kept: %s.", text.List(baseline.Unsaved()))
 	}
 	return baseline, err
 }

@@ -66,7 +66,26 @@ type fileCache struct {
 	files map[string]onDisk
 }
 
-// scan returns every user's file by path.
+// scanner returns every user's file by path.
+type scanner func() (map[string]onDisk, error)
+
+// rescan looks again only at a name's own files, and takes the rest from the last scan.
+func (w *Workspace) rescan(name string) (map[string]onDisk, error) {
+	w.files.mu.Lock()
+	defer w.files.mu.Unlock()
+	files := copyOf(w.files.files)
+	for _, file := range []string{checkpoint.ConfigFile, GoalPath(name), LoopPath(name), PlanPath(name)} {
+		if err := w.confined(path.Dir(file)); err != nil {
+			return nil, err
+		}
+		if files[file] = w.read(file, files[file]); files[file].content == nil {
+			delete(files, file)
+		}
+	}
+	w.files.files = files
+	return files, nil
+}
+
 func (w *Workspace) scan() (map[string]onDisk, error) {
 	w.files.mu.Lock()
 	defer w.files.mu.Unlock()

@@ -28,14 +28,14 @@ type View struct {
 	changed bool
 }
 
-func (w *Workspace) view(ledger state.Ledger) (*View, error) {
-	disk, err := w.scan()
+func (w *Workspace) view(ledger state.Ledger, scan scanner) (*View, error) {
+	disk, err := scan()
 	if err != nil {
 		return nil, err
 	}
 	if midSave(disk, ledger) {
 		time.Sleep(saveGrace)
-		if disk, err = w.scan(); err != nil {
+		if disk, err = scan(); err != nil {
 			return nil, err
 		}
 	}
@@ -226,16 +226,6 @@ func (v *View) OnDisk(file string) []byte { return v.disk[file].content }
 
 // Accepted returns the version of a file that is in force, or nil.
 func (v *View) Accepted(file string) []byte { return v.accepted(file).Data }
-
-// LastEdit is when the newest of the user's files was written.
-func (v *View) LastEdit() (last time.Time) {
-	for _, file := range v.disk {
-		if file.info != nil && file.info.ModTime().After(last) {
-			last = file.info.ModTime()
-		}
-	}
-	return last
-}
 
 // PresentGoals lists the goals that have a file, in force or not.
 func (v *View) PresentGoals() (names []string) {

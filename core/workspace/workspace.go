@@ -38,6 +38,8 @@ type Workspace struct {
 	// cached and cachedAs spare reading a ledger that nobody has changed.
 	cached   state.Ledger
 	cachedAs os.FileInfo
+	// scannedAs is the ledger that the files were last compared with.
+	scannedAs os.FileInfo
 
 	// flying is the name whose flight this process began last, at flyingSince.
 	flying      string
@@ -96,7 +98,7 @@ func (w *Workspace) Look() (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.view(ledger)
+	return w.view(ledger, w.scan)
 }
 
 // Refresh takes in any edits by hand, and returns what is then in force.
@@ -109,19 +111,30 @@ func (w *Workspace) Refresh() (view *View, err error) {
 }
 
 // Update takes in any edits by hand and then runs change, with the store locked.
-func (w *Workspace) Update(change func(*View) error) error {
+func (w *Workspace) Update(change func(*View) error) error { return w.UpdateOne("", change) }
+
+// UpdateOne is [Workspace.Update] at a cost that other goals do not add to: it may
+// leave edits of their files to the next one. An empty name stands for all.
+func (w *Workspace) UpdateOne(name string, change func(*View) error) error {
 	return w.Store.Locked(func() error {
-		if info := w.Store.LedgerInfo(); !sameFile(info, w.cachedAs) {
+		info := w.Store.LedgerInfo()
+		if !sameFile(info, w.cachedAs) {
 			ledger, err := w.Store.Ledger()
 			if err != nil {
 				return err
 			}
 			w.cached, w.cachedAs = ledger, info
 		}
-		v, err := w.view(w.cached)
+		scan := w.scan
+		// Files that are older than the ledger would look like edits that undo it.
+		if name != "" && sameFile(info, w.scannedAs) {
+			scan = func() (map[string]onDisk, error) { return w.rescan(name) }
+		}
+		v, err := w.view(w.cached, scan)
 		if err != nil {
 			return err
 		}
+		w.scannedAs = info
 		return errors.Join(change(v), v.save())
 	})
 }

@@ -184,3 +184,33 @@ func TestCountersNeverGoBack(t *testing.T) {
 		}
 	}
 }
+
+func TestUpdateOneSeesItsOwnFilesAndUndoesNoOthers(t *testing.T) {
+	c, own, other := open(t), workspace.GoalPath(name), workspace.GoalPath("other")
+	c.save(own, "objective = 'o'")
+	c.save(other, "objective = 'first'")
+	inForce := func(file string) (content string) {
+		c.must(c.UpdateOne(name, func(v *workspace.View) error {
+			content = string(v.Accepted(file))
+			return nil
+		}))
+		return content
+	}
+	inForce(own)
+
+	const paused = "objective = 'o'\npaused = true"
+	c.must(os.WriteFile(c.Repo.Abs(own), []byte(paused), 0o600))
+	if got := inForce(own); got != paused {
+		t.Errorf("its own file is %q", got)
+	}
+	inForce(own)
+
+	elsewhere := *c
+	var err error
+	elsewhere.Workspace, err = workspace.Open(c.Repo.Root, "alice", workspace.WallClock{})
+	c.must(err)
+	elsewhere.save(other, "objective = 'second'")
+	if got := inForce(other); got != "objective = 'second'" {
+		t.Errorf("another process's edit became %q", got)
+	}
+}
