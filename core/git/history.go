@@ -102,6 +102,8 @@ type Range struct {
 	Except string
 	// Stat asks for a list of files in place of a patch.
 	Stat bool
+	// Partial says that To holds only some files, so those that it lacks are no deletions.
+	Partial bool
 }
 
 // Diff writes the range without running any diff driver that the repository names.
@@ -114,7 +116,11 @@ func (r *Repo) Diff(ctx context.Context, w io.Writer, span Range) error {
 	if span.Stat {
 		format = "--stat=100"
 	}
-	args := []string{"-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", format, from, span.To}
+	vanished := "--find-renames"
+	if span.Partial {
+		vanished = "--diff-filter=d"
+	}
+	args := []string{"-c", "core.quotePath=false", "diff-tree", "-r", vanished, "--no-ext-diff", "--no-textconv", format, from, span.To}
 	return r.git(append(args, "--", ".", ":(exclude)"+span.Except)...).stream(ctx, w)
 }
 

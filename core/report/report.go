@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"goal/core/checkpoint"
+	"goal/core/git"
 	"goal/core/progress"
 	"goal/core/review"
 	"goal/core/status"
@@ -132,7 +133,7 @@ func (r *Report) patch(step review.Step) (diff string, cut bool, err error) {
 	repo := r.history.Repo
 	if strings.HasPrefix(step.Discarded, "refs/goal/") {
 		if attempt := repo.Resolve(step.Discarded); attempt != "" {
-			return repo.OverlayHead(step.Commit, attempt, largestPatch)
+			return repo.DiffHead(git.Range{From: step.Commit, To: attempt, Except: checkpoint.Dir, Partial: true}, largestPatch)
 		}
 	} else if span, err := r.history.Span(step); err == nil {
 		return repo.DiffHead(span, largestPatch)
