@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"goal/core/config"
 	"goal/core/control"
 	"goal/core/lifecycle"
+	"goal/core/setup"
 	"goal/core/workspace"
 	"goal/plugins"
 )
@@ -38,7 +40,7 @@ goal set --update --turns 40`,
 			&cli.StringFlag{Name: "file", Usage: "read the objective, or a whole .toml goal, from `FILE` (- for standard input)", TakesFile: true},
 			engineFlag(), modelFlag(), allowFlag(),
 			&cli.StringFlag{Name: "permission", Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
-			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge"},
+			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge", Validator: func(name string) error { return misspeltEngine(name) }},
 			&cli.BoolFlag{Name: "plan", Usage: "have a plan written first, and wait for goal approve"},
 			&cli.StringSliceFlag{Name: "after", Usage: "wait until the goal `NAME` is done"},
 			&cli.BoolFlag{Name: "worktree", Usage: "work on a branch and in a work tree of its own"},
@@ -56,7 +58,26 @@ goal set --update --turns 40`,
 }
 
 func engineFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "engine", Usage: "use `ENGINE`; name several to move on at a usage limit", DefaultText: "claude, else codex"}
+	return &cli.StringSliceFlag{
+		Name: "engine", Usage: "use `ENGINE`; name several to move on at a usage limit", DefaultText: "claude, else codex",
+		Validator: func(given []string) error { return misspeltEngine(splitNames(given)...) },
+	}
+}
+
+// misspeltEngine refuses only a slip for a known name, since any other may be a
+// plugin of the machine that will run the goal.
+func misspeltEngine(names ...string) error {
+	known := setup.EngineNames(builtinEngines())
+	for _, name := range names {
+		if meant := likeliest(name, known); meant != "" && !strings.Contains(strings.ToLower(name), meant) {
+			return fmt.Errorf("there is no such engine; did you mean %s?", meant)
+		}
+	}
+	return nil
+}
+
+func splitNames(given []string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(given, " "), ",", " "))
 }
 
 func modelFlag() cli.Flag { return &cli.StringFlag{Name: "model", Usage: "use `MODEL`"} }
@@ -125,7 +146,7 @@ func (k *fileKeys) list(keys ...config.Key) {
 	for _, key := range keys {
 		items := k.cmd.StringSlice(flagOf(key))
 		if key == config.KeyEngine || key == config.KeyAfter {
-			items = strings.Fields(strings.ReplaceAll(strings.Join(items, " "), ",", " "))
+			items = splitNames(items)
 		}
 		if len(items) == 1 && (key == config.KeyCheck || key == config.KeyEngine) {
 			k.set(key, config.Text(items[0]))
