@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,7 +90,11 @@ func (p *process) connect() (*Client, error) {
 		},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, dir string) (runner.Runner, error) {
 			socketDir = dir
-			p.cmd.Env = append(p.cmd.Environ(), spec.Env...)
+			// A host that runs goal as its own plugin leaves go-plugin's variables behind.
+			inherited := slices.DeleteFunc(p.cmd.Environ(), func(entry string) bool {
+				return strings.HasPrefix(entry, "PLUGIN_CLIENT_CERT=") || strings.HasPrefix(entry, "PLUGIN_MULTIPLEX_GRPC=")
+			})
+			p.cmd.Env = slices.Concat(inherited, spec.Env)
 			return p, nil
 		},
 	}).Client()

@@ -31,6 +31,9 @@ func (a *app) logCommand() *cli.Command {
 				return printJSON(a.out, append([]review.Step{}, h.Steps...))
 			}
 			view.Log(a.out, h.Steps)
+			for _, name := range h.Elsewhere {
+				a.say("%s works on its own branch: `goal log %[1]s` has its turns.", name)
+			}
 			return nil
 		}),
 	}
@@ -126,7 +129,7 @@ func (a *app) undoCommand() *cli.Command {
 				return err
 			}
 			return c.Rewrite(ctx, name, func(h review.History) error {
-				undone, err := h.Undo(ctx, number)
+				undone, err := h.Undo(ctx, number, c.Emit)
 				if err == nil {
 					a.say("Undid turn %d of %s: %s", undone.Turn, undone.Name, undone.Subject)
 				}

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -36,6 +37,8 @@ type Baseline struct {
 	Work ByPath[Work] `json:"work,omitempty"`
 	// Ignored is what git ignored, which a turn could expose by editing .gitignore.
 	Ignored ByPath[bool] `json:"ignored,omitempty"`
+	// Submodules is those that held uncommitted work of the user's.
+	Submodules ByPath[bool] `json:"submodules,omitempty"`
 	// Saved is the ref that holds Work.
 	Saved string `json:"saved,omitempty"`
 }
@@ -48,7 +51,9 @@ type Work struct {
 	Content  git.Blob `json:"content,omitzero"`
 	Unsaved  bool     `json:"unsaved,omitempty"`
 	Intended bool     `json:"intended,omitempty"`
-	Stamp    stamp    `json:"stamp,omitzero"`
+	// Overlooked is set for a file marked skip-worktree or assume-unchanged.
+	Overlooked bool  `json:"overlooked,omitempty"`
+	Stamp      stamp `json:"stamp,omitzero"`
 }
 
 // stamp is what the file system says of a file. It is zero for no file.
@@ -76,8 +81,22 @@ func Take(repo *git.Repo, unfinished []string) (*Baseline, error) {
 	if err != nil {
 		return nil, err
 	}
+	overlooked, err := repo.Overlooked()
+	if err != nil {
+		return nil, err
+	}
+	if len(overlooked) > 0 && repo.IsOn("core.ignoreStat") {
+		return nil, errors.New("core.ignoreStat hides a turn's changes from git: turn it off, and run `git ls-files -z | git update-index -z --no-assume-unchanged --stdin`")
+	}
+	for _, entry := range status.Entries {
+		delete(overlooked, entry.Path)
+	}
+	for path, blob := range overlooked {
+		status.Entries = append(status.Entries, git.Entry{Path: path, Head: blob, Index: blob})
+	}
 	b := &Baseline{Head: status.Head, At: time.Now(), Work: ByPath[Work]{}, Ignored: setOf(status.Ignored)}
 	agents := setOf(unfinished)
+	b.Submodules = setOf(slices.DeleteFunc(status.Submodules, func(path string) bool { return agents[path] }))
 	snapshot := git.Snapshot{Kind: "saved", Staged: map[string]git.Blob{}}
 	for _, entry := range status.Entries {
 		if entry.Conflict {
@@ -88,6 +107,7 @@ func Take(repo *git.Repo, unfinished []string) (*Baseline, error) {
 			continue
 		}
 		work := Work{Head: entry.Head, Index: entry.Index, Intended: entry.Intended, Stamp: stampOf(repo, entry.Path)}
+		_, work.Overlooked = overlooked[entry.Path]
 		work.Unsaved = !work.canBeSaved(repo, entry.Path)
 		if !work.Unsaved && work.Stamp != (stamp{}) {
 			snapshot.Paths = append(snapshot.Paths, entry.Path)

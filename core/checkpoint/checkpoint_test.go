@@ -58,6 +58,7 @@ var request = checkpoint.Request{Message: checkpoint.Message{Subject: "Work", Na
 
 func TestWhatACheckpointTakes(t *testing.T) {
 	const nested = "git init -q sub; git -C sub commit -q --allow-empty -m Sub\n"
+	const submodule = nested + "git submodule -q add ./sub sub; git commit -qm Submodule; "
 	for name, tc := range map[string]struct {
 		user, agent string
 		// commit is the checkpoint's changes, and status what git lists afterwards.
@@ -92,13 +93,16 @@ func TestWhatACheckpointTakes(t *testing.T) {
 			agent:  `echo 1 | tee .env > .env.example; printf -- '-----BEGIN PRIVATE KEY-----\n%064d\n' 0 > key; git add -A`,
 			commit: "A .env.example", status: "?? .env|?? key", leftOut: ".env key",
 		},
-		"large":                {agent: "dd if=/dev/null of=big bs=1048576 seek=51; echo 1 > e", commit: "A e", status: "?? big", leftOut: "big"},
-		"agent's repository":   {agent: nested + "echo 1 > e; git add -A", commit: "A e", status: "?? sub/", leftOut: "sub"},
-		"user's repository":    {user: nested, agent: "echo 1 > e; git add -A", commit: "A e", status: "?? sub/"},
-		"agent's submodule":    {agent: nested + "git submodule -q add ./sub sub", commit: "A .gitmodules|A sub"},
-		"strict line ends":     {user: `git config core.autocrlf input; git config core.safecrlf true; printf '1\r\n' > mine`, agent: "echo 1 > e", commit: "A e", status: "?? mine"},
-		"no commits yet":       {user: "rm -rf .git .gitignore dir c d; git init -q; git add a", agent: "echo 1 > e", commit: "A e", status: "A  a|?? b"},
-		"hook restages a file": {user: usersWork + "hook 'echo tidy > e; echo 1 > made; git add e made'", agent: "echo 1 > e", commit: "A e|A made", status: usersStatus},
+		"large":                      {agent: "dd if=/dev/null of=big bs=1048576 seek=51; echo 1 > e", commit: "A e", status: "?? big", leftOut: "big"},
+		"agent's repository":         {agent: nested + "echo 1 > e; git add -A", commit: "A e", status: "?? sub/", leftOut: "sub"},
+		"user's repository":          {user: nested, agent: "echo 1 > e; git add -A", commit: "A e", status: "?? sub/"},
+		"agent's submodule":          {agent: nested + "git submodule -q add ./sub sub", commit: "A .gitmodules|A sub"},
+		"work in a submodule":        {user: submodule, agent: "echo 1 > sub/new; echo 1 > e", commit: "A e", status: " M sub", leftOut: "sub"},
+		"user's work in a submodule": {user: submodule + "echo 1 > sub/new", agent: "echo 1 > e", commit: "A e", status: " M sub"},
+		"commit in a submodule":      {user: submodule, agent: "git -C sub commit -q --allow-empty -m More", commit: "M sub"},
+		"strict line ends":           {user: `git config core.autocrlf input; git config core.safecrlf true; printf '1\r\n' > mine`, agent: "echo 1 > e", commit: "A e", status: "?? mine"},
+		"no commits yet":             {user: "rm -rf .git .gitignore dir c d; git init -q; git add a", agent: "echo 1 > e", commit: "A e", status: "A  a|?? b"},
+		"hook restages a file":       {user: usersWork + "hook 'echo tidy > e; echo 1 > made; git add e made'", agent: "echo 1 > e", commit: "A e|A made", status: usersStatus},
 		"hook stages everything": {
 			user: usersWork + "hook 'git add -A'", agent: "echo 1 | tee e > .env", commit: "A e",
 			status: strings.Replace(usersStatus, "?? new", "?? .env|?? new", 1), leftOut: ".env",
@@ -111,7 +115,7 @@ func TestWhatACheckpointTakes(t *testing.T) {
 			must(c.Commit(t.Context(), request))(t)
 			s.Want(`git show --no-renames --name-status --format= | tr '\t\n' ' |'`, tc.commit+"|")
 			s.Want(`printf .; git status --porcelain | paste -sd'|' -`, "."+tc.status)
-			shared, leftOut := strings.Join(c.Shared, " "), strings.Join(slices.Sorted(maps.Keys(c.LeftOut)), " ")
+			shared, leftOut := strings.Join(c.Shared, " "), strings.Join(append(slices.Sorted(maps.Keys(c.LeftOut)), c.Stranded...), " ")
 			if shared != tc.shared || leftOut != tc.leftOut || len(c.Lost) > 0 {
 				t.Errorf("shared %q, left out %q, lost %q; want %q, %q and none", shared, leftOut, c.Lost, tc.shared, tc.leftOut)
 			}

@@ -103,7 +103,7 @@ func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 }
 
 // Reverse commits only what undoes the agent's own commits of protected and
-// unaccepted files, after a hook has refused the checkpoint that held it. It
+// unaccepted files, where no checkpoint could be made to hold that. It
 // skips hooks: the content was committed before, and no hook may keep a
 // weakened finish line on the branch.
 func (c *Changes) Reverse(ctx context.Context, r Request) error {

@@ -58,6 +58,8 @@ type Message struct {
 	Seconds float64 `json:"seconds,omitempty"`
 	// Commits counts the agent's own commits, which lie just before this one.
 	Commits int `json:"commits,omitempty"`
+	// Saved is the ref of the user's uncommitted work, if the commit took any of it.
+	Saved string `json:"saved,omitempty"`
 	// Undoes is the turn that an undo took back.
 	Undoes int `json:"undoes,omitempty"`
 	// Metric is what the turn measured, and Discarded the ref of an attempt that was not kept.
@@ -139,6 +141,7 @@ func (m Message) String() string {
 		trailer("Goal-Seconds", strconv.FormatFloat(m.Seconds, 'f', 2, 64))
 	}
 	trailer("Goal-Commits", strconv.Itoa(m.Commits))
+	trailer("Goal-Saved", m.Saved)
 	trailer("Goal-Undoes", strconv.Itoa(m.Undoes))
 	if m.Metric != nil {
 		fmt.Fprintf(&b, "Goal-Metric: %s\n", FormatMetric(*m.Metric))
@@ -188,6 +191,8 @@ func Parse(message string) (Message, bool) {
 			m.Seconds = number
 		case "Goal-Commits":
 			m.Commits = int(number)
+		case "Goal-Saved":
+			m.Saved = value
 		case "Goal-Undoes":
 			m.Undoes = int(number)
 		case "Goal-Metric":

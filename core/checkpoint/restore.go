@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"maps"
+	"os"
 	"slices"
 
 	"goal/core/git"
@@ -34,6 +35,16 @@ func (c *Changes) PutBack(kind string, paths []string) (ref string, err error) {
 	}
 	if err := c.repo.Checkout(content); err != nil {
 		return ref, err
+	}
+	for path := range content {
+		work := c.baseline.Work[path]
+		if work.Overlooked {
+			delete(index, path) // Staging it would take its mark away.
+		}
+		// git keeps one bit of a mode, or none.
+		if work.Stamp.Mode.IsRegular() && stampOf(c.repo, path).Mode.IsRegular() && work.Stamp != (stamp{}) {
+			_ = os.Chmod(c.repo.Abs(path), work.Stamp.Mode.Perm()) // Not every file system has modes.
+		}
 	}
 	if err := c.repo.StageBlobs(index); err != nil {
 		return ref, err
@@ -156,8 +167,8 @@ func (c *Changes) Restage() error {
 		entry.Index, entry.Intended = work.Index, work.Intended
 		index[path], c.dirty[path] = work.Index, entry
 	}
-	for path := range c.LeftOut {
-		if _, users := c.baseline.Work[path]; !users && c.dirty[path].Staged() {
+	for _, path := range slices.AppendSeq(slices.Clone(c.Stranded), maps.Keys(c.LeftOut)) {
+		if _, users := c.baseline.Work[path]; !users && c.dirty[path].Staged() && !slices.Contains(c.Paths, path) {
 			index[path], c.dirty[path] = git.Blob{}, git.Entry{Path: path}
 		}
 	}

@@ -21,6 +21,8 @@ type Changes struct {
 	Lost []string
 	// LeftOut gives the reason for each new file that must not be committed.
 	LeftOut map[string]string
+	// Stranded is the submodules and new repositories inside which the turn left work.
+	Stranded []string
 	// Own is goal's own files that differ from HEAD or that the agent committed.
 	Own []string
 	// Commits counts the agent's own commits, along first parents.
@@ -74,13 +76,21 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 			c.take(entry)
 		}
 	}
+	for _, path := range status.Submodules {
+		if !b.Submodules[path] {
+			c.Stranded = append(c.Stranded, path)
+		}
+	}
 	c.sortUsersWork(touched)
 	return c, nil
 }
 
 func (c *Changes) take(entry git.Entry) {
 	if entry.Head == (git.Blob{}) {
-		if reason := unfit(c.repo, entry.Path); reason != "" {
+		if reason := unfit(c.repo, entry.Path); reason == isNested {
+			c.Stranded = append(c.Stranded, entry.Path)
+			return
+		} else if reason != "" {
 			c.LeftOut[entry.Path] = reason
 			return
 		}
@@ -100,18 +110,23 @@ func (c *Changes) followHistory() error {
 			return nil
 		}
 	}
-	if c.head.Branch != before.Branch {
-		c.Derailed = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(before), placeOf(c.head))
+	if c.head == before {
 		return nil
 	}
-	if c.head.Commit == before.Commit {
-		return nil
-	}
-	if kept, err := c.repo.Descends(c.head.Commit, before.Commit); err != nil || !kept {
-		c.Derailed = "the history was rewritten"
+	kept, err := c.repo.Descends(c.head.Commit, before.Commit)
+	switch {
+	case err != nil:
 		return err
+	case c.head.Branch != before.Branch:
+		if c.Derailed = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(before), placeOf(c.head)); !kept {
+			return nil // What differs on another line of work is not the turn's doing.
+		}
+	case !kept:
+		c.Derailed = "the history was rewritten"
 	}
-	var err error
+	if c.head.Commit == "" {
+		return nil
+	}
 	if c.Commits, err = c.repo.Distance(before.Commit, c.head.Commit); err != nil {
 		return err
 	}
@@ -120,6 +135,10 @@ func (c *Changes) followHistory() error {
 		c.committed[change.Path] = change
 		if _, listed := c.dirty[change.Path]; IsOwn(change.Path) && !listed {
 			c.Own = append(c.Own, change.Path)
+		}
+		// No later commit takes it out of the history again, so that is left to a person.
+		if c.Derailed == "" && change.Old == (git.Blob{}) && unfit(c.repo, change.Path) == looksSecret {
+			c.Derailed = change.Path + ", which looks like a secret, was committed"
 		}
 	}
 	return err
@@ -175,7 +194,9 @@ func (c *Changes) sortUsersWork(touched map[string]bool) {
 	for _, path := range slices.Sorted(maps.Keys(c.baseline.Work)) {
 		switch {
 		case touched[path] && c.wiped(path):
-			c.Lost = append(c.Lost, path)
+			if c.Lost = append(c.Lost, path); c.baseline.Work[path].Overlooked {
+				c.LeftOut[path] = "git is told to overlook it"
+			}
 		case c.Committed(path), taken[path]:
 			c.Shared = append(c.Shared, path)
 		}

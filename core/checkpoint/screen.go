@@ -11,7 +11,10 @@ import (
 // largestFile is where hosts start to warn about, and then refuse, a file.
 const largestFile = 50 << 20
 
-const looksSecret = "it looks like a secret"
+const (
+	looksSecret = "it looks like a secret"
+	isNested    = "it is a repository of its own"
+)
 
 var (
 	hasSecretName = git.Matcher([]string{
@@ -28,7 +31,7 @@ func unfit(repo *git.Repo, path string) string {
 	file := stampOf(repo, path)
 	switch {
 	case file.Mode.IsDir() && isRepository(repo, path) && !repo.IsSubmodule(path):
-		return "it is a repository of its own"
+		return isNested
 	case file == stamp{}, !file.Mode.IsRegular():
 		return ""
 	case !isReadable(repo, path):

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,37 +20,77 @@ type Merge struct {
 	// Squash makes one ordinary commit. Otherwise HEAD moves forward if it can.
 	Squash bool
 	// Theirs lists paths whose conflicts the incoming commit wins.
-	Theirs    []string
+	Theirs []string
+	// Join, if set, may settle a conflict under JoinDir by returning the file's content.
+	Join      func(ours, theirs []byte) []byte
+	JoinDir   string
 	SkipHooks bool
 }
 
 // Merge brings a commit into HEAD, or changes nothing.
 func (r *Repo) Merge(ctx context.Context, m Merge) error {
-	args := []string{"merge", "--quiet", "--no-commit", "--no-autostash", "--ff"}
-	if m.Squash {
-		args = append(args, "--squash")
+	if err := r.spareIgnored(m.Commit); err != nil {
+		return err
 	}
-	err := r.committing(m.SkipHooks, append(args, m.Commit)...).stream(ctx, nil)
+	how := []string{"--no-commit", "--ff"}
+	if m.Squash {
+		how = append(how, "--squash")
+	}
+	err := r.merging(m.SkipHooks, m.Commit, how...).stream(ctx, nil)
 	if saidNo(err) {
-		if err = r.settle(m, err); err != nil {
-			return errors.Join(err, r.git("reset", "--quiet", "--merge").run())
+		// A merge that git refused has changed nothing, and giving it up would discard what the user has staged.
+		unmerged, listing := r.unmerged("")
+		if len(unmerged) == 0 {
+			return errors.Join(err, listing)
+		}
+		if err = r.settle(m, unmerged); err != nil {
+			return errors.Join(err, r.abortMerge())
 		}
 	}
 	if err != nil || !m.Squash && r.Operation() == "" {
 		return err
 	}
 	if err := r.commitIndex(ctx, "", Draft{Message: m.Message, SkipHooks: m.SkipHooks}); err != nil {
-		return errors.Join(err, r.git("reset", "--quiet", "--merge").run())
+		return errors.Join(err, r.abortMerge())
 	}
 	return nil
 }
 
-// settle resolves the conflicts that the incoming commit wins, and fails on any other.
-func (r *Repo) settle(m Merge, failure error) error {
-	unmerged, err := r.git("diff", "--name-only", "--diff-filter=U", "-z").records()
-	if err != nil || len(unmerged) == 0 {
-		return errors.Join(failure, err)
+// merging prepares a merge that none of the user's settings turns into something else.
+func (r *Repo) merging(skipHooks bool, commit string, how ...string) *command {
+	args := []string{"merge", "--quiet", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-rerere-autoupdate"}
+	return r.committing(skipHooks, append(append(args, how...), commit)...)
+}
+
+func (r *Repo) abortMerge() error {
+	return r.git("reset", "--quiet", "--no-recurse-submodules", "--merge").run()
+}
+
+func (r *Repo) unmerged(index string) ([]string, error) {
+	return r.git("diff", "--cached", "--name-only", "--diff-filter=U", "-z").on(index).records()
+}
+
+// spareIgnored fails for a merge that would overwrite an ignored file. git has an
+// option for that, but heeds it only when it fast-forwards.
+func (r *Repo) spareIgnored(commit string) error {
+	// Without a common ancestor this fails, and the merge says why.
+	added, _ := r.git("diff", "--name-only", "-z", "--no-renames", "--no-relative", "--diff-filter=A", "HEAD..."+commit, "--").records()
+	added = slices.DeleteFunc(added, func(path string) bool {
+		_, err := r.Lstat(path)
+		return err != nil
+	})
+	if len(added) == 0 {
+		return nil
 	}
+	ignored, err := r.git("check-ignore", "-z", "--stdin").reading(joinZ(added)).records()
+	if saidNo(err) {
+		return nil
+	}
+	return cmp.Or(err, fmt.Errorf("merging would overwrite ignored files of yours: move %s away, and try again", strings.Join(ignored, ", ")))
+}
+
+// settle resolves the conflicts that the merge has a rule for, and fails on any other.
+func (r *Repo) settle(m Merge, unmerged []string) error {
 	incoming, err := r.Changes("", m.Commit)
 	if err != nil {
 		return err
@@ -57,22 +99,43 @@ func (r *Repo) settle(m Merge, failure error) error {
 	for _, path := range m.Theirs {
 		blobs[path] = Blob{}
 	}
-	for _, path := range unmerged {
-		if _, wins := blobs[path]; !wins {
-			return &Conflict{Paths: unmerged}
-		}
-	}
 	for _, change := range incoming {
 		if _, wins := blobs[change.Path]; wins {
 			blobs[change.Path] = change.New
 		}
 	}
+	var left []string
+	for _, path := range unmerged {
+		if _, wins := blobs[path]; wins {
+			continue
+		}
+		if joined := r.join(m, path); joined == nil {
+			left = append(left, path)
+		} else if blobs[path], err = r.Store(path, joined); err != nil {
+			return err
+		}
+	}
+	if len(left) > 0 {
+		return &Conflict{Paths: left}
+	}
 	return errors.Join(r.Checkout(blobs), r.StageBlobs(blobs))
+}
+
+func (r *Repo) join(m Merge, path string) []byte {
+	if m.Join == nil || !strings.HasPrefix(path, m.JoinDir+"/") {
+		return nil
+	}
+	ours, oursErr := r.git("cat-file", "blob", ":2:"+path).output(context.Background())
+	theirs, theirsErr := r.git("cat-file", "blob", ":3:"+path).output(context.Background())
+	if oursErr != nil || theirsErr != nil {
+		return nil // One side has deleted it.
+	}
+	return m.Join([]byte(ours), []byte(theirs))
 }
 
 // FastForward moves HEAD on to a commit. git refuses if that would touch uncommitted work.
 func (r *Repo) FastForward(commit string) error {
-	return r.committing(false, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit).run()
+	return r.merging(false, commit, "--ff-only").run()
 }
 
 // Reverted works out, without changing anything, which files of HEAD change when
@@ -106,7 +169,7 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 
 // revertConflict names the files that kept a range from being undone in an index.
 func (r *Repo) revertConflict(span Range, index string) error {
-	paths, err := r.git("diff", "--cached", "--name-only", "--diff-filter=U", "-z").on(index).records()
+	paths, err := r.unmerged(index)
 	if err != nil || len(paths) > 0 {
 		return cmp.Or[error](err, &Conflict{Paths: paths})
 	}
@@ -134,7 +197,7 @@ func (r *Repo) AddWorktree(dir, branch string) error {
 
 // RemoveWorktree removes a work tree and its branch. git refuses if it holds uncommitted work.
 func (r *Repo) RemoveWorktree(dir, branch string) error {
-	if err := r.git("worktree", "remove", dir).run(); err != nil {
+	if err := r.git("-c", "status.showUntrackedFiles=normal", "worktree", "remove", dir).run(); err != nil {
 		return err
 	}
 	return r.git("branch", "--quiet", "-D", branch).run()
@@ -142,8 +205,14 @@ func (r *Repo) RemoveWorktree(dir, branch string) error {
 
 // Switch moves the work tree to a branch, or to a commit with HEAD detached.
 func (r *Repo) Switch(to Head) error {
+	target := []string{"--detach", to.Commit}
 	if to.Branch != "" {
-		return r.git("switch", "--quiet", "--discard-changes", to.Branch).with(r.identity()...).run()
+		target = []string{"--discard-changes", to.Branch}
 	}
-	return r.git("switch", "--quiet", "--detach", to.Commit).with(r.identity()...).run()
+	err := r.git(append([]string{"switch", "--quiet", "--no-recurse-submodules"}, target...)...).with(r.identity()...).run()
+	// A post-checkout hook sets the exit status, but cannot undo the move.
+	if head, _ := r.Head(); err != nil && head.Branch == to.Branch && (to.Branch != "" || head.Commit == to.Commit) && saidNo(err) {
+		return nil
+	}
+	return err
 }

@@ -19,7 +19,6 @@ const (
 	// lockPatience covers an editor's or a shell prompt's use of the index.
 	lockPatience = 5 * time.Second
 	outputKept   = 8 << 10
-	exitFatal    = 128
 )
 
 // Error is a git command that failed.
@@ -40,7 +39,7 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) isLockHeld() bool {
-	return e.ExitCode == exitFatal && strings.Contains(e.Output, ".lock': File exists")
+	return strings.Contains(e.Output, ".lock': File exists")
 }
 
 // saidNo reports exit status 1, which is an answer where any other is a failure.

@@ -161,7 +161,7 @@ func (r *Repo) commitIndex(ctx context.Context, index string, d Draft) error {
 // committing prepares a command that makes commits in the user's name.
 func (r *Repo) committing(skipHooks bool, args ...string) *command {
 	// Maintenance would carry on in the background and outlive the run.
-	options := []string{"-c", "maintenance.auto=false", "-c", "gc.auto=0"}
+	options := []string{"-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "i18n.commitEncoding=UTF-8"}
 	if skipHooks {
 		options = append(options, r.hooks().skipping()...)
 	}

@@ -126,7 +126,7 @@ func (r *Repo) Diff(ctx context.Context, w io.Writer, span Range) error {
 
 // Log returns the output of git log with these arguments, as a person would see it.
 func (r *Repo) Log(args ...string) (string, error) {
-	return r.git(append([]string{"log", "--no-show-signature"}, args...)...).text()
+	return r.git(append([]string{"log", "--no-show-signature", "--encoding=UTF-8"}, args...)...).text()
 }
 
 func branchOf(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }

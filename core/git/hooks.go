@@ -32,6 +32,11 @@ func (h hooks) has(events ...string) bool {
 	})
 }
 
+// HasCommitHooks reports whether making a commit runs anything that could change files.
+func (r *Repo) HasCommitHooks() bool {
+	return r.hooks().has("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+}
+
 // skipping returns the options that turn them all off.
 func (h hooks) skipping() []string {
 	options := []string{"-c", "core.hooksPath=" + os.DevNull}

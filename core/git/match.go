@@ -3,19 +3,19 @@ package git
 import (
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	"github.com/git-pkgs/gitignore"
 )
 
-// Matcher returns a test for paths against gitignore patterns.
+// Matcher returns a test for paths against gitignore patterns. go-git's own
+// misses some that git matches, such as [!a] and a second try after **.
 func Matcher(patterns []string) func(path string) bool {
-	parsed := make([]gitignore.Pattern, len(patterns))
-	for i, pattern := range patterns {
+	matcher := gitignore.New("")
+	for _, pattern := range patterns {
 		// git matches nothing with "./x", which is never what its author meant.
 		if rest, ok := strings.CutPrefix(pattern, "./"); ok {
 			pattern = "/" + rest
 		}
-		parsed[i] = gitignore.ParsePattern(pattern, nil)
+		matcher.AddPatterns([]byte(pattern), "")
 	}
-	matcher := gitignore.NewMatcher(parsed)
-	return func(path string) bool { return matcher.Match(strings.Split(path, "/"), false) }
+	return func(path string) bool { return matcher.MatchPath(path, false) }
 }

@@ -26,7 +26,7 @@ func (r *Repo) reader() reader {
 	files := dotgit.NewRepositoryFilesystem(osfs.New(r.Dir), osfs.New(r.CommonDir))
 	storage := filesystem.NewStorage(files, cache.NewObjectLRU(cache.MiByte))
 	config, err := storage.Config()
-	if err != nil || config.Raw.HasSection("extensions") || r.borrowsObjects() || r.packIndexSize() > largestPackIndex {
+	if err != nil || config.Raw.HasSection("extensions") || r.borrowsObjects() || !r.packsSuitLibrary() {
 		return binaryReader{r}
 	}
 	return libraryReader{storage}
@@ -37,14 +37,18 @@ func (r *Repo) borrowsObjects() bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func (r *Repo) packIndexSize() (size int64) {
+// go-git also overlooks the packs of git maintenance, which are named otherwise.
+func (r *Repo) packsSuitLibrary() bool {
+	var size int64
 	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "objects", "pack")) // No directory means no packs.
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), ".idx") {
-			size += info.Size()
+			if size += info.Size(); size > largestPackIndex || !strings.HasPrefix(entry.Name(), "pack-") {
+				return false
+			}
 		}
 	}
-	return size
+	return true
 }
 
 // libraryReader reads with go-git, which spares starting a process.

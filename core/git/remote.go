@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -59,6 +60,8 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 // Fetch brings a remote's ref into a local one and returns its commit, or ""
 // when the remote has no such ref.
 func (r *Repo) Fetch(ctx context.Context, remote, ref, into string) (string, error) {
+	// What counts is the place that is pushed to, which may be a fork.
+	remote = cmp.Or(r.Config("remote."+remote+".pushurl"), remote)
 	_, err := r.online(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, "+"+ref+":"+into)
 	var failure *Error
 	if errors.As(err, &failure) && strings.Contains(failure.Output, "couldn't find remote ref") {

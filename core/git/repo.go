@@ -38,7 +38,7 @@ func Open(dir string) (*Repo, error) {
 	var failure *Error
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, errors.New("git is not on PATH: install git 2.31 or later")
+		return nil, errors.New("git is not on PATH: install git 2.32 or later")
 	case errors.As(err, &failure) && strings.Contains(failure.Output, "not a git repository"):
 		return nil, ErrNoRepository
 	case err != nil:
@@ -46,12 +46,28 @@ func Open(dir string) (*Repo, error) {
 	}
 	paths := strings.Split(out, "\n")
 	if len(paths) != 4 {
-		return nil, fmt.Errorf("git described this repository as %q: goal needs git 2.31 or later", out)
+		return nil, fmt.Errorf("git described this repository as %q: goal needs git 2.32 or later", out)
 	}
 	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2])}
+	r.dropInherited()
 	r.hooks = sync.OnceValue(func() hooks { return r.findHooks(paths[3]) })
 	r.identity = sync.OnceValue(r.missingIdentity)
 	return r, nil
+}
+
+// dropInherited takes out of this process's environment what a hook or an alias
+// of git's leaves there, which would point every other work tree at this one.
+func (r *Repo) dropInherited() {
+	names := []string{"GIT_INDEX_FILE", "GIT_PREFIX", "GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
+	if os.Getenv("GIT_DIR")+os.Getenv("GIT_WORK_TREE") != "" {
+		// Where only they lead to the repository, they must stay.
+		if found, err := r.git("rev-parse", "--resolve-git-dir", r.Abs(".git")).text(); err == nil && filepath.Clean(found) == r.Dir {
+			names = append(names, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+		}
+	}
+	for _, name := range names {
+		_ = os.Unsetenv(name) // The name is valid.
+	}
 }
 
 // Init makes a new repository in dir.
@@ -102,7 +118,8 @@ func Parents(path string) iter.Seq[string] {
 // missingIdentity returns the environment that lets git commit where nobody
 // has said who they are, as in CI.
 func (r *Repo) missingIdentity() []string {
-	if r.git("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT").run() == nil {
+	// Only a host name that git would make up for an address counts as none.
+	if r.git("-c", fmt.Sprint("user.useConfigOnly=", os.Getenv("EMAIL") == ""), "var", "GIT_COMMITTER_IDENT").run() == nil {
 		return nil
 	}
 	return []string{
@@ -142,13 +159,19 @@ func (r *Repo) Config(key string) string {
 	return value
 }
 
+// IsOn reports whether a setting is true, in any of git's spellings.
+func (r *Repo) IsOn(key string) bool {
+	value, _ := r.git("config", "--type=bool", "--get", key).text() // git fails for a key that is not set.
+	return value == "true"
+}
+
 // AddToCone makes a directory part of a sparse checkout, and reports whether it had to.
 func (r *Repo) AddToCone(dir string) (bool, error) {
 	patterns, err := os.ReadFile(filepath.Join(r.Dir, "info", "sparse-checkout"))
-	if err != nil || strings.Contains(string(patterns), "/"+dir+"/\n") || r.Config("core.sparseCheckout") != "true" {
+	if err != nil || strings.Contains(string(patterns), "/"+dir+"/\n") || !r.IsOn("core.sparseCheckout") {
 		return false, nil // With no patterns the checkout is not sparse.
 	}
-	if r.Config("core.sparseCheckoutCone") != "true" {
+	if !r.IsOn("core.sparseCheckoutCone") {
 		dir = "/" + dir + "/"
 	}
 	return true, r.git("sparse-checkout", "add", dir).run()

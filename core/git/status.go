@@ -1,6 +1,7 @@
 package git
 
 import (
+	"os"
 	"strings"
 )
 
@@ -53,6 +54,8 @@ func (e Entry) Staged() bool { return e.Head != e.Index }
 type Status struct {
 	Head    Head
 	Entries []Entry
+	// Submodules is those with uncommitted work inside, which alone makes no entry.
+	Submodules []string
 	// Ignored is filled by StatusWithIgnored. A directory ends in a slash.
 	Ignored []string
 }
@@ -68,7 +71,7 @@ func (r *Repo) StatusWithIgnored() (Status, error) { return r.status([]string{"-
 func (r *Repo) status(extra []string) (Status, error) {
 	args := []string{
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=dirty",
+		"--untracked-files=all", "--ignore-submodules=none",
 	}
 	records, err := r.git(append(args, extra...)...).with("GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1").records()
 	if err != nil {
@@ -87,8 +90,16 @@ func (r *Repo) status(extra []string) (Status, error) {
 			}
 		case "1":
 			f := strings.SplitN(rest, " ", 8)
-			seen[f[7]] = len(status.Entries)
-			status.Entries = append(status.Entries, Entry{Path: f[7], Head: blob(f[2], f[5]), Index: blob(f[3], f[6]), Unstaged: f[0][1] != '.', Intended: f[0][1] == 'A'})
+			entry := Entry{Path: f[7], Head: blob(f[2], f[5]), Index: blob(f[3], f[6]), Unstaged: f[0][1] != '.', Intended: f[0][1] == 'A'}
+			// A submodule's state says whether its commit, its tracked files and its untracked files differ.
+			if state := f[1]; state[0] == 'S' && state[2:] != ".." {
+				status.Submodules = append(status.Submodules, entry.Path)
+				if entry.Unstaged = state[1] == 'C'; !entry.Unstaged && !entry.Staged() {
+					continue
+				}
+			}
+			seen[entry.Path] = len(status.Entries)
+			status.Entries = append(status.Entries, entry)
 		case "u":
 			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Unstaged: true, Conflict: true})
 		case "?":
@@ -144,7 +155,7 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 }
 
 func (r *Repo) changes(args ...string) ([]Change, error) {
-	records, err := r.git(append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")...).records()
+	records, err := r.git(append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--")...).records()
 	var changes []Change
 	for i := 0; i+1 < len(records); i += 2 {
 		f := strings.Fields(strings.TrimPrefix(records[i], ":"))
@@ -170,6 +181,23 @@ func (r *Repo) listIndex(index string) (map[string]Blob, error) {
 		meta, path, _ := strings.Cut(record, "\t")
 		f := strings.Fields(meta)
 		files[path] = Blob{f[0], f[1]}
+	}
+	return files, err
+}
+
+// Overlooked lists the files of the work tree that git has been told not to look at.
+func (r *Repo) Overlooked() (map[string]Blob, error) {
+	records, err := r.git("ls-files", "-v", "--stage", "-z").records()
+	files := map[string]Blob{}
+	for _, record := range records {
+		if record[0] == 'H' || record[0] == 'M' {
+			continue
+		}
+		meta, path, _ := strings.Cut(record, "\t")
+		if info, err := os.Lstat(r.Abs(path)); err == nil && !info.IsDir() {
+			f := strings.Fields(meta)
+			files[path] = Blob{f[1], f[2]}
+		}
 	}
 	return files, err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
 	"goal/core/checkpoint"
@@ -60,7 +62,7 @@ func (w *Worker) finish(ctx context.Context, claimed *workspace.Goal, evidence s
 }
 
 func sameFinishLine(a, b *workspace.Goal) bool {
-	return a.Aim == b.Aim && a.Judge == b.Judge && workspace.Digest(a.Checks...) == workspace.Digest(b.Checks...)
+	return a.Aim == b.Aim && a.Judge == b.Judge && slices.Equal(a.Checks, b.Checks) && reflect.DeepEqual(a.Metric, b.Metric)
 }
 
 func spent(g *workspace.Goal) string {

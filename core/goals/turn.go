@@ -116,7 +116,7 @@ func (s *goalTurn) Conclude(v *workspace.View, record *state.Record, t *turn.Tur
 	case t.Derailed != "":
 		p.Blocked = progress.Prose(t.Derailed)
 	case t.Says(plugins.StatusBlocked):
-		p.Blocked = progress.Prose(cmp.Or(strings.TrimSpace(t.Report.Summary), "the agent needs a person, and did not say why"))
+		p.Blocked = question(t)
 	case t.Says(plugins.StatusWait):
 		p.WaitUntil = s.w.Clock.Now().Add(pacing.Clamp(time.Duration(min(t.Report.WaitSeconds, 1e6)) * time.Second)).UTC()
 	case s.goal.Metric != nil, !ending.Claims():
@@ -137,6 +137,10 @@ func (s *goalTurn) Conclude(v *workspace.View, record *state.Record, t *turn.Tur
 	return nil
 }
 
+func question(t *turn.Turn) progress.Prose {
+	return progress.Prose(cmp.Or(strings.TrimSpace(t.Report.Summary), "the agent needs a person, and did not say why"))
+}
+
 // attempted reports whether a turn had its chance to make progress.
 func attempted(t *turn.Turn) bool {
 	_, timedOut := t.Cut.(*turn.TimeoutError) //nolint:errorlint // A context's cause is never wrapped.
@@ -145,8 +149,10 @@ func attempted(t *turn.Turn) bool {
 
 func (s *goalTurn) concludePlan(v *workspace.View, p *progress.Progress, t *turn.Turn) error {
 	plan, name := strings.TrimSpace(t.Text), s.goal.Name
-	if !t.Whole() || plan == "" {
-		if t.Cut == nil {
+	if asks := t.Says(plugins.StatusBlocked); asks || !t.Whole() || plan == "" {
+		if asks {
+			p.Blocked = question(t)
+		} else if t.Cut == nil {
 			p.Blocked = "the planning turn ended without a plan"
 		}
 		v.NoteMessage(t.Message)
@@ -176,8 +182,11 @@ func (s *goalTurn) Settle(v *workspace.View, record *state.Record, t *turn.Turn)
 		known.checks = nil // The turn was cut before its checks, so they run before the next.
 	}
 	s.settleMetric(record, t)
-	if t.Refusal != nil {
+	if t.Refusal != nil || len(t.Stranded) > 0 {
 		p.Claim = ""
+	}
+	if !t.Changed && t.After != "" {
+		p.Trees = lifecycle.Alias(p.Trees, t.Before, t.After)
 	}
 	if attempted(t) && !s.planning && t.Failure == nil && p.Claim == "" && p.Blocked == "" && lifecycle.Stalled(p.Trees, t.After) {
 		block(v, s.goal.Name, record, stallReason(record, t.Refusal != nil))
@@ -194,6 +203,8 @@ func stallReason(record *state.Record, refused bool) string {
 		reason += fmt.Sprintf(". These were denied: %s. Allow them with `goal set --update --allow CMD`, or widen `permission`", text.List(record.Denied))
 	case record.Progress.Review != "":
 		reason += ". The judge says: " + text.Line(string(record.Progress.Review), 400)
+	default:
+		reason += ". `goal show --transcript` has what the agent did, and what the checks said"
 	}
 	return reason
 }

@@ -42,8 +42,10 @@ func (w *Worker) verify(ctx context.Context, v *workspace.View, g *workspace.Goa
 	if err != nil {
 		return agent.Wait{}, err
 	}
+	unmeasured := w.needsMeasuring(g)
+	offTarget := !unmeasured && g.Metric != nil && g.Metric.Target != nil && !lifecycle.OnTarget(*g.Metric, g.Progress.Metric.Best)
 	// Work that is not committed, or a word that the agent has not heard, calls for another turn.
-	if len(g.Unfinished) > 0 || thread.Unanswered() {
+	if len(g.Unfinished) > 0 || thread.Unanswered() || offTarget {
 		return agent.Wait{}, w.change(g, func(record *state.Record) { record.Progress.Claim = "" })
 	}
 	judges, err := w.judges(ctx, v, g)
@@ -56,8 +58,9 @@ func (w *Worker) verify(ctx context.Context, v *workspace.View, g *workspace.Goa
 			return wait, err
 		}
 	}
-	// Only a turn that has just ended vouches for the work tree as it is now.
-	checked := w.FollowsTurn()
+	// Only a turn that has just ended vouches for the work tree, and only if no hook has had it since.
+	hooked := g.CommitHooks && w.Repo.HasCommitHooks()
+	checked := w.FollowsTurn() && !hooked
 	var found verdict
 	finished, err := w.Guarded(ctx, g.Name, g.Limits, watchOver(g), func(ctx context.Context, guard *turn.Guard) error {
 		head, tree, err := w.here()
@@ -69,7 +72,11 @@ func (w *Worker) verify(ctx context.Context, v *workspace.View, g *workspace.Goa
 				return err
 			}
 		}
-		if found.rejected = w.known.checks.Failure != nil; !found.rejected {
+		switch found.rejected = w.known.checks.Failure != nil; {
+		case found.rejected:
+		case unmeasured:
+			err = w.measureStart(ctx, guard, g) // The next pass holds the claim to that number.
+		default:
 			found, err = w.judge(ctx, guard, v, g, engine, head)
 		}
 		return err

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os/exec"
+	"regexp"
+	"strings"
 
 	"goal/core/agent"
 	"goal/core/lifecycle"
@@ -38,6 +41,24 @@ func (w *Worker) vet(ctx context.Context, v *workspace.View, g *workspace.Goal, 
 		return fmt.Errorf("judge: %w", err)
 	}
 	return nil
+}
+
+// vetCheck refuses a check that begins with a program which is not installed, most
+// likely a slip. A path is left alone, since the agent may be meant to write it.
+func (w *Worker) vetCheck() error {
+	failure := w.known.checks.Failure
+	if failure == nil {
+		return nil
+	}
+	program, _, _ := strings.Cut(strings.TrimSpace(failure.Command), " ")
+	if _, err := exec.LookPath(program); err == nil || strings.Contains(program, "/") || !regexp.MustCompile(regexp.QuoteMeta(program)+": (command )?not found").MatchString(failure.Output) {
+		return nil
+	}
+	w.known.checks = nil
+	return &lifecycle.Stop{
+		Reason: lifecycle.Invalid, Text: fmt.Sprintf("the check can never pass, since there is no program %q", program),
+		Next: "install it, or mend the check with `goal set --update --check COMMAND`",
+	}
 }
 
 func (w *Worker) allFit(ctx context.Context, v *workspace.View, g *workspace.Goal, engines []string, modes ...plugins.Mode) error {

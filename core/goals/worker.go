@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"goal/core/agent"
 	"goal/core/checkpoint"
 	"goal/core/config"
+	"goal/core/git"
 	"goal/core/lifecycle"
 	"goal/core/progress"
 	"goal/core/state"
@@ -76,7 +78,7 @@ func (w *Worker) Step(ctx context.Context, v *workspace.View, g *workspace.Goal)
 		return wait, err
 	}
 	if !w.Turns.Take() {
-		return wait, &lifecycle.Stop{Reason: lifecycle.Limited, Text: "Active: this run has had its --turns", Next: "`goal run` carries on"}
+		return wait, &lifecycle.Stop{Reason: lifecycle.Limited, Text: "Active, but this run has reached its own --turns", Next: "the next `goal run` carries on"}
 	}
 	if ready, err := w.prepare(ctx, v, g, engine); !ready {
 		w.Turns.Return()
@@ -119,6 +121,9 @@ func (w *Worker) prepare(ctx context.Context, v *workspace.View, g *workspace.Go
 	if operation := w.Repo.Operation(); operation != "" {
 		return false, &checkpoint.BusyError{Operation: operation}
 	}
+	if raised, err := w.recount(g); raised || err != nil {
+		return false, err
+	}
 	// A missing engine should not be found out only after a long check.
 	if err := w.vet(ctx, v, g, engine); err != nil {
 		return false, err
@@ -126,6 +131,9 @@ func (w *Worker) prepare(ctx context.Context, v *workspace.View, g *workspace.Go
 	_, err = w.Guarded(ctx, g.Name, g.Limits, watchOver(g), func(ctx context.Context, guard *turn.Guard) error {
 		head, err := w.check(ctx, guard, g)
 		if err != nil {
+			return err
+		}
+		if err := w.vetCheck(); err != nil {
 			return err
 		}
 		if err := w.measureStart(ctx, guard, g); err != nil {
@@ -138,6 +146,30 @@ func (w *Worker) prepare(ctx context.Context, v *workspace.View, g *workspace.Go
 		})
 	})
 	return false, err
+}
+
+// recount raises the counters to what the goal's checkpoints show. A revert sets
+// the progress file back, and a fresh clone has nothing else to go by.
+func (w *Worker) recount(g *workspace.Goal) (raised bool, err error) {
+	head, err := w.Repo.Head()
+	if err != nil {
+		return false, err
+	}
+	counters, earliest := g.Progress.Counters, g.Progress.Started.Add(-24*time.Hour)
+	err = w.Repo.Walk(head.Commit, func(c git.Commit) bool {
+		m, _ := checkpoint.Parse(c.Message)
+		ours := m.ID == g.Progress.ID
+		if ours && m.Turn > g.Progress.Turns {
+			counters = progress.Counters{Turns: max(counters.Turns, m.Turn), Seconds: counters.Seconds + m.Seconds, Tokens: counters.Tokens + m.Tokens, Cost: counters.Cost + m.Cost}
+			return true
+		}
+		counted := ours && (m.Turn > 0 || m.Step == checkpoint.StepSet)
+		return !counted && c.Time.After(earliest)
+	})
+	if err != nil || counters == g.Progress.Counters {
+		return false, err
+	}
+	return true, w.change(g, func(record *state.Record) { record.Progress.Counters = record.Progress.AtLeast(counters) })
 }
 
 // check runs the goal's checks on the files as they are, and returns HEAD.

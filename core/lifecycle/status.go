@@ -4,6 +4,7 @@ package lifecycle
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"goal/core/config"
@@ -44,6 +45,8 @@ type Facts struct {
 	FinishHeld bool
 	// InTurn is set while the turn that was counted last is still running.
 	InTurn bool
+	// Name is set when there are other goals, so that commands need it.
+	Name string
 }
 
 // TurnLimit is how many turns a goal may take.
@@ -67,21 +70,23 @@ func (f Facts) OutOfTurns() bool {
 // Stand works out where a goal stands.
 func Stand(f Facts) Standing {
 	p := f.Progress
+	command := func(verb string) string { return strings.TrimSpace("`goal " + verb + " " + f.Name) }
+	resume, say := command("resume")+"`", command("say")+" \"…\"`"
 	switch spent := Spent(f.Goal.Limits, p.Counters); {
 	case f.Goal.Paused:
-		return Standing{Paused, "", "`goal resume`"}
+		return Standing{Paused, "", resume}
 	case p.Blocked != "":
-		return Standing{Blocked, string(p.Blocked), "`goal say \"…\"` to answer, or `goal resume`"}
+		return Standing{Blocked, string(p.Blocked), say + " to answer or advise, or " + resume}
 	case f.Deleted:
-		return Standing{Blocked, "its file was deleted during a turn", "`goal reject` brings it back, and `goal clear` drops the goal"}
+		return Standing{Blocked, "its file was deleted during a turn", "`goal reject` brings it back, and " + command("clear") + "` drops the goal"}
 	case p.Plan == progress.PlanProposed:
-		return Standing{Blocked, "plan awaits approval", "`goal approve`, after any edits to the plan, or `goal say \"…\"` to have it revised"}
+		return Standing{Blocked, "plan awaits approval", command("approve") + "`, after any edits to the plan, or " + say + " to have it revised"}
 	case p.Claim != "" && f.FinishHeld:
 		return Standing{Blocked, "the agent says it is done, but the finish line was edited during a turn", "`goal accept` or `goal reject`"}
 	case f.OutOfTurns():
-		return Standing{TurnLimited, "", "`goal resume` grants more turns"}
+		return Standing{TurnLimited, "", resume + " grants more turns"}
 	case spent != "":
-		return Standing{BudgetLimited, spent, "raise that limit with `goal edit`, then `goal run`"}
+		return Standing{BudgetLimited, spent, "raise that limit with " + command("edit") + "`, then `goal run`"}
 	}
 	return Standing{Active, "", "`goal run`"}
 }

@@ -39,6 +39,17 @@ func Remember(trees []string, tree string) []string {
 	return trees[max(0, len(trees)-treesKept):]
 }
 
+// Alias has a tree that only a check's own output changed pass for the one before it.
+func Alias(trees []string, before, after string) []string {
+	trees = slices.Clone(trees)
+	for i, tree := range trees {
+		if tree == before {
+			trees[i] = after
+		}
+	}
+	return trees
+}
+
 // Stalled reports whether the last turns, the latest of which ended with the
 // tree current, reached no tree that the goal had not had before.
 func Stalled(trees []string, current string) bool {

@@ -115,6 +115,13 @@ func (w *Worker) watchDirs(files map[string]git.Blob) {
 		if info, err := os.Lstat(w.Repo.Abs(dir)); err == nil && info.IsDir() && !dirs[dir] && !checkpoint.IsOwn(dir) {
 			if ignored, err := w.Repo.Ignores(dir); err == nil && !ignored { // It is found in time even without a watch.
 				dirs[dir] = true
+				// What it holds already raised no event, and is gone through by the next look.
+				entries, _ := os.ReadDir(w.Repo.Abs(dir))
+				for _, entry := range entries {
+					if entry.IsDir() && entry.Name() != ".git" && !f.watched[path.Join(dir, entry.Name())] {
+						f.touched.Store(path.Join(dir, entry.Name()), nil)
+					}
+				}
 			}
 		}
 	}

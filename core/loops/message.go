@@ -47,6 +47,9 @@ func (w *Worker) Answer(ctx context.Context, v *workspace.View, name string) (ag
 	if err == nil && t != nil && t.Failure != nil {
 		err = &lifecycle.Stop{Reason: lifecycle.Failed, Text: "The agent gave no answer", Next: fmt.Sprintf("`goal say --thread %s TEXT` asks again", name)}
 	}
+	if err == nil && t != nil && t.Derailed != "" {
+		err = lifecycle.Stopf(lifecycle.NeedsPerson, "%s", t.Derailed)
+	}
 	return wait, err
 }
 

@@ -48,6 +48,12 @@ func Reap(marker string) error {
 	return reap(markOf(marker))
 }
 
+// Outlived reports whether any process that [Reap] would end is there.
+func Outlived(marker string) bool {
+	table, _ := processes() // Reap reports a failure to list them.
+	return len(families(table, func(p process) bool { return carries(p.pid, markOf(marker)) })) > 0
+}
+
 func reap(mark string) error {
 	return end(func(p process) bool { return carries(p.pid, mark) })
 }

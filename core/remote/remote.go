@@ -18,6 +18,7 @@ import (
 	"goal/core/config"
 	"goal/core/git"
 	"goal/core/lifecycle"
+	"goal/core/progress"
 	"goal/core/state"
 	"goal/core/workspace"
 	"goal/core/worktree"
@@ -113,7 +114,7 @@ func (r *Remote) Merge(ctx context.Context) error {
 	subject := checkpoint.OwnSubject(fmt.Sprintf("merge %s/%s", r.name, r.branch))
 	// Half a merge, with a goal's file gone and its outcome yet to come, would read as a clear.
 	return r.ws.Store.Locked(func() error {
-		return r.ws.Repo.Merge(ctx, git.Merge{Commit: r.tip, Message: subject, SkipHooks: r.skipHooks})
+		return r.ws.Repo.Merge(ctx, git.Merge{Commit: r.tip, Message: subject, Join: progress.Join, JoinDir: workspace.ProgressDir, SkipHooks: r.skipHooks})
 	})
 }
 

@@ -75,6 +75,8 @@ func Of(ws *workspace.Workspace, name string) (*Report, error) {
 		if r.Stat, _, err = h.Repo.DiffHead(span, largestStat); err != nil {
 			return nil, err
 		}
+	} else {
+		r.Stat = "Not known: " + err.Error()
 	}
 	if err := r.addProgress(); err != nil {
 		return nil, err
@@ -92,6 +94,9 @@ func (r *Report) addProgress() error {
 		if r.Counters, r.Metric = r.AtLeast(p.Counters), p.Metric; p.Outcome != nil {
 			r.Objective, r.Reason = p.Outcome.Objective, string(p.Outcome.Evidence)
 		}
+	}
+	if r.history.UndoneSinceDone() {
+		r.Reason = review.Outdated
 	}
 	return nil
 }

@@ -45,6 +45,8 @@ type Query struct {
 type History struct {
 	*workspace.Workspace
 	Steps []Step
+	// Elsewhere names the goals whose turns are left out, being in their own work trees.
+	Elsewhere []string
 }
 
 // Find walks back only as far as the wanted goals' first commits.
@@ -66,6 +68,8 @@ func Find(ws *workspace.Workspace, q Query) (History, error) {
 		} else if linked != nil {
 			h.Workspace = linked
 		}
+	} else {
+		h.Elsewhere = slices.DeleteFunc(v.GoalNames(), func(name string) bool { return !worktree.Exists(ws, name) })
 	}
 	// open holds, by id, when each wanted goal whose first commit is still to come was set.
 	open := map[string]time.Time{}
@@ -185,7 +189,17 @@ func (h History) Turn(number int) (Step, error) {
 	return Step{}, lifecycle.Stopf(lifecycle.Invalid, "%s has no checkpoint of turn %d: `goal log` lists them", h.Steps[0].Name, number)
 }
 
-func (h History) squashed() bool { return len(h.Steps) == 1 && h.Steps[0].Step == checkpoint.StepDone }
+func (h History) squashed() bool {
+	return h.Steps[0].Step == checkpoint.StepDone && !slices.ContainsFunc(h.Steps[1:], Step.works)
+}
+
+// Outdated stands in for the evidence of a goal that is no longer as it finished.
+const Outdated = "A turn was undone after the goal had finished, and nothing has been checked since."
+
+// UndoneSinceDone reports whether the last step is an undo that follows the goal's finish.
+func (h History) UndoneSinceDone() bool {
+	return h.Steps[0].Step == checkpoint.StepUndo && slices.ContainsFunc(h.Steps, func(s Step) bool { return s.Step == checkpoint.StepDone })
+}
 
 // Span is what a step changed, the agent's own commits included and goal's own files not.
 func (h History) Span(step Step) (git.Range, error) {
@@ -199,6 +213,9 @@ func (h History) Span(step Step) (git.Range, error) {
 // Whole is what the goal has changed, from before its first turn.
 func (h History) Whole() (git.Range, error) {
 	span, err := h.Span(h.Steps[h.first()])
+	if oldest := h.Steps[h.first()]; err == nil && oldest.Turn > 1 && h.Repo.Shallow() {
+		err = lifecycle.Stopf(lifecycle.Invalid, "this shallow clone lacks the turns before turn %d: run `git fetch --unshallow`", oldest.Turn)
+	}
 	span.To = h.Steps[0].Commit
 	return span, err
 }

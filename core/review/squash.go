@@ -9,6 +9,7 @@ import (
 	"goal/core/git"
 	"goal/core/lifecycle"
 	"goal/core/progress"
+	"goal/core/text"
 	"goal/core/workspace"
 )
 
@@ -109,11 +110,17 @@ func (h History) tip() (oldest git.Commit, err error) {
 }
 
 func (h History) summary(done checkpoint.Message, subject string) checkpoint.Message {
-	objective, _, _ := strings.Cut(done.Body, "\n\n")
+	objective, evidence, _ := strings.Cut(done.Body, "\n\n")
 	if subject == "" {
 		subject = objective
 	}
-	message := checkpoint.Message{Subject: subject, Body: done.Body + "\n", Name: done.Name, ID: done.ID, Step: checkpoint.StepDone}
+	if h.UndoneSinceDone() {
+		evidence = Outdated
+	}
+	if text.Line(subject, checkpoint.SubjectWidth) != objective {
+		evidence = objective + "\n\n" + evidence
+	}
+	message := checkpoint.Message{Subject: subject, Body: evidence + "\n", Name: done.Name, ID: done.ID, Step: checkpoint.StepDone}
 	for _, step := range slices.Backward(h.Steps) {
 		if step.Turn > 0 || step.Undoes > 0 {
 			message.Body += "\n- " + step.Subject

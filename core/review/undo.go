@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"goal/core/checkpoint"
+	"goal/core/event"
 	"goal/core/git"
 	"goal/core/lifecycle"
 	"goal/core/state"
@@ -19,7 +20,7 @@ import (
 
 // Undo takes back a turn with a new commit, or the last one that changed files
 // and still stands for zero. The caller must own the work tree.
-func (h History) Undo(ctx context.Context, number int) (undone Step, err error) {
+func (h History) Undo(ctx context.Context, number int, emit event.Sink) (undone Step, err error) {
 	if operation := h.Repo.Operation(); operation != "" {
 		return undone, &checkpoint.BusyError{Operation: operation}
 	}
@@ -48,7 +49,40 @@ func (h History) Undo(ctx context.Context, number int) (undone Step, err error) 
 	if err != nil {
 		return undone, errors.Join(err, h.Repo.Checkout(before))
 	}
-	return undone, h.tellAgent(undone, slices.Sorted(maps.Keys(after)))
+	return undone, errors.Join(h.giveBack(undone, before, emit), h.tellAgent(undone, slices.Sorted(maps.Keys(after))))
+}
+
+// giveBack makes uncommitted again the user's work that a turn took with a file.
+// Where that file has changed since, or in another clone, it says where the work is.
+func (h History) giveBack(undone Step, replaced map[string]git.Blob, emit event.Sink) error {
+	if undone.Saved == "" {
+		return nil
+	}
+	snapshot := h.Repo.Resolve(undone.Saved)
+	if snapshot == "" {
+		emit.Warn("The turn had also taken uncommitted work, which is now only in %.7s.", undone.Commit)
+		return nil
+	}
+	saved, err := h.Repo.Changes("", snapshot)
+	since, sinceErr := h.Repo.Changes(undone.Commit, "HEAD~")
+	if err := errors.Join(err, sinceErr); err != nil {
+		return err
+	}
+	work, moved := git.After(saved), git.After(since)
+	for _, path := range slices.Sorted(maps.Keys(work)) {
+		_, taken := replaced[path]
+		_, changed := moved[path]
+		if taken && changed {
+			emit.Warn("The turn had also taken your uncommitted work in %s. Your version is in %s.", path, undone.Saved)
+		}
+		if !taken || changed {
+			delete(work, path)
+		}
+	}
+	if len(work) > 0 {
+		emit.Notice("Your own work in %s is uncommitted again.", text.List(slices.Sorted(maps.Keys(work))))
+	}
+	return h.Repo.Checkout(work)
 }
 
 // inTheWay lists what git does not have, and would be lost if these files of HEAD were replaced.
@@ -124,7 +158,7 @@ func (h History) tellAgent(undone Step, paths []string) error {
 		if g == nil || g.Progress.ID != undone.ID {
 			return err
 		}
-		thread, g.Progress.Claim, g.Progress.Trees = g.Thread(), "", nil
+		thread, g.Progress.Claim, g.Progress.Check, g.Progress.Trees = g.Thread(), "", "", nil
 		return v.Save(g.Name, g.Record)
 	})
 	if err != nil || thread == "" {

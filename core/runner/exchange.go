@@ -19,19 +19,73 @@ import (
 	"goal/core/workspace"
 )
 
+// head is the commit to share. It fails where HEAD holds what nobody has agreed to share.
+func (s *sharing) head() (git.Head, error) {
+	head, err := s.Repo.Head()
+	if err != nil {
+		return head, err
+	}
+	v, err := s.Refresh()
+	if err != nil {
+		return head, err
+	}
+	stop := &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Next: "put the branch right, then `goal resume` and `goal run --push`"}
+	switch smuggled := v.Smuggled(); {
+	case s.Astray() != "":
+		stop.Text = s.Astray()
+	case head.Branch != s.branch:
+		stop.Text, stop.Next = "the work tree has left the branch on which the run began", "`goal run --push` shares the branch that is checked out"
+	case len(smuggled) > 0:
+		stop.Text, stop.Next = "a held edit of "+text.List(smuggled)+" is committed", "`goal accept` or `goal reject`, then `goal run --push`"
+	default:
+		return head, nil
+	}
+	stop.Text = "nothing more is pushed: " + stop.Text
+	return head, stop
+}
+
 // pull merges what others have pushed. On a conflict it changes nothing.
 func (s *sharing) pull(ctx context.Context) error {
 	if err := s.online(ctx, s.remote.Fetch); err != nil {
 		return err
 	}
 	// git merges nothing over a file of goal's that waits for its commit.
-	if _, err := s.read(ctx); err != nil {
+	v, err := s.read(ctx)
+	if err != nil {
 		return err
+	}
+	if _, err := s.head(); err != nil {
+		return err
+	}
+	var before *workspace.Goal
+	if s.inHand != "" {
+		before, _ = v.Goal(s.inHand) // A broken one has no conversation going.
 	}
 	if err := s.remote.Merge(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
+	if err := s.passOnSaid(before); err != nil {
+		return err
+	}
 	return s.recheck(ctx)
+}
+
+// passOnSaid gives the open conversation what was said to its goal in another clone.
+func (s *sharing) passOnSaid(before *workspace.Goal) error {
+	if before == nil {
+		return nil
+	}
+	return s.Update(func(v *workspace.View) error {
+		g, _ := v.Goal(before.Name) // The next pass reports a broken one.
+		if g == nil || g.Progress.ID != before.Progress.ID {
+			return nil
+		}
+		var err error
+		for _, said := range g.Progress.SaidSince(before.Progress) {
+			err = errors.Join(err, v.Post(g.Thread(), said))
+		}
+		return err
+	})
 }
 
 // recheck runs the checks of the goals that are done here but not on the remote,
@@ -102,7 +156,7 @@ func (s *sharing) push(ctx context.Context, name string) error {
 		}
 	}
 	for try := range remote.Races {
-		head, err := s.Repo.Head()
+		head, err := s.head()
 		if err != nil || s.remote.Has(head.Commit) {
 			return err
 		}

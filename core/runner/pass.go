@@ -85,6 +85,9 @@ func (p *pass) isAside(name string) bool {
 
 // attempt takes a task's step, and notes what came of it. Its error ends the run.
 func (p *pass) attempt(ctx context.Context, t task) error {
+	if p.heldBack(t.name) {
+		return nil
+	}
 	if err := p.serve(true); err != nil {
 		return err
 	}
@@ -122,6 +125,19 @@ func (p *pass) attempt(ctx context.Context, t task) error {
 	}
 	p.worked = true
 	return nil
+}
+
+// heldBack reports whether another's turn has left the work tree unfit for a name, and says so.
+func (p *pass) heldBack(name string) bool {
+	astray := p.Astray() != ""
+	if astray {
+		p.stops.setAside(name, p.stamp(name), &lifecycle.Stop{
+			Reason: lifecycle.NeedsPerson, Text: "Not worked on, since another turn has left the branch in need of a person",
+			Next: "put the branch right, then `goal resume`", Known: true,
+		})
+		p.worked = true
+	}
+	return astray
 }
 
 // outcome is how a step ended. Its error concerns only the step's own name.

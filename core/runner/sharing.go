@@ -25,6 +25,8 @@ const lastPushTimeout = 30 * time.Second
 type sharing struct {
 	*runner
 	remote *remote.Remote
+	// branch is the one that was checked out when the run began, if any.
+	branch string
 	// keeper renews the leases until the run begins to end.
 	keeper sync.WaitGroup
 	// leased is the names that this run has claimed.
@@ -47,7 +49,11 @@ func (r *runner) startSharing(ctx context.Context, v *workspace.View) error {
 	if err != nil {
 		return err
 	}
-	s := &sharing{runner: r, remote: origin, leased: map[string]bool{}, every: min(max(v.Defaults.Lease/4, idlePoll), time.Minute)}
+	head, err := r.Repo.Head()
+	if err != nil {
+		return err
+	}
+	s := &sharing{runner: r, remote: origin, branch: head.Branch, leased: map[string]bool{}, every: min(max(v.Defaults.Lease/4, idlePoll), time.Minute)}
 	r.share, r.goals.Count, r.goals.Deliver = s, s.count, s.deliver
 	s.keeper.Go(func() {
 		if err := origin.Keep(ctx); err != nil {
@@ -81,6 +87,9 @@ func (s *sharing) around(ctx context.Context, t task, step func() outcome) (outc
 	}
 	if err := s.keepOnly(ctx, s.inHand, t.name); err != nil {
 		return outcome{}, err
+	}
+	if _, err := s.head(); err != nil {
+		return outcome{}, s.failure(ctx, t.name, err)
 	}
 	if !t.local && !s.leased[t.name] {
 		// The last holder may have moved it on, so the step is left to the next pass.
@@ -137,7 +146,7 @@ func (s *sharing) count(ctx context.Context, g *workspace.Goal) error {
 // deliver pushes a done commit onto the very commit that was checked. It may yet
 // be taken back, so nothing is committed on top of it meanwhile.
 func (s *sharing) deliver(ctx context.Context, _ string) error {
-	head, err := s.Repo.Head()
+	head, err := s.head()
 	if err != nil {
 		return err
 	}

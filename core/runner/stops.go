@@ -40,6 +40,10 @@ func (s *stops) report(name string, stop *lifecycle.Stop) {
 	if last != nil && (*last == *stop || name != "" && last.Reason == stop.Reason && (stop.Reason == lifecycle.Finished || stop.Reason == lifecycle.HeldElsewhere)) {
 		return
 	}
+	// A goal is cleared in its own work tree a moment before it is here.
+	if last != nil && *last == *cleared && strings.HasPrefix(stop.Text, "Cleared") {
+		return
+	}
 	s.told[name] = stop
 	_, aside := s.aside[name]
 	known := stop.Known || name != "" && !s.worked[name] && !aside
@@ -61,7 +65,7 @@ func (s *stops) drop(name string) {
 // noteCapped tells of the run's own limit once, however many goals it holds back.
 func (s *stops) noteCapped(name string) {
 	if s.capped == nil {
-		s.capped = &lifecycle.Stop{Reason: lifecycle.Limited, Text: "Active: this run has had its --turns", Next: "`goal run` carries on", Known: true}
+		s.capped = &lifecycle.Stop{Reason: lifecycle.Limited, Text: "Active, but this run has reached its own --turns", Next: "the next `goal run` carries on", Known: true}
 		s.report(name, s.capped)
 	} else if s.told[name] != s.capped {
 		s.drop(name)

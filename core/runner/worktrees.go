@@ -33,6 +33,9 @@ func (r *runner) wantsWorktree(g *workspace.Goal) bool {
 
 // launch starts a goal's nested run. Its error ends this run.
 func (p *pass) launch(ctx context.Context, g *workspace.Goal) error {
+	if !worktree.Exists(p.Workspace, g.Name) && p.heldBack(g.Name) {
+		return nil
+	}
 	if err := p.serve(true); err != nil {
 		return err
 	}

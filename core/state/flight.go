@@ -43,5 +43,19 @@ func (s *Store) InFlight() bool {
 // BeginFlight records the turn that is about to run.
 func (s *Store) BeginFlight(f Flight) error { return write(s.path("flight.json"), f) }
 
+// KeepFlying notes that the turn in flight is still alive.
+func (s *Store) KeepFlying() {
+	_ = os.Chtimes(s.path("flight.json"), time.Time{}, time.Now()) // There may be none.
+}
+
+// LastFlying is when the turn in flight was last known to be alive.
+func (s *Store) LastFlying() (time.Time, error) {
+	info, err := os.Stat(s.path("flight.json"))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
+}
+
 // EndFlight records that the turn has been dealt with.
 func (s *Store) EndFlight() error { return remove(s.path("flight.json")) }

@@ -73,6 +73,9 @@ func (s *Store) Own(ctx context.Context, runner Runner) (*Ownership, error) {
 	}
 	previous, err := read[Runner](s.path("runner.json"))
 	if err == nil && previous.Marker != "" {
+		if proc.Outlived(previous.Marker) {
+			s.KeepFlying()
+		}
 		err = proc.Reap(previous.Marker)
 	}
 	if err == nil {

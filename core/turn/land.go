@@ -40,10 +40,13 @@ func (l *landing) land() error {
 	}); err != nil {
 		return err
 	}
-	if changes != nil && l.t.Derailed == "" {
-		if err := l.commit(changes, request); err != nil {
-			return err
-		}
+	if l.t.Derailed != "" {
+		err = l.reverse(changes)
+	} else if changes != nil {
+		err = l.commit(changes, request)
+	}
+	if err != nil {
+		return err
 	}
 	if l.flight.Thread != "" {
 		if err := l.Store.ChangeThread(l.flight.Thread, l.noteInThread); err != nil {
@@ -95,10 +98,7 @@ func (l *landing) scan() (*checkpoint.Changes, error) {
 		return nil, err
 	}
 	if changes.Derailed != "" {
-		refs, err := changes.Rescue()
-		l.t.Derailed = fmt.Sprintf("%s during the turn, so nothing was committed. The commits and files from before and after it are in %s.%s",
-			changes.Derailed, text.List(refs), l.earlierWork())
-		return changes, err
+		return changes, l.derail(changes)
 	}
 	protected := changes.Strayed(git.Matcher(l.flight.Protect))
 	if len(changes.Own) > 0 {
@@ -125,7 +125,8 @@ func (l *landing) scan() (*checkpoint.Changes, error) {
 // nameBystanders says what became of the files that are not simply the turn's.
 func (l *landing) nameBystanders(changes *checkpoint.Changes) error {
 	if len(changes.Shared) > 0 {
-		l.remark("The turn changed or committed files that held uncommitted work of the user's, so it takes them: %s.%s",
+		l.t.Message.Saved = l.flight.Baseline.Saved
+		l.remark("The turn changed or committed files that held uncommitted work, so it takes them whole: %s.%s",
 			text.List(changes.Shared), l.earlierWork())
 	}
 	byReason := map[string][]string{}
@@ -135,15 +136,20 @@ func (l *landing) nameBystanders(changes *checkpoint.Changes) error {
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		l.remark("Left out because %s: %s.", reason, text.List(byReason[reason]))
 	}
+	if l.t.Stranded = changes.Stranded; len(changes.Stranded) > 0 {
+		l.remark("No checkpoint can hold the work inside %s, since that is in another repository.", text.List(changes.Stranded))
+		l.tell("Your work in %s cannot be committed here, and the goal cannot finish until it is. In a submodule, commit it there. "+
+			"In a repository that you made, remove its .git; if it is no part of the work, delete it.", text.List(changes.Stranded))
+	}
 	if len(changes.Lost) == 0 {
 		return nil
 	}
 	command, err := changes.Recovery()
 	if command != "" {
-		l.remark("The turn wiped out uncommitted work of the user's: %s. To get it back:\n  %s", text.List(changes.Lost), strings.ReplaceAll(command, "\n", "\n  "))
+		l.remark("The turn wiped out uncommitted work: %s. To get it back:\n  %s", text.List(changes.Lost), strings.ReplaceAll(command, "\n", "\n  "))
 	}
 	if gone := changes.Unrecoverable(); len(gone) > 0 {
-		l.remark("The turn removed files of the user's of which no copy could be kept: %s.", text.List(gone))
+		l.remark("The turn removed uncommitted files of which no copy could be kept: %s.", text.List(gone))
 	}
 	l.tell("You removed uncommitted work of the user's. Do not reset, stash or clean.")
 	return err
@@ -253,9 +259,9 @@ func (l *landing) settle(v *workspace.View, changes *checkpoint.Changes) error {
 	}
 	switch {
 	case t.Refusal != nil, t.Derailed != "":
-		record.SetUnfinished(changes.Paths)
+		record.SetUnfinished(slices.Concat(changes.Paths, changes.Stranded))
 	case t.After != "":
-		record.SetUnfinished(nil)
+		record.SetUnfinished(changes.Stranded)
 		v.Published(name)
 	}
 	if t.Fault == nil {

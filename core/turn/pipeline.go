@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"goal/core/agent"
 	"goal/core/checkpoint"
@@ -41,6 +42,9 @@ type Pipeline struct {
 	announced map[string]bool
 	// startedAfresh is set from the loss of a conversation until a turn has ended.
 	startedAfresh bool
+	// astray is how a turn derailed, and astraySince the last command before that.
+	astray      string
+	astraySince time.Time
 	// transcribed is how many bytes of transcript have been written since they were pruned.
 	transcribed int64
 }

@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"errors"
+	"time"
 
 	"goal/core/checkpoint"
 	"goal/core/config"
@@ -11,6 +12,9 @@ import (
 	"goal/core/state"
 	"goal/core/workspace"
 )
+
+// dying is how long an agent may go on writing after its runner's last sign of life.
+const dying = 10 * time.Second
 
 // Recover lands the turn that a crash left in flight, if there is one.
 func (p *Pipeline) Recover(ctx context.Context) error {
@@ -29,10 +33,23 @@ func (p *Pipeline) Recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if flight.Baseline != nil {
+		alive, err := p.Store.LastFlying()
+		if err != nil {
+			return err
+		}
+		if flight.Baseline, err = flight.Baseline.Until(p.Repo, alive.Add(dying)); err != nil {
+			return err
+		}
+		// A crash in the landing must not make the time in between the turn's.
+		if err := p.Store.BeginFlight(*flight); err != nil {
+			return err
+		}
+	}
 	job := Job{Name: flight.Name, ID: record.Progress.ID, Subject: crashed{flight: flight}}
 	t := &Turn{Cut: errors.New("the runner died"), Keep: flight.Message != nil, putBack: map[string]bool{}}
 	emit := p.Emit.For(flight.Name)
-	emit.Notice("The last run ended in the middle of %s %d of %s. That is not run again; what it did is kept.", flight.Step, flight.Number, flight.Name)
+	emit.Notice("The last run ended in the middle of %s %d of %s. That is checkpointed now, and not run again.", flight.Step, flight.Number, flight.Name)
 	dog := p.watchdog(ctx, flight.Name, config.Limits{}, job.Subject.Watch)
 	defer dog.stop()
 	if err := (&landing{p, job, *flight, t, dog, emit}).land(); err != nil || flight.Step != checkpoint.StepTick {

@@ -60,6 +60,7 @@ func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limi
 				return
 			case <-changed:
 			case <-ticker.C:
+				p.Store.KeepFlying()
 			case <-d.poke:
 			}
 			changed = p.Watcher.Changed()

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"goal/core/checkpoint"
 	"goal/core/config"
@@ -73,6 +74,12 @@ func (v *View) Goal(name string) (*Goal, error) {
 	}
 	g.Progress = lifecycle.Retarget(g.Progress, g.Aim.Digest())
 	g.Facts.Goal, g.Facts.Progress = parsed, g.Progress
+	for other := range v.ledger.Files {
+		if other != file && strings.HasPrefix(other, GoalDir) {
+			g.Facts.Name = name
+			break
+		}
+	}
 	return g, nil
 }
 

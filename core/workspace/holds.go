@@ -31,26 +31,43 @@ func (h Hold) Name() string {
 func (v *View) Holds() (holds []Hold) {
 	for file, version := range v.ledger.Files {
 		if version.Held {
-			holds = append(holds, Hold{File: file, Change: describe(file, version)})
+			holds = append(holds, Hold{File: file, Change: v.describe(file, version)})
 		}
 	}
 	slices.SortFunc(holds, func(a, b Hold) int { return cmp.Compare(a.File, b.File) })
 	return holds
 }
 
-func describe(file string, version state.Version) string {
-	keys, err := config.ChangedKeys(version.Accepted, version.Seen)
-	switch {
+// Smuggled lists the held files that HEAD has as they are, which a turn with no checkpoint leaves so.
+func (v *View) Smuggled() (files []string) {
+	for _, hold := range v.Holds() {
+		if v.w.isCommitted(hold.File) {
+			files = append(files, hold.File)
+		}
+	}
+	return files
+}
+
+func (v *View) describe(file string, version state.Version) string {
+	keys, _ := config.ChangedKeys(version.Accepted, version.Seen) // A file that does not parse has a problem.
+	switch problem := v.Problem(file); {
 	case version.Seen == nil:
 		return "deleted"
 	case path.Dir(file) == PlanDir:
 		return "edited"
-	case err != nil:
-		return "does not parse"
+	case problem != nil:
+		return fmt.Sprintf("to be mended first: %v", problem)
+	}
+	show := func(content []byte, key config.Key) string {
+		// A key that a goal leaves out has the repository's default.
+		if inherited := config.Show(v.Accepted(checkpoint.ConfigFile), key); inherited != "" && version.Accepted != nil && path.Dir(file) == GoalDir {
+			return cmp.Or(config.Show(content, key), inherited)
+		}
+		return cmp.Or(config.Show(content, key), "unset")
 	}
 	changes := make([]string, len(keys))
 	for i, key := range keys {
-		changes[i] = fmt.Sprintf("%s: %s → %s", key, cmp.Or(config.Show(version.Accepted, key), "unset"), cmp.Or(config.Show(version.Seen, key), "unset"))
+		changes[i] = fmt.Sprintf("%s: %s → %s", key, show(version.Accepted, key), show(version.Seen, key))
 	}
 	if version.Accepted == nil {
 		return "new file, " + strings.Join(changes, "; ")

@@ -69,6 +69,9 @@ func (v *View) Own(name string, changes *checkpoint.Changes, written []byte) (ch
 			contents[file] = v.Accepted(file)
 		}
 	}
+	for _, file := range v.Smuggled() {
+		contents[file] = v.Accepted(file)
+	}
 	if written == nil {
 		return contents, nil
 	}

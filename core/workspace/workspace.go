@@ -76,6 +76,9 @@ func (v *View) Linked(dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	if repo.Dir == v.w.Repo.Dir {
+		return nil, lifecycle.Stopf(lifecycle.Invalid, "%s is not a work tree of its own: unset GIT_DIR if it is set, or else remove that directory", dir)
+	}
 	w, defaults := v.w, v.accepted(checkpoint.ConfigFile)
 	return &Workspace{
 		Repo: repo, Store: state.New(repo.Dir), Session: w.Session, Clock: w.Clock,
@@ -158,9 +161,14 @@ func (w *Workspace) ignores(path string) (bool, error) {
 	return ignored, nil
 }
 
+// IsUncommitted reports whether git status lists a file, or cannot say.
+func (w *Workspace) IsUncommitted(file string) bool {
+	status, err := w.Repo.Status(file)
+	return err != nil || len(status.Entries) > 0
+}
+
 // isCommitted reports whether a file is known to be as HEAD has it.
 func (w *Workspace) isCommitted(file string) bool {
-	ignored, ignoring := w.ignores(file)
-	status, err := w.Repo.Status(file)
-	return errors.Join(ignoring, err) == nil && !ignored && len(status.Entries) == 0
+	ignored, err := w.ignores(file)
+	return err == nil && !ignored && !w.IsUncommitted(file)
 }

@@ -100,8 +100,8 @@ func TestReports(t *testing.T) {
 		t.Errorf("a bare status gave %+v", p)
 	}
 	for _, script := range []string{"echo done >", `echo '{"status":"finished"}' >`, "mkfifo", "head -c 2000000 /dev/zero >"} {
-		if p := play(t, script+` "$GOAL_REPORT"`); p.err != nil || p.Report != nil || len(p.texts[plugins.EventNotice]) != 1 {
-			t.Errorf("%s: got %+v, want one notice and no report", script, p)
+		if p := play(t, script+` "$GOAL_REPORT"`); p.err == nil || !strings.Contains(p.err.Error(), "GOAL_REPORT") {
+			t.Errorf("%s: got %+v, want a failure", script, p)
 		}
 	}
 }

@@ -49,7 +49,8 @@ func (e *engine) Turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 	}
 	report, err := readReport(reportPath)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		emit(plugins.Event{Kind: plugins.EventNotice, Text: fmt.Sprintf("ignored GOAL_REPORT: %v", err)})
+		// Taken for no report, a question or a refusal could pass for a claim.
+		return plugins.Result{}, fmt.Errorf("the report in GOAL_REPORT cannot be used: %w", err)
 	}
 	return plugins.Result{Report: report, Text: stdout.text()}, nil
 }

@@ -1,0 +1,24 @@
+package progress
+
+import "slices"
+
+// Join settles a conflict between the file of the clone that works on a goal and
+// that of a clone where someone only spoke to it or edited it. It returns nil for any other.
+func Join(working, other []byte) []byte {
+	ours, err := Decode(working)
+	theirs, theirsErr := Decode(other)
+	if err != nil || theirsErr != nil || ours.ID != theirs.ID || ours.Outcome != nil || theirs.Outcome != nil || ours.Loop != nil || theirs.Turns > ours.Turns {
+		return nil
+	}
+	if news := theirs.SaidSince(ours); len(news) > 0 {
+		ours.Said, ours.Claim = append(ours.Said, news...), ""
+	}
+	ours.Revision, ours.Counters = max(ours.Revision, theirs.Revision)+1, ours.AtLeast(theirs.Counters)
+	joined, _ := ours.Encode() // What has just been decoded encodes.
+	return joined
+}
+
+// SaidSince is what the user has said that an earlier version of the file lacks.
+func (p Progress) SaidSince(earlier Progress) []string {
+	return slices.DeleteFunc(slices.Clone(p.Said), func(said string) bool { return slices.Contains(earlier.Said, said) })
+}
