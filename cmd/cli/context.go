@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/user"
 	"strconv"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -80,9 +79,6 @@ func session(cmd *cli.Command) string {
 	}
 	return cmp.Or(os.Getenv("USER"), "user "+strconv.Itoa(os.Getuid()))
 }
-
-// words joins arguments, so that text needs no quotes.
-func words(args []string) string { return strings.TrimSpace(strings.Join(args, " ")) }
 
 // say prints a line of goal's own, which may quote a user's text.
 func (a *app) say(format string, args ...any) {

@@ -22,7 +22,9 @@ func (a *app) editCommand() *cli.Command {
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "plan", Usage: "edit the goal's plan"}},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
-			file, err := c.Edit(ctx, cmd.Args().First(), cmd.Bool("plan"), a.editor)
+			file, err := c.Edit(ctx, cmd.Args().First(), cmd.Bool("plan"), func(file string, content []byte, check func([]byte) error) ([]byte, error) {
+				return a.editor(ctx, file, content, check)
+			})
 			if err == nil && file == "" {
 				a.say("Nothing was changed.")
 			} else if err == nil {
@@ -34,7 +36,7 @@ func (a *app) editCommand() *cli.Command {
 }
 
 // editor opens a copy until it is valid, or until the user leaves it as it was.
-func (a *app) editor(file string, content []byte, check func([]byte) error) ([]byte, error) {
+func (a *app) editor(ctx context.Context, file string, content []byte, check func([]byte) error) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "goal-edit-")
 	if err != nil {
 		return nil, err
@@ -55,12 +57,25 @@ func (a *app) editor(file string, content []byte, check func([]byte) error) ([]b
 		if problem == nil {
 			return edited, os.RemoveAll(dir)
 		}
-		if !a.terminal || bytes.Equal(edited, last) {
+		if !a.terminal || bytes.Equal(edited, last) || !a.willMend(ctx, problem) {
 			return nil, fmt.Errorf("%w\nNothing was changed. Your draft is in %s", problem, draft)
 		}
-		a.say("%v\nPress Enter to mend it.", problem)
-		_, _ = fmt.Scanln() // Whatever is typed means the same.
 		last = edited
+	}
+}
+
+func (a *app) willMend(ctx context.Context, problem error) bool {
+	a.say("%v\nPress Enter to mend it, or Ctrl-C to give up.", problem)
+	entered := make(chan struct{})
+	go func() {
+		defer close(entered)
+		_, _ = fmt.Scanln() // Whatever is typed means the same.
+	}()
+	select {
+	case <-entered:
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 

@@ -18,7 +18,7 @@ func loopNameFlag() cli.Flag { return &cli.StringFlag{Name: "name", Usage: "call
 func tickFlags() []cli.Flag {
 	return append([]cli.Flag{
 		loopNameFlag(), positive("ticks", "end after `N` ticks (default: loops.ticks)"), engineFlag(), modelFlag(), allowFlag(),
-		&cli.StringFlag{Name: "mode", Usage: "run ticks in `MODE`, in this checkout only", DefaultText: "that of goal mode"},
+		&cli.StringFlag{Name: "mode", Aliases: []string{"permission"}, Usage: "run ticks in `MODE`, in this checkout only", DefaultText: "that of goal mode"},
 	}, startFlags()...)
 }
 
@@ -67,7 +67,9 @@ goal schedule 6h "update the dependencies" --mode auto`,
 		Flags: append([]cli.Flag{&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"}}, tickFlags()...),
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
 			keys := fileKeys{cmd: cmd}
-			if when := cmd.Args().First(); isInterval(when) {
+			if when := cmd.Args().First(); cmd.NArg() > 5 && strings.Trim(when, "0123456789*/,-") == "" {
+				return usagef(cmd, `put the timetable in quotes, as in: goal schedule "0 9 * * 1-5" PROMPT`)
+			} else if isInterval(when) {
 				keys.set(config.KeyKind, config.Text(string(config.KindSchedule)))
 				keys.set(config.KeyEvery, config.Text(when))
 			} else {
@@ -88,7 +90,7 @@ goal remind "tomorrow 9:00" "review the night's work"`,
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
 			at, err := config.ParseWhen(cmd.Args().First(), a.clock.Now())
 			if err != nil {
-				return usagef(cmd, "%v", err)
+				return usagef(cmd, "%v; one with a space needs its quotes", err)
 			}
 			keys := fileKeys{cmd: cmd}
 			keys.set(config.KeyAt, config.Time(at))
@@ -98,9 +100,11 @@ goal remind "tomorrow 9:00" "review the night's work"`,
 }
 
 func (a *app) arm(ctx context.Context, cmd *cli.Command, c control.Control, kind config.LoopKind, keys fileKeys, prompt []string) (err error) {
-	loop := control.NewLoop{Kind: kind, Name: cmd.String("name"), Thread: cmd.String("thread"), Prompt: words(prompt)}
-	if loop.Prompt == "" {
-		return usagef(cmd, "goal %s takes %s", cmd.Name, cmd.ArgsUsage)
+	loop := control.NewLoop{Kind: kind, Name: cmd.String("name"), Thread: cmd.String("thread")}
+	if loop.Prompt, err = a.text(cmd, prompt); err != nil {
+		return err
+	} else if loop.Prompt == "" {
+		return usagef(cmd, "%s takes %s", cmd.Name, cmd.ArgsUsage)
 	}
 	if cmd.IsSet("ticks") {
 		keys.set(config.KeyTicks, config.Int(int64(cmd.Int("ticks"))))

@@ -36,7 +36,7 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON event a line"},
 			&cli.BoolFlag{Name: "push", Usage: "push every checkpoint, and lease each goal on the remote"},
 			positive("jobs", "work on up to `N` goals at once, in their own work trees"),
-			&cli.StringFlag{Name: "permission", Usage: "work on every goal in `MODE`", Sources: cli.EnvVars(permissionVariable)},
+			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work on every goal in `MODE`", Sources: cli.EnvVars(permissionVariable)},
 			// These two are how a detached run is told what its parent would have done.
 			&cli.BoolFlag{Name: "patient", Hidden: true},
 			&cli.BoolFlag{Name: "stay", Hidden: true},

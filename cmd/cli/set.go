@@ -13,10 +13,12 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
+	"goal/core/checkpoint"
 	"goal/core/config"
 	"goal/core/control"
 	"goal/core/lifecycle"
 	"goal/core/setup"
+	"goal/core/text"
 	"goal/core/workspace"
 	"goal/plugins"
 )
@@ -39,7 +41,7 @@ goal set --update --turns 40`,
 			&cli.StringFlag{Name: "name", Usage: "call the goal `NAME`, and add it beside any others"},
 			&cli.StringFlag{Name: "file", Usage: "read the objective, or a whole .toml goal, from `FILE` (- for standard input)", TakesFile: true},
 			engineFlag(), modelFlag(), allowFlag(),
-			&cli.StringFlag{Name: "permission", Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
+			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
 			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge", Validator: func(name string) error { return misspeltEngine(name) }},
 			&cli.BoolFlag{Name: "plan", Usage: "have a plan written first, and wait for goal approve"},
 			&cli.StringSliceFlag{Name: "after", Usage: "wait until the goal `NAME` is done"},
@@ -95,15 +97,25 @@ func (a *app) set(ctx context.Context, cmd *cli.Command, c control.Control) erro
 	if err != nil {
 		return err
 	}
+	v, err := c.Look()
+	if err != nil {
+		return err
+	}
 	if goal.Update {
 		a.say("Updated %s.", workspace.GoalPath(name))
-		return a.start(ctx, cmd, c, name)
+	} else {
+		a.say("Set %s in %s.", name, workspace.GoalPath(name))
 	}
-	a.say("Set %s in %s.", name, workspace.GoalPath(name))
-	if v, err := c.Look(); err != nil {
-		return err
-	} else if g, _ := v.Goal(name); g != nil && !g.Worktree {
-		a.say("A turn commits whatever changes while it runs. To keep working alongside, use --worktree.")
+	if g, _ := v.Goal(name); g != nil { // A live runner may have finished it already.
+		for _, check := range g.Checks {
+			a.say("It is done only when `%s` passes.", text.Line(check, helpWidth))
+		}
+		if v.Has(checkpoint.ConfigFile) && !goal.Update && c.IsUncommitted(checkpoint.ConfigFile) {
+			a.say("Commit %s, or other clones and CI will work without it.", checkpoint.ConfigFile)
+		}
+		if !g.Worktree && !goal.Update {
+			a.say("A turn commits whatever changes while it runs. To keep working alongside, use --worktree.")
+		}
 	}
 	return a.start(ctx, cmd, c, name)
 }
@@ -173,7 +185,7 @@ func (a *app) newGoal(cmd *cli.Command) (goal control.NewGoal, err error) {
 		goal.Source = file
 	}
 	keys := fileKeys{cmd: cmd}
-	if err := objective(cmd, &keys); err != nil {
+	if err := a.objective(cmd, &keys); err != nil {
 		return goal, err
 	}
 	keys.list(config.KeyCheck)
@@ -217,9 +229,11 @@ func modeOf(cmd *cli.Command, flag string) (plugins.Mode, error) {
 
 func isWholeGoal(file string) bool { return filepath.Ext(file) == ".toml" }
 
-func objective(cmd *cli.Command, keys *fileKeys) error {
-	given, file := words(cmd.Args().Slice()), cmd.String("file")
-	switch {
+func (a *app) objective(cmd *cli.Command, keys *fileKeys) error {
+	given, err := a.text(cmd, cmd.Args().Slice())
+	switch file := cmd.String("file"); {
+	case err != nil:
+		return err
 	case given != "" && file != "":
 		return usagef(cmd, "give the objective as text or with --file, not both")
 	case given == "" && file == "" && cmd.Bool("update"):

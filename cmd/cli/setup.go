@@ -31,7 +31,7 @@ func (a *app) initCommand() *cli.Command {
 			default:
 				a.say("Wrote %s. A goal is done only when `%s` passes; change `check` there if that is wrong.", checkpoint.ConfigFile, check)
 			}
-			a.say("Next: `goal doctor` tries your agent, and `goal set \"what you want\"` starts work.")
+			a.say("Next: commit it. `goal doctor` tries your agent, and `goal set \"what you want\"` starts work.")
 			return nil
 		}),
 	}
@@ -91,8 +91,8 @@ engine's own; goal doctor shows the agent's.`,
 func (a *app) engineTable(engines []setup.Engine) string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ENGINE\tAGENT\tVERSION\tMODES\tCAPABILITIES")
-	missing := "\nNot ready:"
+	fmt.Fprintln(table, "ENGINE\tAGENT\tPLUGIN\tMODES\tCAPABILITIES")
+	missing := "\nNot ready, by your personal settings alone:"
 	for _, e := range engines {
 		if e.Ready {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", e.Name, cell(e.Agent), cell(e.Version), cell(e.Modes...), cell(e.Capabilities...))

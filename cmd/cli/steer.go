@@ -11,7 +11,9 @@ import (
 
 	"goal/core/config"
 	"goal/core/control"
+	"goal/core/lifecycle"
 	"goal/core/pacing"
+	"goal/core/status"
 )
 
 func (a *app) pauseCommand() *cli.Command {
@@ -41,7 +43,11 @@ func (a *app) resumeCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			a.say("Resumed %s.", name)
+			if v, err := c.Look(); err != nil {
+				return err
+			} else if described, _ := status.Goals(c.Workspace, v, name); len(described) == 0 || described[0].Status == lifecycle.Active {
+				a.say("Resumed %s.", name)
+			}
 			return a.start(ctx, cmd, c, name)
 		}),
 	}
@@ -102,12 +108,14 @@ func (a *app) speak(ctx context.Context, cmd *cli.Command, c control.Control) er
 	}
 	args, name, thread := cmd.Args().Slice(), cmd.String("name"), cmd.String("thread")
 	// Unquoted words are all text, so only a name and one quoted text are taken for both.
-	if name == "" && thread == "" && len(args) == 2 && slices.Contains(append(v.GoalNames(), v.LoopNames()...), args[0]) {
+	if name == "" && thread == "" && len(args) > 0 && len(args) <= 2 && slices.Contains(append(v.GoalNames(), v.LoopNames()...), args[0]) {
 		name, args = args[0], args[1:]
 	}
-	message := words(args)
-	if message == "" {
-		return usagef(cmd, "there is nothing to say")
+	message, err := a.text(cmd, args)
+	if err != nil {
+		return err
+	} else if message == "" {
+		return usagef(cmd, "there is nothing to say: say takes %s", cmd.ArgsUsage)
 	}
 	if thread == "" {
 		if name, err = control.Pick(v, name, true); err != nil {

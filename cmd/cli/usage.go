@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/urfave/cli/v3"
 
 	"goal/core/config"
@@ -16,6 +16,8 @@ import (
 func usagef(cmd *cli.Command, format string, args ...any) error {
 	return &lifecycle.Stop{Reason: lifecycle.Invalid, Text: fmt.Sprintf(format, args...), Next: fmt.Sprintf("`%s --help`", cmd.FullName())}
 }
+
+var takesText = regexp.MustCompile(`OBJECTIVE|PROMPT|TEXT`)
 
 // usageError rewords what the parser says, which it gives only as text.
 func usageError(_ context.Context, cmd *cli.Command, err error, _ bool) error {
@@ -30,7 +32,7 @@ func usageError(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 	if meant := likeliest(name, flagNames(cmd)); meant != "" {
 		return usagef(cmd, "there is no flag %s here; did you mean %s?", dashed(name), dashed(meant))
 	}
-	if cmd.ArgsUsage != "" && cmd != cmd.Root() {
+	if takesText.MatchString(cmd.ArgsUsage) {
 		return usagef(cmd, "there is no flag %s here; if that is text, put it last, after --", dashed(name))
 	}
 	return usagef(cmd, "there is no flag %s here", dashed(name))
@@ -51,14 +53,17 @@ func unknownCommand(parent *cli.Command, word string) error {
 	return stop
 }
 
-// likeliest is the name that word is a slip for, or empty when none is near.
+// synonyms is what people type for a command or a flag that has another name.
+var synonyms = map[string]string{
+	"answer": "say", "steer": "say", "continue": "resume", "cancel": "stop", "watch": "status", "start": "run", "turns": "ticks",
+}
+
+// likeliest is the name that word stands for or is a slip for, or empty when none is near.
 func likeliest(word string, names []string) string {
-	word = strings.ToLower(word)
-	return config.Nearest(word, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		overlaps := min(len(word), len(name)) >= 3 && !strings.Contains(word, " ") && (strings.Contains(name, word) || strings.Contains(word, name))
-		anagram := slices.Equal(slices.Sorted(slices.Values([]rune(word))), slices.Sorted(slices.Values([]rune(name))))
-		return !overlaps && !anagram && levenshtein.ComputeDistance(word, name) > len(name)/3
-	}))
+	if slices.Contains(names, synonyms[word]) {
+		return synonyms[word]
+	}
+	return config.Likeliest(word, names)
 }
 
 func flagNames(cmd *cli.Command) (names []string) {
@@ -91,4 +96,15 @@ func (a *app) refusingLostFlags(do cli.ActionFunc) cli.ActionFunc {
 		}
 		return do(ctx, cmd)
 	}
+}
+
+// text joins arguments, so that plain words need no quotes. It refuses what the
+// shell has split off from a flag's value, as in --check go test or --protect *.go.
+func (a *app) text(cmd *cli.Command, args []string) (string, error) {
+	typed := slices.DeleteFunc(slices.Clone(a.args), func(arg string) bool { return arg == "--" })
+	together := strings.Contains(strings.Join(typed, "\x00"), strings.Join(args, "\x00"))
+	if len(args) > 1 && (!together || slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, " ") })) {
+		return "", usagef(cmd, "the text came in pieces, %q: put it in one pair of quotes, and each flag's value in its own", args)
+	}
+	return strings.TrimSpace(strings.Join(args, " ")), nil
 }

@@ -115,6 +115,7 @@ func (c colours) goalLines(g status.Goal, now time.Time) string {
 	if g.Tokens > 0 || g.MaxTokens > 0 {
 		add("Tokens", of(strconv.FormatInt(g.Tokens, 10), strconv.FormatInt(g.MaxTokens, 10), g.MaxTokens > 0))
 	}
+	add("Check", text.Line(strings.Join(g.Checks, "; "), lineWidth))
 	add("Last check", string(g.LastCheck))
 	if m := g.Metric; m != nil {
 		trend := make([]string, len(m.Kept))

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -37,6 +38,16 @@ func Nearest(word string, valid []string) string {
 		}
 	}
 	return best
+}
+
+// Likeliest is [Nearest] for a word that may be no slip at all: it is empty when no name is near.
+func Likeliest(word string, names []string) string {
+	word = strings.ToLower(fmt.Sprintf("%.64s", word))
+	return Nearest(word, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		overlaps := min(len(word), len(name)) >= 3 && !strings.Contains(word, " ") && (strings.Contains(name, word) || strings.Contains(word, name))
+		anagram := slices.Equal(slices.Sorted(slices.Values([]rune(word))), slices.Sorted(slices.Values([]rune(name))))
+		return !overlaps && !anagram && levenshtein.ComputeDistance(word, name) > len(name)/3
+	}))
 }
 
 // unlikeness is the share of letters that differ. It is halved when one name

@@ -43,6 +43,8 @@ func Pick(v *workspace.View, name string, orLoop bool) (string, error) {
 		return name, nil
 	case slices.Contains(v.PresentGoals(), name) && v.Problem(workspace.GoalPath(name)) == nil:
 		return "", lifecycle.Stopf(lifecycle.NeedsPerson, "%s was written during a turn, so it is held: `goal accept %[1]s` or `goal reject %[1]s`", name)
+	case v.Has(workspace.LoopPath(name)):
+		return "", invalid("%s is no goal: `goal stop %[1]s` cancels it, and `goal thread show %[1]s` shows it", name)
 	case name != "":
 		if problem := errors.Join(v.Problem(workspace.GoalPath(name)), v.Problem(workspace.LoopPath(name))); problem != nil {
 			return "", problem
@@ -51,7 +53,7 @@ func Pick(v *workspace.View, name string, orLoop bool) (string, error) {
 	case len(known) == 1:
 		return known[0], nil
 	case len(known) > 1:
-		return "", invalid("there are several, so name one: %s", text.List(known))
+		return "", invalid("there are several, so put a name after the command: %s", text.List(known))
 	case v.Broken() != nil:
 		return "", v.Broken()
 	}

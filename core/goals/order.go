@@ -9,6 +9,7 @@ import (
 	"goal/core/config"
 	"goal/core/lifecycle"
 	"goal/core/progress"
+	"goal/core/text"
 	"goal/core/workspace"
 )
 
@@ -87,10 +88,12 @@ func (o Order) cycleFrom(g *workspace.Goal, path []string) []string {
 	return nil
 }
 
-// DidYouMean ends a message about an unknown name with the nearest known one.
+// DidYouMean ends a message about an unknown name with the likeliest known one, or with them all.
 func DidYouMean(name string, known []string) string {
-	if nearest := config.Nearest(name, known); nearest != "" {
-		return fmt.Sprintf("; did you mean %s?", nearest)
+	if meant := config.Likeliest(name, known); meant != "" {
+		return fmt.Sprintf("; did you mean %s?", meant)
+	} else if len(known) > 0 {
+		return "; choose from " + text.List(known)
 	}
 	return ""
 }
