@@ -190,7 +190,7 @@ func (w *Worker) here() (commit, tree string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	tree, err = checkpoint.Fingerprint(w.Repo, head.Commit)
+	tree, err = w.Fingerprint(head.Commit)
 	return head.Commit, tree, err
 }
 

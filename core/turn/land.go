@@ -185,7 +185,7 @@ func (l *landing) conclude(v *workspace.View, changes *checkpoint.Changes) (*che
 	l.word(record)
 	if changes != nil {
 		t.Message.Commits = changes.Commits
-		if t.Before, err = checkpoint.Fingerprint(l.Repo, l.flight.Baseline.Head.Commit); err != nil {
+		if t.Before, err = l.Fingerprint(l.flight.Baseline.Head.Commit); err != nil {
 			return nil, err
 		}
 	}
@@ -226,7 +226,7 @@ func (l *landing) commit(changes *checkpoint.Changes, request *checkpoint.Reques
 			l.emit(event.Event{Kind: event.Checkpoint, Commit: commit, Text: t.Message.Subject, Check: t.Message.Check})
 		}
 		l.carried = changes.Next()
-		t.After, err = checkpoint.Fingerprint(l.Repo, changes.Head().Commit)
+		t.After, err = l.Fingerprint(changes.Head().Commit)
 		return err
 	}
 	ref, saving := changes.Save("unfinished", changes.Paths)

@@ -33,6 +33,8 @@ type Pipeline struct {
 
 	// carried is the baseline of a turn that follows the last one at once.
 	carried *checkpoint.Baseline
+	// fingerprint is that of the commit fingerprinted, which the next turn begins on.
+	fingerprint, fingerprinted string
 	// terms is what was last announced for each role, and saved the last ref that was.
 	terms [2]string
 	saved string
@@ -146,6 +148,18 @@ func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, err
 		emit.Warn("Too large or unreadable, so no copy is kept: %s.", text.List(baseline.Unsaved()))
 	}
 	return baseline, err
+}
+
+// Fingerprint is [checkpoint.Fingerprint], asked of git once for each commit.
+func (p *Pipeline) Fingerprint(commit string) (string, error) {
+	if p.fingerprint == "" || commit != p.fingerprinted {
+		fingerprint, err := checkpoint.Fingerprint(p.Repo, commit)
+		if err != nil {
+			return "", err
+		}
+		p.fingerprint, p.fingerprinted = fingerprint, commit
+	}
+	return p.fingerprint, nil
 }
 
 // Rest tells the pipeline that time passes or files change before the next
