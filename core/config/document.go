@@ -148,6 +148,10 @@ func (d *document) syntaxError(offset int, message string) error {
 		message = "lines end in a lone carriage return; save the file with LF or CRLF line ends"
 	case strings.HasPrefix(d.text[offset:], "\u00a0"):
 		message = "a no-break space stands outside quotes, as in text copied from a web page; type an ordinary space"
+	case strings.IndexAny(value, "“”‘’„") == 0:
+		message = `these are curly quotes, as a word processor makes them; type straight quotes, as in key = "text"`
+	case !strings.ContainsAny(value, `"'`) && Likeliest(value, []string{"true", "false"}) != "":
+		message += "; write true or false, or put text in straight quotes"
 	case strings.HasPrefix(line, "```"):
 		message = "this is a Markdown fence; remove the lines that start with ```"
 	case strings.HasPrefix(line, "<<<<<<<"):
