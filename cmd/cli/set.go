@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 	"goal/core/config"
 	"goal/core/control"
 	"goal/core/lifecycle"
-	"goal/core/setup"
 	"goal/core/text"
 	"goal/core/workspace"
 	"goal/plugins"
@@ -59,35 +57,6 @@ goal set --update --turns 40`,
 	}
 }
 
-func engineFlag() cli.Flag {
-	return &cli.StringSliceFlag{
-		Name: "engine", Usage: "use `ENGINE`; name several to move on at a usage limit", DefaultText: "claude, else codex",
-		Validator: func(given []string) error { return misspeltEngine(splitNames(given)...) },
-	}
-}
-
-// misspeltEngine refuses only a slip for a known name, since any other may be a
-// plugin of the machine that will run the goal.
-func misspeltEngine(names ...string) error {
-	known := setup.EngineNames(builtinEngines())
-	for _, name := range names {
-		if meant := likeliest(name, known); meant != "" && !strings.Contains(strings.ToLower(name), meant) {
-			return fmt.Errorf("there is no such engine; did you mean %s?", meant)
-		}
-	}
-	return nil
-}
-
-func splitNames(given []string) []string {
-	return strings.Fields(strings.ReplaceAll(strings.Join(given, " "), ",", " "))
-}
-
-func modelFlag() cli.Flag { return &cli.StringFlag{Name: "model", Usage: "use `MODEL`"} }
-
-func allowFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "allow", Usage: "allow `COMMAND` in advance, in this checkout only"}
-}
-
 func (a *app) set(ctx context.Context, cmd *cli.Command, c control.Control) error {
 	goal, err := a.newGoal(cmd)
 	if err != nil {
@@ -118,62 +87,6 @@ func (a *app) set(ctx context.Context, cmd *cli.Command, c control.Control) erro
 		}
 	}
 	return a.start(ctx, cmd, c, name)
-}
-
-// fileKeys gathers the keys that a command's flags set in a file.
-type fileKeys struct {
-	cmd     *cli.Command
-	changes []workspace.Change
-}
-
-func (k *fileKeys) set(key config.Key, value config.Value) {
-	k.changes = append(k.changes, workspace.SetKey(key, value))
-}
-
-func flagOf(key config.Key) string { return strings.ReplaceAll(string(key), "_", "-") }
-
-// text copies flags as a person would type them in the file, which checks them.
-func (k *fileKeys) text(keys ...config.Key) {
-	for _, key := range keys {
-		if k.cmd.IsSet(flagOf(key)) {
-			k.set(key, config.Text(k.cmd.String(flagOf(key))))
-		}
-	}
-}
-
-func (k *fileKeys) number(keys ...config.Key) {
-	for _, key := range keys {
-		given := k.cmd.String(flagOf(key))
-		if whole, err := strconv.ParseInt(given, 10, 64); err == nil {
-			k.set(key, config.Int(whole))
-		} else if fraction, err := strconv.ParseFloat(given, 64); err == nil {
-			k.set(key, config.Float(fraction))
-		} else {
-			k.text(key)
-		}
-	}
-}
-
-func (k *fileKeys) list(keys ...config.Key) {
-	for _, key := range keys {
-		items := k.cmd.StringSlice(flagOf(key))
-		if key == config.KeyEngine || key == config.KeyAfter {
-			items = splitNames(items)
-		}
-		if len(items) == 1 && (key == config.KeyCheck || key == config.KeyEngine) {
-			k.set(key, config.Text(items[0]))
-		} else if len(items) > 0 {
-			k.set(key, config.List(items))
-		}
-	}
-}
-
-func (k *fileKeys) switches(keys ...config.Key) {
-	for _, key := range keys {
-		if k.cmd.IsSet(flagOf(key)) {
-			k.set(key, config.Bool(k.cmd.Bool(flagOf(key))))
-		}
-	}
 }
 
 func (a *app) newGoal(cmd *cli.Command) (goal control.NewGoal, err error) {
