@@ -44,6 +44,9 @@ goal loop --on "*.go" "review what changed"           only when files change`,
 				keys.set(config.KeyEvery, config.Text(args[0]))
 				args = args[1:]
 			}
+			if len(args) == 2 && strings.Contains(args[0], " ") && isInterval(args[1]) {
+				return usagef(cmd, "the interval goes first: goal loop %s PROMPT", args[1])
+			}
 			if cmd.IsSet("when") && len(args) == cmd.NArg() {
 				return usagef(cmd, "--when needs an interval at which to run: goal loop 5m --when COMMAND PROMPT")
 			}

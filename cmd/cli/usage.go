@@ -98,12 +98,19 @@ func (a *app) refusingLostFlags(do cli.ActionFunc) cli.ActionFunc {
 	}
 }
 
-// text joins arguments, so that plain words need no quotes. It refuses what the
-// shell has split off from a flag's value, as in --check go test or --protect *.go.
+// splittable is the flags whose values the shell splits or expands, unless they are quoted.
+var splittable = []string{"--check", "--protect", "--metric", "--setup", "--notes", "--allow", "--when", "--on"}
+
+// text joins arguments, so that plain words need no quotes. It refuses what may
+// have been split off from a flag's value, as in --check go test or --protect *.go.
 func (a *app) text(cmd *cli.Command, args []string) (string, error) {
 	typed := slices.DeleteFunc(slices.Clone(a.args), func(arg string) bool { return arg == "--" })
-	together := strings.Contains(strings.Join(typed, "\x00"), strings.Join(args, "\x00"))
-	if len(args) > 1 && (!together || slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, " ") })) {
+	whole := len(args) < 2
+	for i := 0; !whole && i+len(args) <= len(typed); i++ {
+		followsValue := i >= 2 && slices.Contains(splittable, typed[i-2]) && !strings.Contains(typed[i-1], " ")
+		whole = slices.Equal(typed[i:i+len(args)], args) && !followsValue
+	}
+	if !whole {
 		return "", usagef(cmd, "the text came in pieces, %q: put it in one pair of quotes, and each flag's value in its own", args)
 	}
 	return strings.TrimSpace(strings.Join(args, " ")), nil

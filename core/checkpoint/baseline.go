@@ -39,6 +39,8 @@ type Baseline struct {
 	Ignored ByPath[bool] `json:"ignored,omitempty"`
 	// Submodules is those that held uncommitted work of the user's.
 	Submodules ByPath[bool] `json:"submodules,omitempty"`
+	// Committed is what the turn had committed before Head, which only a crash leads to.
+	Committed ByPath[git.Change] `json:"committed,omitempty"`
 	// Saved is the ref that holds Work.
 	Saved string `json:"saved,omitempty"`
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"slices"
+	"strings"
 
 	"goal/core/git"
 )
@@ -95,11 +97,34 @@ func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 			d.Staged = append(d.Staged, git.Change{Path: path, Old: entry.Head, New: entry.Index})
 		}
 	}
+	onto, stamps := c.head.Commit, map[string]stamp{}
+	hooked := !r.SkipHooks && c.repo.HasCommitHooks()
+	if hooked {
+		for path := range c.dirty {
+			stamps[path] = stampOf(c.repo, path)
+		}
+	}
 	if err := errors.Join(c.repo.Commit(ctx, d), c.restageReversed()); err != nil {
 		return "", err
 	}
-	c.head, err = c.repo.Head()
+	if c.head, err = c.repo.Head(); err == nil && hooked {
+		c.Retouched, err = c.retouched(onto, stamps)
+	}
 	return c.head.Commit, err
+}
+
+// retouched reports whether any file has been written since stamps were taken of the changed ones.
+func (c *Changes) retouched(onto string, stamps map[string]stamp) (bool, error) {
+	status, err := c.repo.Status()
+	committed, committedErr := c.repo.Changes(onto, c.head.Commit)
+	paths := slices.Collect(maps.Keys(stamps))
+	for _, entry := range status.Entries {
+		paths = append(paths, strings.TrimSuffix(entry.Path, "/"))
+	}
+	return slices.ContainsFunc(slices.AppendSeq(paths, maps.Keys(git.After(committed))), func(path string) bool {
+		before, known := stamps[path]
+		return !IsOwn(path) && (!known || before != stampOf(c.repo, path))
+	}), errors.Join(err, committedErr)
 }
 
 // Reverse commits only what undoes the agent's own commits of protected and

@@ -1,8 +1,8 @@
 package checkpoint
 
 import (
+	"errors"
 	"maps"
-	"path"
 	"strings"
 	"time"
 
@@ -16,22 +16,24 @@ func (b *Baseline) Until(repo *git.Repo, end time.Time) (*Baseline, error) {
 	if err != nil || repo.Operation() != "" {
 		return b, err
 	}
-	movedOn := false
-	if status.Head != b.Head {
-		if err := repo.Walk(status.Head.Commit, func(c git.Commit) bool {
-			movedOn = c.Time.After(end)
-			return false
-		}); err != nil {
-			return nil, err
+	// last is where the turn left the branch.
+	last := status.Head.Commit
+	if err := repo.Walk(last, func(c git.Commit) bool {
+		if c.ID == last && c.ID != b.Head.Commit && c.Time.After(end) {
+			last = c.Parent()
 		}
+		return c.Time.After(end) && c.ID != b.Head.Commit
+	}); err != nil {
+		return nil, err
 	}
+	movedOn := last != status.Head.Commit
 	var turns, later []string
 	for _, entry := range status.Entries {
 		file := strings.TrimSuffix(entry.Path, "/")
 		switch _, users := b.Work[file]; {
 		case entry.Conflict:
 			return b, nil
-		case lastChange(repo, file).After(end):
+		case stampOf(repo, file).Modified > end.UnixNano(): // A deletion has no time, and loses nothing.
 			later = append(later, file)
 		case !users:
 			turns = append(turns, file)
@@ -46,7 +48,7 @@ func (b *Baseline) Until(repo *git.Repo, end time.Time) (*Baseline, error) {
 	}
 	if movedOn {
 		now.Head.Branch = b.Head.Branch // The turn's work belongs on no other.
-		return now, nil
+		return now, now.inherit(repo, b, last)
 	}
 	merged := *b
 	merged.Work = ByPath[Work]{}
@@ -59,10 +61,20 @@ func (b *Baseline) Until(repo *git.Repo, end time.Time) (*Baseline, error) {
 	return &merged, nil
 }
 
-// lastChange is when a file was written or, at the latest, removed.
-func lastChange(repo *git.Repo, file string) time.Time {
-	for file != "." && stampOf(repo, file) == (stamp{}) {
-		file = path.Dir(file)
+// inherit keeps on the turn's account what it committed, up to last, and the user has not changed since.
+func (b *Baseline) inherit(repo *git.Repo, old *Baseline, last string) error {
+	if kept, err := repo.Descends(last, old.Head.Commit); err != nil || !kept || last == "" {
+		return err
 	}
-	return time.Unix(0, stampOf(repo, file).Modified)
+	turns, err := repo.Changes(old.Head.Commit, last)
+	users, usersErr := repo.Changes(last, b.Head.Commit)
+	b.Committed = ByPath[git.Change]{}
+	maps.Copy(b.Committed, old.Committed)
+	for _, change := range turns {
+		b.Committed[change.Path] = change
+	}
+	for _, change := range users {
+		delete(b.Committed, change.Path)
+	}
+	return errors.Join(err, usersErr)
 }

@@ -92,7 +92,7 @@ func (c *Changes) Save(kind string, paths []string) (string, error) {
 func (c *Changes) Strayed(matches func(path string) bool) []string {
 	paths := slices.Concat(c.Code(), c.Lost)
 	for path, reason := range c.LeftOut {
-		if reason == looksSecret {
+		if reason == looksSecret || reason == isOverlooked {
 			paths = append(paths, path)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 type Changes struct {
 	// Derailed says how the history was left unfit for a checkpoint, if it was.
 	Derailed string
+	// Foreign is set when the history now differs in more than commits of the turn's.
+	Foreign bool
 	// Paths is the turn's uncommitted changes.
 	Paths []string
 	// Shared is the user's work that the turn changed or committed too.
@@ -25,6 +27,8 @@ type Changes struct {
 	Stranded []string
 	// Own is goal's own files that differ from HEAD or that the agent committed.
 	Own []string
+	// Retouched is set once the hooks of the checkpoint have changed files.
+	Retouched bool
 	// Commits counts the agent's own commits, along first parents.
 	Commits int
 
@@ -87,7 +91,7 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 
 func (c *Changes) take(entry git.Entry) {
 	if entry.Head == (git.Blob{}) {
-		if reason := unfit(c.repo, entry.Path); reason == isNested {
+		if reason := unfit(c.repo, entry.Path); reason == isNested && stampOf(c.repo, entry.Path+"/.git").Mode.IsDir() {
 			c.Stranded = append(c.Stranded, entry.Path)
 			return
 		} else if reason != "" {
@@ -99,7 +103,6 @@ func (c *Changes) take(entry git.Entry) {
 }
 
 func (c *Changes) followHistory() error {
-	before := c.baseline.Head
 	if operation := c.repo.Operation(); operation != "" {
 		c.Derailed = "a " + operation + " was left half done"
 		return nil
@@ -110,6 +113,28 @@ func (c *Changes) followHistory() error {
 			return nil
 		}
 	}
+	if err := c.followCommits(); err != nil {
+		return err
+	}
+	known := map[string]bool{}
+	for _, change := range c.committed {
+		known[change.Old.ID] = true
+	}
+	for _, path := range slices.Sorted(maps.Keys(c.committed)) {
+		if _, listed := c.dirty[path]; IsOwn(path) && !listed {
+			c.Own = append(c.Own, path)
+		}
+		// No later commit takes it out of the history again, so that is left to a person.
+		if change := c.committed[path]; c.Derailed == "" && change.Old == (git.Blob{}) && !known[change.New.ID] && unfit(c.repo, path) == looksSecret {
+			c.Derailed = path + ", which looks like a secret, was committed"
+		}
+	}
+	return nil
+}
+
+func (c *Changes) followCommits() error {
+	before := c.baseline.Head
+	maps.Copy(c.committed, c.baseline.Committed)
 	if c.head == before {
 		return nil
 	}
@@ -118,11 +143,10 @@ func (c *Changes) followHistory() error {
 	case err != nil:
 		return err
 	case c.head.Branch != before.Branch:
-		if c.Derailed = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(before), placeOf(c.head)); !kept {
-			return nil // What differs on another line of work is not the turn's doing.
-		}
+		c.Derailed, c.Foreign = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(before), placeOf(c.head)), true
 	case !kept:
-		c.Derailed = "the history was rewritten"
+		// Anything but an amend may be the user's own rebase or reset.
+		c.Derailed, c.Foreign = "the history was rewritten", !c.repo.Amends(c.head.Commit, before.Commit)
 	}
 	if c.head.Commit == "" {
 		return nil
@@ -133,13 +157,6 @@ func (c *Changes) followHistory() error {
 	changes, err := c.repo.Changes(before.Commit, c.head.Commit)
 	for _, change := range changes {
 		c.committed[change.Path] = change
-		if _, listed := c.dirty[change.Path]; IsOwn(change.Path) && !listed {
-			c.Own = append(c.Own, change.Path)
-		}
-		// No later commit takes it out of the history again, so that is left to a person.
-		if c.Derailed == "" && change.Old == (git.Blob{}) && unfit(c.repo, change.Path) == looksSecret {
-			c.Derailed = change.Path + ", which looks like a secret, was committed"
-		}
 	}
 	return err
 }
@@ -193,10 +210,10 @@ func (c *Changes) sortUsersWork(touched map[string]bool) {
 	taken := setOf(c.Paths)
 	for _, path := range slices.Sorted(maps.Keys(c.baseline.Work)) {
 		switch {
+		case touched[path] && c.baseline.Work[path].Overlooked && !taken[path] && stampOf(c.repo, path) != stamp{}:
+			c.LeftOut[path] = isOverlooked
 		case touched[path] && c.wiped(path):
-			if c.Lost = append(c.Lost, path); c.baseline.Work[path].Overlooked {
-				c.LeftOut[path] = "git is told to overlook it"
-			}
+			c.Lost = append(c.Lost, path)
 		case c.Committed(path), taken[path]:
 			c.Shared = append(c.Shared, path)
 		}

@@ -12,8 +12,9 @@ import (
 const largestFile = 50 << 20
 
 const (
-	looksSecret = "it looks like a secret"
-	isNested    = "it is a repository of its own"
+	looksSecret  = "it looks like a secret"
+	isOverlooked = "git is told to overlook it"
+	isNested     = "it is a repository of its own"
 )
 
 var (

@@ -75,6 +75,11 @@ func (r *Repo) Descends(commit, ancestor string) (bool, error) {
 	return err == nil, err
 }
 
+// Amends reports whether a commit stands in another's place, on the same parent.
+func (r *Repo) Amends(commit, other string) bool {
+	return commit != "" && r.Resolve(commit+"^") == r.Resolve(other+"^")
+}
+
 // Distance counts the commits after from up to to, along first parents.
 func (r *Repo) Distance(from, to string) (int, error) {
 	args := []string{"rev-list", "--count", "--first-parent", to}

@@ -97,7 +97,11 @@ func (r *Repo) Hash(paths []string) (blobs map[string]Blob, err error) {
 func (r *Repo) Checkout(blobs map[string]Blob) error {
 	present := map[string]Blob{}
 	for path, b := range blobs {
-		if b != (Blob{}) {
+		if _, err := r.Lstat(path + "/.git"); err == nil && b.Mode == ModeSubmodule {
+			if err := (&Repo{Root: r.Abs(path), Prepare: r.Prepare}).git("switch", "--quiet", "--detach", b.ID).run(); err != nil {
+				return err
+			}
+		} else if b != (Blob{}) {
 			present[path] = b
 		} else if err := r.remove(path); err != nil {
 			return err

@@ -39,7 +39,8 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 		if update.Swap {
 			options = append(options, "--force-with-lease="+update.Ref+":"+update.Expect)
 		} else {
-			verify = "--verify"
+			// A branch that names a submodule's commit which nobody else has cannot be checked out.
+			options, verify = append(options, "--recurse-submodules=check"), "--verify"
 		}
 		specs = append(specs, update.Commit+":"+update.Ref)
 	}

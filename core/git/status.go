@@ -54,7 +54,7 @@ func (e Entry) Staged() bool { return e.Head != e.Index }
 type Status struct {
 	Head    Head
 	Entries []Entry
-	// Submodules is those with uncommitted work inside, which alone makes no entry.
+	// Submodules is those with changes to tracked files inside, which alone makes no entry.
 	Submodules []string
 	// Ignored is filled by StatusWithIgnored. A directory ends in a slash.
 	Ignored []string
@@ -71,7 +71,7 @@ func (r *Repo) StatusWithIgnored() (Status, error) { return r.status([]string{"-
 func (r *Repo) status(extra []string) (Status, error) {
 	args := []string{
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=none",
+		"--untracked-files=all", "--ignore-submodules=untracked",
 	}
 	records, err := r.git(append(args, extra...)...).with("GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1").records()
 	if err != nil {
@@ -91,8 +91,8 @@ func (r *Repo) status(extra []string) (Status, error) {
 		case "1":
 			f := strings.SplitN(rest, " ", 8)
 			entry := Entry{Path: f[7], Head: blob(f[2], f[5]), Index: blob(f[3], f[6]), Unstaged: f[0][1] != '.', Intended: f[0][1] == 'A'}
-			// A submodule's state says whether its commit, its tracked files and its untracked files differ.
-			if state := f[1]; state[0] == 'S' && state[2:] != ".." {
+			// A submodule's state says whether its commit, and then its files, differ.
+			if state := f[1]; state[0] == 'S' && state[2] == 'M' {
 				status.Submodules = append(status.Submodules, entry.Path)
 				if entry.Unstaged = state[1] == 'C'; !entry.Unstaged && !entry.Staged() {
 					continue

@@ -112,9 +112,15 @@ func (s *goalTurn) Conclude(v *workspace.View, record *state.Record, t *turn.Tur
 		p.Trees = lifecycle.Remember(p.Trees, t.Before)
 	}
 	ending := lifecycle.Ending{Report: t.Report, Cut: !t.Whole(), Check: p.Check, StartedFailing: p.StartedFailing}
+	if len(t.Stranded) > 0 {
+		t.Tell("The goal cannot finish while there is uncommitted work in " + text.List(t.Stranded) + ". In a submodule, commit it there. " +
+			"In a repository that you made for this work, remove its .git. Leave any other as it is, and add it to .gitignore.")
+	}
 	switch {
 	case t.Derailed != "":
 		p.Blocked = progress.Prose(t.Derailed)
+	case len(t.Stranded) > 0 && s.goal.Metric != nil:
+		p.Blocked = progress.Prose("an attempt left work in " + text.List(t.Stranded) + ", which can be neither kept nor put back")
 	case t.Says(plugins.StatusBlocked):
 		p.Blocked = question(t)
 	case t.Says(plugins.StatusWait):
@@ -181,7 +187,9 @@ func (s *goalTurn) Settle(v *workspace.View, record *state.Record, t *turn.Turn)
 	case t.Changed:
 		known.checks = nil // The turn was cut before its checks, so they run before the next.
 	}
-	s.settleMetric(record, t)
+	if s.settleMetric(record, t); t.Retouched && p.Claim != "" {
+		known.checks, record.Measured = nil, "" // They are run again before the claim is judged.
+	}
 	if t.Refusal != nil || len(t.Stranded) > 0 {
 		p.Claim = ""
 	}
@@ -189,15 +197,17 @@ func (s *goalTurn) Settle(v *workspace.View, record *state.Record, t *turn.Turn)
 		p.Trees = lifecycle.Alias(p.Trees, t.Before, t.After)
 	}
 	if attempted(t) && !s.planning && t.Failure == nil && p.Claim == "" && p.Blocked == "" && lifecycle.Stalled(p.Trees, t.After) {
-		block(v, s.goal.Name, record, stallReason(record, t.Refusal != nil))
+		block(v, s.goal.Name, record, stallReason(record, t))
 	}
 	return nil
 }
 
-func stallReason(record *state.Record, refused bool) string {
+func stallReason(record *state.Record, t *turn.Turn) string {
 	reason := fmt.Sprintf("stalled: %d turns in a row changed nothing new", lifecycle.StallTurns)
 	switch {
-	case refused:
+	case len(t.Stranded) > 0:
+		reason += ", and the work in " + text.List(t.Stranded) + " is in no commit"
+	case t.Refusal != nil:
 		reason += ", and a git hook keeps refusing the work. Mend the hook, or set commit_hooks = false"
 	case len(record.Denied) > 0:
 		reason += fmt.Sprintf(". These were denied: %s. Allow them with `goal set --update --allow CMD`, or widen `permission`", text.List(record.Denied))

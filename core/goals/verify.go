@@ -58,9 +58,8 @@ func (w *Worker) verify(ctx context.Context, v *workspace.View, g *workspace.Goa
 			return wait, err
 		}
 	}
-	// Only a turn that has just ended vouches for the work tree, and only if no hook has had it since.
-	hooked := g.CommitHooks && w.Repo.HasCommitHooks()
-	checked := w.FollowsTurn() && !hooked
+	// Only a turn that has just ended vouches for the work tree as it is now.
+	checked := w.FollowsTurn()
 	var found verdict
 	finished, err := w.Guarded(ctx, g.Name, g.Limits, watchOver(g), func(ctx context.Context, guard *turn.Guard) error {
 		head, tree, err := w.here()
@@ -148,7 +147,7 @@ func (w *Worker) conclude(ctx context.Context, g *workspace.Goal, found verdict)
 			// Undoing what gamed the number would lose to the ratchet, so only a person can.
 			stall = "the best result was refused: " + cmp.Or(text.Line(found.review, 400), "a check fails on it")
 		} else if lifecycle.Stalled(p.Trees, w.known.tree) {
-			stall = stallReason(record, false)
+			stall = stallReason(record, &turn.Turn{})
 		}
 	}); err != nil || stall == "" {
 		return err

@@ -56,8 +56,8 @@ func (w *Worker) vetCheck() error {
 	}
 	w.known.checks = nil
 	return &lifecycle.Stop{
-		Reason: lifecycle.Invalid, Text: fmt.Sprintf("the check can never pass, since there is no program %q", program),
-		Next: "install it, or mend the check with `goal set --update --check COMMAND`",
+		Reason: lifecycle.Invalid, Text: fmt.Sprintf("the check cannot run, since there is no program %q", program),
+		Next: "install it, or mend the check with `goal set --update --check COMMAND`; begin that with `env` if the agent is to install it",
 	}
 }
 

@@ -30,9 +30,9 @@ func (s *sharing) head() (git.Head, error) {
 		return head, err
 	}
 	stop := &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Next: "put the branch right, then `goal resume` and `goal run --push`"}
-	switch smuggled := v.Smuggled(); {
-	case s.Astray() != "":
-		stop.Text = s.Astray()
+	switch smuggled, derailed := v.Smuggled(), s.Unpushable(v); {
+	case derailed != "":
+		stop.Text = derailed
 	case head.Branch != s.branch:
 		stop.Text, stop.Next = "the work tree has left the branch on which the run began", "`goal run --push` shares the branch that is checked out"
 	case len(smuggled) > 0:

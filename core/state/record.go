@@ -65,6 +65,8 @@ func (r *Record) SetUnfinished(paths []string) {
 
 // Checkout is the settings of the checkout itself.
 type Checkout struct {
+	// Derailed is the name whose turn last left the history unfit to push, until it goes on.
+	Derailed string `json:"derailed,omitempty"`
 	// Mode is empty until the user sets one.
 	Mode plugins.Mode `json:"mode,omitempty"`
 	// ID tells this clone's leases from those of others.

@@ -2,12 +2,15 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"goal/core/checkpoint"
 	"goal/core/git"
+	"goal/core/state"
 	"goal/core/text"
+	"goal/core/workspace"
 )
 
 // derail saves all that is at stake when the turn has left the history unfit for a checkpoint.
@@ -22,24 +25,20 @@ func (l *landing) derail(changes *checkpoint.Changes) error {
 	protected := slices.DeleteFunc(changes.Strayed(git.Matcher(l.flight.Protect)), func(path string) bool { return !changes.Committed(path) })
 	switch {
 	case err != nil || len(protected) == 0:
-	case l.leftBranch(changes):
-		t.Derailed += fmt.Sprintf(" That branch has changes to protected files: %s.", text.List(protected))
+	case changes.Foreign:
+		t.Derailed += fmt.Sprintf(" Protected files now differ: %s.", text.List(protected))
 	default:
 		t.Derailed += fmt.Sprintf(" Protected, so put back: %s.", text.List(protected))
 		_, err = changes.PutBack("protected", protected)
 	}
 	l.astray, l.astraySince = t.Derailed, l.Store.Woken()
-	return err
-}
-
-func (l *landing) leftBranch(changes *checkpoint.Changes) bool {
-	return changes.Head().Branch != l.flight.Baseline.Head.Branch
+	return errors.Join(err, l.Store.ChangeCheckout(func(c *state.Checkout) { c.Derailed = l.flight.Name }))
 }
 
 // reverse undoes what a derailed turn committed of the files that it may not
 // change, which the next turn would take for the user's.
 func (l *landing) reverse(changes *checkpoint.Changes) error {
-	if l.leftBranch(changes) {
+	if changes.Foreign {
 		return nil
 	}
 	v, err := l.Refresh()
@@ -60,4 +59,19 @@ func (p *Pipeline) Astray() string {
 		p.astray = ""
 	}
 	return p.astray
+}
+
+// Unpushable is [Pipeline.Astray] for pushing, which cannot be taken back: it
+// holds across runs, until the goal or loop itself has been resumed or ended.
+func (p *Pipeline) Unpushable(v *workspace.View) string {
+	checkout, _ := p.Store.Checkout() // Whatever writes it reports its damage.
+	g, _ := v.Goal(checkout.Derailed)
+	l, _ := v.Loop(checkout.Derailed)
+	switch {
+	case g != nil && g.Progress.Blocked != "":
+		return string(g.Progress.Blocked)
+	case l != nil && l.Paused:
+		return "a tick of " + l.Name + " left the branch in need of a person"
+	}
+	return p.Astray()
 }

@@ -82,6 +82,8 @@ type Turn struct {
 	Before, After string
 	// Refusal is set when a hook turned the checkpoint down.
 	Refusal *git.Refusal
+	// Retouched is set when a hook changed files after the checks.
+	Retouched bool
 	// Stranded is the nested repositories in which the turn left work uncommitted.
 	Stranded []string
 	// Derailed says why no checkpoint could be made, and how to get things back.

@@ -138,8 +138,6 @@ func (l *landing) nameBystanders(changes *checkpoint.Changes) error {
 	}
 	if l.t.Stranded = changes.Stranded; len(changes.Stranded) > 0 {
 		l.remark("No checkpoint can hold the work inside %s, since that is in another repository.", text.List(changes.Stranded))
-		l.tell("Your work in %s cannot be committed here, and the goal cannot finish until it is. In a submodule, commit it there. "+
-			"In a repository that you made, remove its .git; if it is no part of the work, delete it.", text.List(changes.Stranded))
 	}
 	if len(changes.Lost) == 0 {
 		return nil
@@ -225,7 +223,7 @@ func (l *landing) commit(changes *checkpoint.Changes, request *checkpoint.Reques
 		if commit != "" {
 			l.emit(event.Event{Kind: event.Checkpoint, Commit: commit, Text: t.Message.Subject, Check: t.Message.Check})
 		}
-		l.carried = changes.Next()
+		l.carried, t.Retouched = changes.Next(), changes.Retouched
 		t.After, err = l.Fingerprint(changes.Head().Commit)
 		return err
 	}
