@@ -50,6 +50,12 @@ func (a *agent) stop() {
 	a.process.Stop(syscall.SIGTERM)
 }
 
+// kill is stop for a process that is at work, which the end of its input would not cut short.
+func (a *agent) kill() {
+	a.process.Signal(syscall.SIGTERM)
+	a.stop()
+}
+
 // greet learns what a turn would use, with no model call.
 func (a *agent) greet(ctx context.Context, session plugins.Session) error {
 	questions := []string{askInitialize, askSettings, askCost}

@@ -25,6 +25,8 @@ type engine struct {
 	session *plugins.Session
 	// agent is nil after a process had to be ended. The next turn resumes in a new one.
 	agent *agent
+	// rouse, if set, ends the watch that is kept between turns.
+	rouse func()
 }
 
 // New returns the engine for Claude Code.
@@ -63,7 +65,7 @@ func (e *engine) Turn(ctx context.Context, request plugins.Turn, emit func(plugi
 	if e.session == nil {
 		return plugins.Result{}, errors.New("no conversation is open")
 	}
-	if e.agent == nil {
+	if e.endRest(); e.agent == nil {
 		if _, err := e.Open(ctx, *e.session); err != nil && ctx.Err() == nil {
 			return plugins.Result{}, err
 		}
@@ -76,8 +78,42 @@ func (e *engine) Turn(ctx context.Context, request plugins.Turn, emit func(plugi
 	// Claude Code announces overage once a process, so a process that has done so must go.
 	if settled := e.follow(ctx, t, request.Steer); !settled || t.overage {
 		e.stop()
+	} else {
+		e.rest()
 	}
 	return t.outcome()
+}
+
+// rest ends a process that begins a turn of its own, as a user's asyncRewake hook
+// has it do. Nobody would meter that turn, or check its work.
+func (e *engine) rest() {
+	roused, ended := make(chan struct{}), make(chan struct{})
+	e.rouse = func() {
+		close(roused)
+		<-ended
+	}
+	go func() {
+		defer close(ended)
+		for {
+			select {
+			case <-roused:
+				return
+			case line, alive := <-e.agent.process.Lines:
+				if !alive || parse(line).Subtype == "init" {
+					e.agent.kill()
+					e.agent = nil
+					return
+				}
+			}
+		}
+	}()
+}
+
+func (e *engine) endRest() {
+	if e.rouse != nil {
+		e.rouse()
+		e.rouse = nil
+	}
 }
 
 // follow feeds t until it is over, and reports whether the agent is fit for another turn.
@@ -124,7 +160,7 @@ func (e *engine) Close() error {
 }
 
 func (e *engine) stop() {
-	if e.agent != nil {
+	if e.endRest(); e.agent != nil {
 		e.agent.stop()
 		e.agent = nil
 	}

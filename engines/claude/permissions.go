@@ -26,7 +26,7 @@ var nativeModes = map[plugins.Mode]string{
 // removedTools work past the end of a turn, leave the work tree or the mode, or need a person.
 var removedTools = []string{
 	"Monitor", "Workflow", "RemoteTrigger", "SendMessage", "ListAgents", "EnterWorktree", "ExitWorktree",
-	"EnterPlanMode", "ExitPlanMode", "AskUserQuestion",
+	"EnterPlanMode", "ExitPlanMode", "AskUserQuestion", "Agent(isolation:*)",
 }
 
 func modeFlags(mode plugins.Mode) []string {

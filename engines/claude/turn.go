@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -125,6 +126,8 @@ func (t *turn) readSystem(out *output) {
 		t.emit(plugins.Event{Kind: plugins.EventConversation, Text: out.SessionID})
 		if err := checkMode(t.session.Mode, out.Mode, out.Model); err != nil {
 			t.fail(err)
+		} else if !t.session.Prose && len(out.Tools) > 0 && !slices.Contains(out.Tools, reportTool) {
+			t.fail(fault(plugins.FaultSetup, "your Claude Code settings leave the agent no way to report: add %s to the tools of the agent that they name", reportTool))
 		}
 	case "status":
 		if out.Status == "requesting" {

@@ -20,6 +20,7 @@ var alwaysOff = []string{
 	"-c", "features.sleep_tool=false",
 	"-c", "features.unbounded_connection_retries=false",
 	"-c", "agents.enabled=false",
+	"-c", "features.multi_agent_v2=false",
 }
 
 // conn is a running app-server. One goroutine uses it at a time.

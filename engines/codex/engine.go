@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"goal/plugins"
 )
@@ -56,6 +57,11 @@ func commandLine(settings plugins.Settings) ([]string, error) {
 	if keys := slices.Sorted(maps.Keys(settings.Options)); len(keys) > 0 {
 		return nil, fault(plugins.FaultSetup,
 			`[engines.codex] has no key %q. Give Codex its own settings as args = ["-c", "KEY=VALUE"].`, keys[0])
+	}
+	for _, arg := range settings.Args {
+		if flag, _, _ := strings.Cut(arg, "="); slices.Contains([]string{"-m", "--model", "-p", "--profile"}, flag) {
+			return nil, fault(plugins.FaultSetup, `Codex's app-server does not heed %s: under [engines.codex], set model, or args = ["-c", "KEY=VALUE"].`, flag)
+		}
 	}
 	path, err := exec.LookPath(cmp.Or(settings.Command, "codex"))
 	if err != nil {

@@ -21,6 +21,8 @@ type stream struct {
 	// approved and denial record what the automatic reviewer has decided.
 	approved bool
 	denial   string
+	// haunted is set once a script that an earlier turn left waiting has acted in this one.
+	haunted bool
 
 	attempt
 }
@@ -72,6 +74,9 @@ func (s *stream) apply(m *message) {
 	default:
 		if cmp.Or(p.TurnID, p.Turn.ID) == s.turnID {
 			s.applyToTurn(m.Method, p)
+		} else if m.Method == "item/started" {
+			s.haunted = true
+			s.describe(plugins.EventAction, &p.Item)
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 		}
 	}
 	// A turn that was cut short may have started a command that it never announced.
-	if len(s.running) > 0 || s.end.Status != "completed" {
+	if len(s.running) > 0 || s.end.Status != "completed" || s.haunted {
 		t.endCommands(overdue, s)
 	}
 	return nil
@@ -121,8 +121,8 @@ func (t *thread) endCommands(ctx context.Context, s *stream) {
 			err = t.feed(s, line, open)
 		}
 	}
-	if err != nil {
-		t.stop() // Codex ends its commands as it exits, and the next turn resumes the thread.
+	if err != nil || s.haunted {
+		t.stop() // Codex ends its scripts and commands as it exits, and the next turn resumes the thread.
 	}
 	// Codex reports a command as ended once it has signalled the sandbox's outer
 	// process. What runs inside can still write until the kernel has passed that on.

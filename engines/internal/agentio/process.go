@@ -105,3 +105,6 @@ func (p *Process) Stop(signal os.Signal) {
 	}
 	<-p.exited
 }
+
+// Signal signals the process, which may have ended already.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
