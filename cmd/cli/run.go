@@ -158,7 +158,7 @@ func (a *app) start(ctx context.Context, cmd *cli.Command, c control.Control, na
 		a.say("The runner that is live (process %d) takes it from here.", live.PID)
 		return nil
 	case live != nil:
-		a.say("The runner that is live (process %d) will not stay for it. Once that has ended: %s", live.PID, hint)
+		a.say("The runner that is live (process %d) will not stay for it. Start `goal run --watch` once that has ended.", live.PID)
 		return nil
 	case cmd.Bool("no-run"), !cmd.Bool("run") && !cmd.Bool("detach") && !a.terminal:
 		a.say("%s", hint)

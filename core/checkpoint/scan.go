@@ -36,6 +36,8 @@ type Changes struct {
 	baseline *Baseline
 	head     git.Head
 	dirty    map[string]git.Entry
+	// stamps is of the files in dirty.
+	stamps map[string]stamp
 	// committed is what the agent's own commits changed.
 	committed map[string]git.Change
 	// reversed is what the checkpoint holds for committed paths that were put back.
@@ -50,7 +52,7 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 	}
 	c := &Changes{
 		LeftOut: map[string]string{}, repo: repo, baseline: b, head: status.Head,
-		dirty: map[string]git.Entry{}, committed: map[string]git.Change{}, reversed: map[string]git.Blob{},
+		dirty: map[string]git.Entry{}, stamps: map[string]stamp{}, committed: map[string]git.Change{}, reversed: map[string]git.Blob{},
 	}
 	for _, entry := range status.Entries {
 		// A nested repository has a slash only until it is staged.
@@ -58,6 +60,9 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 		// A file that has become one is listed twice.
 		if _, listed := c.dirty[entry.Path]; !listed {
 			c.dirty[entry.Path] = entry
+		}
+		if !IsOwn(entry.Path) {
+			c.stamps[entry.Path] = stampOf(repo, entry.Path)
 		}
 	}
 	if err := c.followHistory(); err != nil {
@@ -240,6 +245,11 @@ func (c *Changes) Code() []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// Same reports whether no file was written between two scans.
+func (c *Changes) Same(earlier *Changes) bool {
+	return c.head == earlier.head && maps.Equal(c.stamps, earlier.stamps)
 }
 
 // Committed reports whether the agent's own commits changed a path.

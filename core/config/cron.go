@@ -46,6 +46,8 @@ func sundayAsZero(weekdays string) string {
 			items[i] = "0"
 		} else if from, ok := strings.CutSuffix(item, "-7"); ok {
 			items[i] = from + "-6,0"
+		} else if from, ok := strings.CutSuffix(strings.ToLower(item), "-sun"); ok {
+			items[i] = from + "-6,0"
 		}
 	}
 	return strings.Join(items, ",")

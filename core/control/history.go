@@ -76,7 +76,7 @@ func (c Control) Merge(ctx context.Context, name string, squash bool) (string, e
 	there := Control{place.Workspace, c.Emit, c.Engines}
 	merge := func(*runner.Owner) error {
 		return there.owning(ctx, func(owner *runner.Owner) error {
-			return worktree.Merge{Main: c.Workspace, Place: place, Squash: squash, Check: func(ctx context.Context) error {
+			return worktree.Merge{Main: c.Workspace, Place: place, Squash: squash, Emit: c.Emit, Check: func(ctx context.Context) error {
 				return checkMerge(ctx, owner, place.Goal)
 			}}.Run(ctx)
 		})
@@ -86,9 +86,9 @@ func (c Control) Merge(ctx context.Context, name string, squash bool) (string, e
 		err = merge(nil)
 	}
 	if err != nil {
-		return "", busyHint(err)
+		return "", cmp.Or(context.Cause(ctx), busyHint(err))
 	}
-	if err := c.Repo.RemoveWorktree(place.Repo.Root, worktree.Branch(name)); err != nil {
+	if err := worktree.Remove(c.Workspace, place.Workspace, name, c.Emit); err != nil {
 		c.Emit.Warn("%s stays: %v", worktree.Path(name), err)
 	}
 	return name, c.commit(ctx)

@@ -138,6 +138,10 @@ func (n NewLoop) name(v *workspace.View) string {
 	for name, i := base, 2; ; name, i = fmt.Sprintf("%s-%d", base, i), i+1 {
 		// Two reminders with one text are two reminders.
 		l, _ := v.Loop(name)
+		// A finished goal's record is what releases those that come after it.
+		if record, _ := v.Record(name); record.Progress.Outcome != nil && record.Progress.Loop == nil {
+			continue
+		}
 		if repeated := l != nil && n.Thread == "" && l.Prompt == n.Prompt && l.Kind == n.Kind && l.Kind != config.KindReminder; repeated ||
 			v.OnDisk(workspace.LoopPath(name)) == nil && v.OnDisk(workspace.GoalPath(name)) == nil {
 			return name

@@ -11,6 +11,7 @@ import (
 	"goal/core/remote"
 	"goal/core/runner"
 	"goal/core/workspace"
+	"goal/core/worktree"
 )
 
 // forceGrace is how long --force lets a runner end by itself.
@@ -22,6 +23,12 @@ func (c Control) Take(ctx context.Context, name string, force, push bool) (strin
 	name, v, err := c.pick(name, true)
 	if err != nil {
 		return "", err
+	}
+	if g, _ := v.Goal(name); push && g != nil && g.Worktree && !worktree.Exists(c.Workspace, name) { // A broken one fails next.
+		// Its lease belongs to its own branch, and to the work tree that has that.
+		if err := c.checkOut(ctx, v, name); err != nil {
+			return "", err
+		}
 	}
 	there, err := c.at(v, name)
 	if err != nil {
@@ -40,6 +47,17 @@ func (c Control) Take(ctx context.Context, name string, force, push bool) (strin
 		return "", err
 	}
 	return name, origin.Claim(ctx, name, true)
+}
+
+func (c Control) checkOut(ctx context.Context, v *workspace.View, name string) error {
+	origin, err := remote.Open(c.Workspace, v)
+	if err != nil {
+		return err
+	}
+	if err := origin.Adopt(ctx, worktree.Branch(name)); err != nil {
+		return err
+	}
+	return worktree.Create(c.Workspace, name)
 }
 
 func (c Control) takeHere(ctx context.Context, name string, force bool) (err error) {

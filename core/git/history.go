@@ -75,6 +75,12 @@ func (r *Repo) Descends(commit, ancestor string) (bool, error) {
 	return err == nil, err
 }
 
+// ChangedSinceFork reports whether HEAD has changed a file since another commit's history left its own.
+func (r *Repo) ChangedSinceFork(other, path string) (bool, error) {
+	names, err := r.git("diff", "--name-only", other+"...HEAD", "--", path).text()
+	return names != "", err
+}
+
 // Amends reports whether a commit stands in another's place, on the same parent.
 func (r *Repo) Amends(commit, other string) bool {
 	return commit != "" && r.Resolve(commit+"^") == r.Resolve(other+"^")

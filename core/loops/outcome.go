@@ -102,6 +102,9 @@ func (k *tick) Settle(v *workspace.View, record *state.Record, t *turn.Turn) err
 		}
 	}
 	if k.ending != "" {
+		if t.Refusal != nil {
+			k.stop = &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: "It has ended, but a git hook refused its last work", Next: "commit that yourself; it is on disk"}
+		}
 		return w.end(v, l, k.ending)
 	}
 	if k.pausing != "" {

@@ -3,11 +3,16 @@ package progress
 import "slices"
 
 // Join settles a conflict between the file of the clone that works on a goal and
-// that of a clone where someone only spoke to it or edited it. It returns nil for any other.
+// that of a clone where someone only spoke to it, edited it or stopped it. It returns nil for any other.
 func Join(working, other []byte) []byte {
 	ours, err := Decode(working)
 	theirs, theirsErr := Decode(other)
-	if err != nil || theirsErr != nil || ours.ID != theirs.ID || ours.Outcome != nil || theirs.Outcome != nil || ours.Loop != nil || theirs.Turns > ours.Turns {
+	if err != nil || theirsErr != nil || ours.ID != theirs.ID || ours.Outcome != nil || theirs.Turns > ours.Turns {
+		return nil
+	}
+	if ended := theirs.Outcome; ended != nil && ended.Result == Cleared {
+		ours = ours.Ended(*ended)
+	} else if ended != nil || ours.Loop != nil {
 		return nil
 	}
 	if news := theirs.SaidSince(ours); len(news) > 0 {

@@ -134,7 +134,7 @@ func (p Prose) MarshalTOML() ([]byte, error) {
 
 // Ended returns the few lines that outlast the work.
 func (p Progress) Ended(outcome Outcome) Progress {
-	return Progress{ID: p.ID, Revision: p.Revision, Base: p.Base, Started: p.Started, Counters: p.Counters, Metric: p.Metric, Outcome: &outcome}
+	return Progress{ID: p.ID, Revision: p.Revision, Base: p.Base, Started: p.Started, Counters: p.Counters, Metric: p.Metric, Loop: p.Loop, Outcome: &outcome}
 }
 
 // Encode returns the file.

@@ -43,7 +43,11 @@ func (p *pass) workGoals(ctx context.Context) error {
 		return nil
 	}
 	p.inHand = here.Name
-	return p.step(ctx, here)
+	err := p.step(ctx, here)
+	if p.worked {
+		clear(p.round)
+	}
+	return err
 }
 
 func (p *pass) step(ctx context.Context, g *workspace.Goal) error {

@@ -63,6 +63,8 @@ type runner struct {
 	inHand string
 	// surveyed is closed once anything has changed since the queue was last looked at.
 	surveyed <-chan struct{}
+	// round holds each loop's count of ticks from when it was first due since a goal's step, or a sleep.
+	round map[string]int
 	// waiting is the wait that was announced last.
 	waiting agent.Wait
 }
@@ -88,7 +90,7 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit), trees: worktrees{}, serving: true}
+	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit), trees: worktrees{}, round: map[string]int{}, serving: true}
 	r.goals = goals.Worker{Pipeline: owner.Pipeline, Permission: options.Permission, Turns: options.allowance}
 	r.loops = loops.Worker{Pipeline: owner.Pipeline, Watch: options.Watch, Stay: options.Stay}
 	ctx, r.abort = context.WithCancelCause(ctx)
@@ -200,6 +202,7 @@ func (r *runner) read(ctx context.Context) (v *workspace.View, err error) {
 
 func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findings) error {
 	r.Rest()
+	clear(r.round)
 	if err := r.serve(true); err != nil {
 		return err
 	}

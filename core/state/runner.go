@@ -78,6 +78,9 @@ func (s *Store) Own(ctx context.Context, runner Runner) (*Ownership, error) {
 		}
 		err = proc.Reap(previous.Marker)
 	}
+	if err == nil && runner.Serving {
+		err = remove(s.path("journal.jsonl")) // Whoever sees this runner must not take the last one's events for its own.
+	}
 	if err == nil {
 		err = errors.Join(s.StopAsking(), os.RemoveAll(s.path("scratch")), write(s.path("runner.json"), runner))
 	}

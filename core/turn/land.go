@@ -68,18 +68,8 @@ func (l *landing) inspect() (*checkpoint.Changes, error) {
 	}
 	t.Changed = len(changes.Code()) > 0
 	needsChecks := t.Changed || t.Whole() && (t.Report == nil || t.Says(plugins.StatusDone))
-	if running := l.dog.ctx; t.Fault == nil && running.Err() == nil && needsChecks && (len(l.job.Checks) > 0 || l.job.Ratchet) {
-		t.Checks, err = l.Check(running, l.emit, l.job.Checks, l.job.Work.CheckTimeout)
-		if err == nil {
-			l.job.Subject.Assess(running, t)
-		}
-		if running.Err() != nil && t.Whole() {
-			t.Cut = context.Cause(running)
-		} else if running.Err() == nil && err != nil {
-			return nil, err
-		}
-		// Checks run the agent's code, which may have changed files too.
-		if changes, err = l.scan(); err != nil || t.Derailed != "" {
+	if t.Fault == nil && l.dog.ctx.Err() == nil && needsChecks && (len(l.job.Checks) > 0 || l.job.Ratchet) {
+		if changes, err = l.check(changes); err != nil || t.Derailed != "" {
 			return changes, err
 		}
 	}
@@ -90,6 +80,27 @@ func (l *landing) inspect() (*checkpoint.Changes, error) {
 		l.remark("The attempt was put back. `%s` brings it back.", git.RestoreCommand(t.Message.Discarded))
 	}
 	return changes, l.nameBystanders(changes)
+}
+
+// check runs the checks, and scans again: they run the agent's code, which may change files too.
+func (l *landing) check(changes *checkpoint.Changes) (_ *checkpoint.Changes, err error) {
+	t, running := l.t, l.dog.ctx
+	// Whatever wrote a file meanwhile may have done so after the checks had read it, so a claim gets a second run.
+	again := !l.job.Ratchet && t.Whole() && (t.Report == nil || t.Says(plugins.StatusDone))
+	for ; ; again = false {
+		if t.Checks, err = l.Check(running, l.emit, l.job.Checks, l.job.Work.CheckTimeout); err == nil {
+			l.job.Subject.Assess(running, t)
+		}
+		if running.Err() != nil && t.Whole() {
+			t.Cut = context.Cause(running)
+		} else if running.Err() == nil && err != nil {
+			return nil, err
+		}
+		checked := changes
+		if changes, err = l.scan(); err != nil || !again || !t.Whole() || t.Derailed != "" || t.Checks.Failure != nil || changes.Same(checked) {
+			return changes, err
+		}
+	}
 }
 
 func (l *landing) scan() (*checkpoint.Changes, error) {

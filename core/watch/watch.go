@@ -87,6 +87,8 @@ func (w *Watcher) listen() {
 func (w *Watcher) matters(event fsnotify.Event) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	matters, watched := w.dirs[filepath.Dir(event.Name)]
+	named := watched && event.Op != fsnotify.Chmod && (matters == nil || matters(filepath.Base(event.Name)))
 	if _, wanted := w.dirs[event.Name]; wanted {
 		if event.Has(fsnotify.Create) {
 			// It may hold wanted ones already. It goes first, so that it reports any that come later.
@@ -99,6 +101,5 @@ func (w *Watcher) matters(event fsnotify.Event) bool {
 		}
 		return true
 	}
-	matters, watched := w.dirs[filepath.Dir(event.Name)]
-	return watched && event.Op != fsnotify.Chmod && (matters == nil || matters(filepath.Base(event.Name)))
+	return named
 }

@@ -129,6 +129,9 @@ func (w *Workspace) read(file string, known onDisk) onDisk {
 	} else if err == nil {
 		found.content, err = readBounded(abs)
 	}
+	if file == checkpoint.ConfigFile && len(found.content) == 0 {
+		found.content = nil // It says nothing, and an agent's sandbox makes one to mount over.
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		found.content, found.problem = []byte(unreadable), &config.Error{File: file, Message: err.Error()}
 	}

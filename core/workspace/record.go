@@ -48,6 +48,9 @@ func (v *View) Record(name string) (state.Record, error) {
 		record.Progress = stored
 		record.Progress.Revision = max(stored.Revision, local.Revision)
 		record.Progress.Counters = stored.AtLeast(local.Counters)
+		if local.Loop != nil && stored.Loop != nil && local.Loop.Runs > stored.Loop.Runs {
+			record.Progress.Loop = local.Loop
+		}
 	default:
 		record.Progress.Counters = local.AtLeast(stored.Counters)
 	}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"goal/core/checkpoint"
+	"goal/core/event"
 	"goal/core/git"
 	"goal/core/lifecycle"
 	"goal/core/text"
@@ -17,6 +19,7 @@ type Merge struct {
 	Main   *workspace.Workspace
 	Place  Place
 	Squash bool
+	Emit   event.Sink
 	// Check runs the goal's checks in its work tree.
 	Check func(context.Context) error
 }
@@ -27,7 +30,12 @@ func (m Merge) Run(ctx context.Context) (err error) {
 	name, linked := m.Place.Goal.Name, m.Place.Repo
 	// A merge that was killed halfway left HEAD detached.
 	if head, err := linked.Head(); err == nil && head.Branch == "" {
-		if err := linked.Switch(git.Head{Branch: Branch(name)}); err != nil {
+		ref, err := linked.Keep("rescued", head.Commit)
+		if err != nil {
+			return err
+		}
+		m.Emit.Warn("%s was on no branch. The commit that it was on is in %s, and is not merged.", Path(name), ref)
+		if err := m.returnTo(git.Head{Branch: Branch(name)}); err != nil {
 			return err
 		}
 	}
@@ -42,6 +50,9 @@ func (m Merge) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := m.refuseEdited(status.Head.Commit); err != nil {
+		return err
+	}
 	// With HEAD detached, only the saved record shows that the goal is done.
 	if err := m.Place.Store.Locked(func() error { return m.Place.Store.SaveRecord(name, m.Place.Goal.Record) }); err != nil {
 		return err
@@ -50,7 +61,7 @@ func (m Merge) Run(ctx context.Context) (err error) {
 		return err
 	}
 	merged, err := m.attempt(ctx, status.Head.Commit)
-	if err := errors.Join(err, linked.Switch(status.Head)); err != nil {
+	if err := errors.Join(err, m.returnTo(status.Head)); err != nil {
 		return err
 	}
 	if _, err := linked.Keep("merged", status.Head.Commit); err != nil {
@@ -66,6 +77,44 @@ func (m Merge) Run(ctx context.Context) (err error) {
 		return &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: "nothing was merged: " + err.Error(), Next: fmt.Sprintf("`goal merge %s` again, once that is mended", name)}
 	}
 	return m.Main.Update(m.endInMain)
+}
+
+// returnTo puts the work tree back on its branch, and first saves the edits that this discards.
+func (m Merge) returnTo(head git.Head) error {
+	linked := m.Place.Repo
+	status, err := linked.Status()
+	if err != nil {
+		return err
+	}
+	var edited []string
+	for _, entry := range status.Entries {
+		if !entry.Untracked {
+			edited = append(edited, entry.Path)
+		}
+	}
+	if len(edited) > 0 {
+		ref, _, err := linked.Save(git.Snapshot{Kind: "rescued", Paths: edited})
+		if err != nil {
+			return err
+		}
+		m.Emit.Warn("Changed in %s during the merge, and not merged: %s. `%s` brings that back.", Path(m.Place.Goal.Name), text.List(edited), git.RestoreCommand(ref))
+	}
+	return linked.Switch(head)
+}
+
+// refuseEdited keeps a merge from ending a goal whose finish line was moved too late for its branch.
+func (m Merge) refuseEdited(tip string) error {
+	g := m.Place.Goal
+	if met := g.Progress.Outcome; met.Objective == g.Objective && slices.Equal(met.Checks, g.Checks) {
+		return nil
+	}
+	if edited, err := m.Main.Repo.ChangedSinceFork(tip, workspace.GoalPath(g.Name)); err != nil || !edited {
+		return err
+	}
+	return &lifecycle.Stop{
+		Reason: lifecycle.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s finished by another objective or other checks than %s now has", g.Name, workspace.GoalPath(g.Name)),
+		Next: fmt.Sprintf("take that edit back, `goal merge %s`, and set a new goal for the rest", g.Name),
+	}
 }
 
 // endInMain finishes a goal whose files git did not carry back, because the project ignores them.

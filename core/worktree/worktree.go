@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"goal/core/event"
 	"goal/core/lifecycle"
 	"goal/core/progress"
 	"goal/core/state"
@@ -52,6 +52,13 @@ func Create(ws *workspace.Workspace, name string) error {
 	}
 	if head, err := ws.Repo.Head(); err == nil && head.Commit == "" {
 		return lifecycle.Stopf(lifecycle.NeedsPerson, "a work tree needs a commit to start from: make one, then `goal run`")
+	}
+	if tip := ws.Repo.Resolve("refs/heads/" + Branch(name)); tip != "" {
+		if messages, err := ws.Repo.Log("--format=%B", "HEAD.."+tip, "--"); err != nil {
+			return err
+		} else if messages != "" && !strings.Contains(messages, "\nGoal: "+name+"\n") {
+			return lifecycle.Stopf(lifecycle.NeedsPerson, "the branch %s holds other work: rename it, or give the goal another name", Branch(name))
+		}
 	}
 	if err := ws.Repo.AddWorktree(ws.Repo.Abs(Path(name)), Branch(name)); err != nil {
 		return fmt.Errorf("make a work tree for %s: %w", name, err)
@@ -137,40 +144,4 @@ func standingRecord(place Place, name string) (state.Record, error) {
 		}
 	}
 	return place.View.Record(name)
-}
-
-// Sweep removes the work trees of the finished goals that were merged by hand,
-// and returns their names. git keeps any that holds uncommitted work.
-func Sweep(ws *workspace.Workspace, v *workspace.View, emit event.Sink) (swept []string) {
-	entries, _ := os.ReadDir(ws.Repo.Abs(workspace.WorktreeDir)) // No directory means no work trees.
-	for _, entry := range entries {
-		name := entry.Name()
-		if linked, _ := Open(ws, v, name); linked != nil && merged(ws, v, linked, name) && ws.Repo.RemoveWorktree(linked.Repo.Root, Branch(name)) == nil {
-			emit.Notice("Removed %s, whose work has been merged.", Path(name))
-			swept = append(swept, name)
-		}
-	}
-	return swept
-}
-
-// merged reports whether a work tree's goal is done, nothing runs there, and HEAD has all its commits.
-func merged(ws *workspace.Workspace, v *workspace.View, linked *workspace.Workspace, name string) bool {
-	inside, err := linked.Look()
-	if err != nil || linked.Store.Runner() != nil {
-		return false
-	}
-	record, _ := inside.Record(name) // One that cannot be read is not done.
-	if record.Progress.Outcome == nil || record.Progress.Outcome.Result != progress.Done {
-		return false
-	}
-	// Where git does not carry .goal/, the work tree alone knows that the goal is done.
-	if g, _ := v.Goal(name); g != nil && g.Progress.ID == record.Progress.ID {
-		return false
-	}
-	tip, err := linked.Repo.Head()
-	if err != nil || tip.Branch != Branch(name) {
-		return false
-	}
-	has, _ := ws.Repo.Descends("HEAD", tip.Commit)
-	return has
 }
