@@ -16,6 +16,7 @@ import (
 	"goal/core/config"
 	"goal/core/control"
 	"goal/core/lifecycle"
+	"goal/core/status"
 	"goal/core/text"
 	"goal/core/workspace"
 	"goal/plugins"
@@ -75,8 +76,9 @@ func (a *app) set(ctx context.Context, cmd *cli.Command, c control.Control) erro
 	} else {
 		a.say("Set %s in %s.", name, workspace.GoalPath(name))
 	}
-	if g, _ := v.Goal(name); g != nil { // A live runner may have finished it already.
-		for _, check := range g.Checks {
+	described, _ := status.Goals(c.Workspace, v, name) // A live runner may have finished it already.
+	if g, _ := v.Goal(name); g != nil && len(described) > 0 {
+		for _, check := range described[0].Checks {
 			a.say("It is done only when `%s` passes.", text.Line(check, helpWidth))
 		}
 		if v.Has(checkpoint.ConfigFile) && !goal.Update && c.IsUncommitted(checkpoint.ConfigFile) {

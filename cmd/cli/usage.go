@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -104,14 +105,30 @@ var splittable = []string{"--check", "--protect", "--metric", "--setup", "--note
 // text joins arguments, so that plain words need no quotes. It refuses what may
 // have been split off from a flag's value, as in --check go test or --protect *.go.
 func (a *app) text(cmd *cli.Command, args []string) (string, error) {
-	typed := slices.DeleteFunc(slices.Clone(a.args), func(arg string) bool { return arg == "--" })
+	var typed []string
+	for _, arg := range a.args {
+		if flag, value, joined := strings.Cut(arg, "="); joined && slices.Contains(splittable, flag) {
+			typed = append(typed, flag, value)
+		} else if arg != "--" {
+			typed = append(typed, arg)
+		}
+	}
 	whole := len(args) < 2
 	for i := 0; !whole && i+len(args) <= len(typed); i++ {
-		followsValue := i >= 2 && slices.Contains(splittable, typed[i-2]) && !strings.Contains(typed[i-1], " ")
-		whole = slices.Equal(typed[i:i+len(args)], args) && !followsValue
+		followsValue := i >= 2 && slices.Contains(splittable, typed[i-2])
+		whole = slices.Equal(typed[i:i+len(args)], args) && (!followsValue || !continues(typed[i-1], args))
 	}
 	if !whole {
 		return "", usagef(cmd, "the text came in pieces, %q: put it in one pair of quotes, and each flag's value in its own", args)
 	}
 	return strings.TrimSpace(strings.Join(args, " ")), nil
+}
+
+// continues reports whether some words may be the rest of a value that lacked its quotes.
+func continues(value string, words []string) bool {
+	if strings.ContainsAny(value, " *?") {
+		return false // Only quotes keep these from the shell.
+	}
+	_, missing := os.Lstat(words[0])
+	return !strings.Contains(value, "/") || missing == nil || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, " ") })
 }

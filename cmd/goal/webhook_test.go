@@ -32,9 +32,8 @@ func TestHungWebhookGetsEachNoticeOnceAsText(t *testing.T) {
 		}
 		slices.Sort(notices)
 		if len(notices) != 2 || !strings.HasPrefix(notices[0], "goal a: blocked") || !strings.HasPrefix(notices[1], "goal b: done") {
-			t.Fatalf("got the notices %q", notices)
-		}
-		if asked := notices[0]; !strings.Contains(asked, "&lt;!channel&gt;") || strings.Contains(asked, "T0KEN") {
+			t.Errorf("got the notices %q", notices) // In a cleanup, the words of Fatalf are lost.
+		} else if asked := notices[0]; !strings.Contains(asked, "&lt;!channel&gt;") || strings.Contains(asked, "T0KEN") {
 			t.Errorf("the agent's words arrived as %q", asked)
 		}
 	})

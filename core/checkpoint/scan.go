@@ -150,8 +150,8 @@ func (c *Changes) followCommits() error {
 	case c.head.Branch != before.Branch:
 		c.Derailed, c.Foreign = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(before), placeOf(c.head)), true
 	case !kept:
-		// Anything but an amend may be the user's own rebase or reset.
-		c.Derailed, c.Foreign = "the history was rewritten", !c.repo.Amends(c.head.Commit, before.Commit)
+		// Anything but an amend or a squash may be the user's own rebase or reset.
+		c.Derailed, c.Foreign = "the history was rewritten", !c.repo.MadeAfresh(c.head, before.Commit)
 	}
 	if c.head.Commit == "" {
 		return nil

@@ -46,7 +46,7 @@ func sundayAsZero(weekdays string) string {
 			items[i] = "0"
 		} else if from, ok := strings.CutSuffix(item, "-7"); ok {
 			items[i] = from + "-6,0"
-		} else if from, ok := strings.CutSuffix(strings.ToLower(item), "-sun"); ok {
+		} else if from, ok := strings.CutSuffix(strings.ToLower(item), "-sun"); ok && from != "sun" && from != "0" {
 			items[i] = from + "-6,0"
 		}
 	}

@@ -60,6 +60,9 @@ func (c Control) Resume(ctx context.Context, name string, turns int) (string, er
 	}
 	if v.Has(workspace.LoopPath(name)) {
 		return name, c.changeLoop(ctx, name, func(v *workspace.View, l *workspace.Loop) error {
+			if err := v.Condone(name); err != nil {
+				return err
+			}
 			if err := loops.Admit(v, l); err != nil {
 				return err
 			}
@@ -81,7 +84,7 @@ func (c Control) Resume(ctx context.Context, name string, turns int) (string, er
 			}
 			c.Emit.Notice("Granted %s, which makes the limit %d.", text.Count(p.Allowance, "turn"), p.Turns+p.Allowance)
 		}
-		return unpause(v, file)
+		return errors.Join(v.Condone(name), unpause(v, file))
 	})
 	return name, err
 }
@@ -146,7 +149,7 @@ func (c Control) Say(ctx context.Context, name, message string) (_ string, unblo
 		}
 		g.Progress = p
 		v.Note(g.Name, checkpoint.StepEdit, "note what the user said to "+g.Name, "")
-		return v.Post(g.Thread(), strings.TrimSpace(message))
+		return errors.Join(v.Condone(g.Name), v.Post(g.Thread(), strings.TrimSpace(message)))
 	})
 	if err != nil {
 		return "", false, err

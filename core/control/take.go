@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"goal/core/goals"
 	"goal/core/lifecycle"
 	"goal/core/proc"
 	"goal/core/remote"
@@ -26,7 +27,7 @@ func (c Control) Take(ctx context.Context, name string, force, push bool) (strin
 	}
 	if g, _ := v.Goal(name); push && g != nil && g.Worktree && !worktree.Exists(c.Workspace, name) { // A broken one fails next.
 		// Its lease belongs to its own branch, and to the work tree that has that.
-		if err := c.checkOut(ctx, v, name); err != nil {
+		if err := c.checkOut(ctx, v, g); err != nil {
 			return "", err
 		}
 	}
@@ -49,15 +50,19 @@ func (c Control) Take(ctx context.Context, name string, force, push bool) (strin
 	return name, origin.Claim(ctx, name, true)
 }
 
-func (c Control) checkOut(ctx context.Context, v *workspace.View, name string) error {
+func (c Control) checkOut(ctx context.Context, v *workspace.View, g *workspace.Goal) error {
+	// Nobody works on a goal that waits for another, and a work tree would release it.
+	if awaited, err := goals.Awaits(v, g); awaited != "" || err != nil {
+		return err
+	}
 	origin, err := remote.Open(c.Workspace, v)
 	if err != nil {
 		return err
 	}
-	if err := origin.Adopt(ctx, worktree.Branch(name)); err != nil {
+	if err := origin.Adopt(ctx, worktree.Branch(g.Name)); err != nil {
 		return err
 	}
-	return worktree.Create(c.Workspace, name)
+	return worktree.Create(c.Workspace, g.Name)
 }
 
 func (c Control) takeHere(ctx context.Context, name string, force bool) (err error) {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -75,15 +76,24 @@ func (r *Repo) Descends(commit, ancestor string) (bool, error) {
 	return err == nil, err
 }
 
-// ChangedSinceFork reports whether HEAD has changed a file since another commit's history left its own.
-func (r *Repo) ChangedSinceFork(other, path string) (bool, error) {
-	names, err := r.git("diff", "--name-only", other+"...HEAD", "--", path).text()
-	return names != "", err
+// FileAtFork returns a file as it was where a commit's history left HEAD's, or nil.
+func (r *Repo) FileAtFork(other, path string) []byte {
+	base, _ := r.git("merge-base", "HEAD", other).text() // Without one, the next command fails too.
+	content, err := r.git("cat-file", "blob", base+":"+path).output(context.Background())
+	if err != nil || base == "" {
+		return nil
+	}
+	return []byte(content)
 }
 
-// Amends reports whether a commit stands in another's place, on the same parent.
-func (r *Repo) Amends(commit, other string) bool {
-	return commit != "" && r.Resolve(commit+"^") == r.Resolve(other+"^")
+// MadeAfresh reports whether head has commits that another lacks, and no other branch has any of them.
+func (r *Repo) MadeAfresh(head Head, other string) bool {
+	count := func(others ...string) string {
+		count, _ := r.git(append([]string{"rev-list", "--count", head.Commit, "--not", other}, others...)...).text() // It fails for no commit.
+		return cmp.Or(count, "0")
+	}
+	all := count("--")
+	return all != "0" && all == count("--remotes", "--exclude="+head.Branch, "--branches", "--")
 }
 
 // Distance counts the commits after from up to to, along first parents.

@@ -98,7 +98,7 @@ func (r *Repo) Checkout(blobs map[string]Blob) error {
 	present := map[string]Blob{}
 	for path, b := range blobs {
 		if _, err := r.Lstat(path + "/.git"); err == nil && b.Mode == ModeSubmodule {
-			if err := (&Repo{Root: r.Abs(path), Prepare: r.Prepare}).git("switch", "--quiet", "--detach", b.ID).run(); err != nil {
+			if err := r.moveSubmodule(path, b.ID); err != nil {
 				return err
 			}
 		} else if b != (Blob{}) {
@@ -116,6 +116,21 @@ func (r *Repo) Checkout(blobs map[string]Blob) error {
 		}
 		return r.git("checkout-index", "--all", "--force").on(index).run()
 	})
+}
+
+// moveSubmodule keeps the commit that it leaves under a ref there, since it may be
+// on no branch. One with uncommitted work in the way stays where it is.
+func (r *Repo) moveSubmodule(path, commit string) error {
+	sub := &Repo{Root: r.Abs(path), Prepare: r.Prepare}
+	if left := sub.Resolve("HEAD"); left != commit && left != "" {
+		if _, err := sub.Keep("discarded", left); err != nil {
+			return err
+		}
+		if err := sub.git("switch", "--quiet", "--detach", commit).run(); !saidNo(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // remove deletes a file and the directories that this leaves empty, as git does.

@@ -40,7 +40,9 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 			options = append(options, "--force-with-lease="+update.Ref+":"+update.Expect)
 		} else {
 			// A branch that names a submodule's commit which nobody else has cannot be checked out.
-			options, verify = append(options, "--recurse-submodules=check"), "--verify"
+			if verify = "--verify"; r.Config("push.recurseSubmodules") == "" {
+				options = append(options, "--recurse-submodules=check")
+			}
 		}
 		specs = append(specs, update.Commit+":"+update.Ref)
 	}

@@ -187,8 +187,8 @@ func (s *goalTurn) Settle(v *workspace.View, record *state.Record, t *turn.Turn)
 	case t.Changed:
 		known.checks = nil // The turn was cut before its checks, so they run before the next.
 	}
-	if s.settleMetric(record, t); t.Retouched && p.Claim != "" {
-		known.checks, record.Measured = nil, "" // They are run again before the claim is judged.
+	if s.settleMetric(record, t); t.Retouched && (p.Claim != "" || s.goal.Metric != nil) {
+		known.checks, record.Measured = nil, "" // A claim would otherwise rest on them.
 	}
 	if t.Refusal != nil || len(t.Stranded) > 0 {
 		p.Claim = ""

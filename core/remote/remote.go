@@ -121,6 +121,19 @@ func (r *Remote) Merge(ctx context.Context) error {
 // Has reports whether the branch is known to be at a commit, so that there is nothing to push.
 func (r *Remote) Has(commit string) bool { return commit == "" || commit == r.tip }
 
+// Derailed says what is wrong with a commit that has an unpushed, derailed turn in its history.
+func (r *Remote) Derailed(commit string) (string, error) {
+	checkout, err := r.ws.Store.Checkout()
+	for _, left := range checkout.Derailed {
+		// git fails only for a commit that is gone, and so in no history.
+		carried, _ := r.ws.Repo.Descends(commit, left.Commit)
+		if pushed, _ := r.ws.Repo.Descends(r.tip, left.Commit); carried && !pushed {
+			return left.Reason, nil
+		}
+	}
+	return "", err
+}
+
 // Unpushed names all that has one of these steps in HEAD and not on the remote's branch.
 func (r *Remote) Unpushed(steps ...checkpoint.Step) ([]string, error) {
 	head, err := r.ws.Repo.Head()

@@ -29,8 +29,12 @@ func (s *sharing) head() (git.Head, error) {
 	if err != nil {
 		return head, err
 	}
-	stop := &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Next: "put the branch right, then `goal resume` and `goal run --push`"}
-	switch smuggled, derailed := v.Smuggled(), s.Unpushable(v); {
+	derailed, err := s.remote.Derailed(head.Commit)
+	if err != nil {
+		return head, err
+	}
+	stop := &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Next: "put the branch right; if it is right already, `goal resume` or `git push` says so"}
+	switch smuggled, derailed := v.Smuggled(), cmp.Or(s.Astray(), derailed); {
 	case derailed != "":
 		stop.Text = derailed
 	case head.Branch != s.branch:

@@ -188,11 +188,12 @@ func (p *pass) tickLoops(ctx context.Context) error {
 			continue
 		}
 		// Slow loops could otherwise take turns without end, and leave a goal none. One that is armed again starts afresh.
-		if runs, seen := p.round[name]; seen && l.Progress.Loop.Runs > runs && !l.Progress.Loop.Last.IsZero() {
+		last := l.Progress.Loop.Last
+		if was, seen := p.round[name]; seen && !last.Equal(was) && !last.IsZero() {
 			p.nextTick = earliest(p.nextTick, due)
 			continue
 		}
-		p.round[name] = l.Progress.Loop.Runs
+		p.round[name] = last
 		step := func() (agent.Wait, error) { return p.loops.Step(ctx, p.v, l) }
 		if err := p.attempt(ctx, task{name: name, work: l.Work, step: step}); err != nil || p.worked {
 			return err

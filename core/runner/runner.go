@@ -63,8 +63,8 @@ type runner struct {
 	inHand string
 	// surveyed is closed once anything has changed since the queue was last looked at.
 	surveyed <-chan struct{}
-	// round holds each loop's count of ticks from when it was first due since a goal's step, or a sleep.
-	round map[string]int
+	// round holds the last tick of each loop that has been due since a goal's step or a sleep, from before that.
+	round map[string]time.Time
 	// waiting is the wait that was announced last.
 	waiting agent.Wait
 }
@@ -90,7 +90,7 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit), trees: worktrees{}, round: map[string]int{}, serving: true}
+	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit), trees: worktrees{}, round: map[string]time.Time{}, serving: true}
 	r.goals = goals.Worker{Pipeline: owner.Pipeline, Permission: options.Permission, Turns: options.allowance}
 	r.loops = loops.Worker{Pipeline: owner.Pipeline, Watch: options.Watch, Stay: options.Stay}
 	ctx, r.abort = context.WithCancelCause(ctx)

@@ -36,8 +36,9 @@ func newStops(emit event.Sink) stops {
 // report records a stop, and tells of it unless it has been told.
 func (s *stops) report(name string, stop *lifecycle.Stop) {
 	last := s.told[name]
-	// A finished goal then awaits its merge, and a lease's term moves on: neither is news.
-	if last != nil && (*last == *stop || name != "" && last.Reason == stop.Reason && (stop.Reason == lifecycle.Finished || stop.Reason == lifecycle.HeldElsewhere)) {
+	// A finished goal then awaits its merge, a lease's term moves on, and a hint loses its name with the last other goal: none is news.
+	movesOn := name != "" && (stop.Reason == lifecycle.Finished || stop.Reason == lifecycle.HeldElsewhere)
+	if last != nil && last.Reason == stop.Reason && (last.Text == stop.Text || movesOn) {
 		return
 	}
 	// A goal is cleared in its own work tree a moment before it is here.

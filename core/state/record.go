@@ -65,8 +65,8 @@ func (r *Record) SetUnfinished(paths []string) {
 
 // Checkout is the settings of the checkout itself.
 type Checkout struct {
-	// Derailed is the name whose turn last left the history unfit to push, until it goes on.
-	Derailed string `json:"derailed,omitempty"`
+	// Derailed is, by name, what a turn left that must not be pushed until a person says so.
+	Derailed map[string]Derailment `json:"derailed,omitempty"`
 	// Mode is empty until the user sets one.
 	Mode plugins.Mode `json:"mode,omitempty"`
 	// ID tells this clone's leases from those of others.
@@ -75,17 +75,26 @@ type Checkout struct {
 	SetUp bool `json:"set_up,omitempty"`
 }
 
+// Derailment is the commit that a turn left the branch on, and what is wrong with it.
+type Derailment struct {
+	Commit string `json:"commit"`
+	Reason string `json:"reason"`
+}
+
 // Checkout returns the checkout's settings.
 func (s *Store) Checkout() (Checkout, error) { return read[Checkout](s.path("checkout.json")) }
 
 // ChangeCheckout changes the checkout's settings under the store's lock.
 func (s *Store) ChangeCheckout(change func(*Checkout)) error {
-	return s.Locked(func() error {
-		checkout, err := s.Checkout()
-		if err != nil {
-			return err
-		}
-		change(&checkout)
-		return write(s.path("checkout.json"), checkout)
-	})
+	return s.Locked(func() error { return s.ChangeCheckoutLocked(change) })
+}
+
+// ChangeCheckoutLocked is [Store.ChangeCheckout] for a caller that has the lock.
+func (s *Store) ChangeCheckoutLocked(change func(*Checkout)) error {
+	checkout, err := s.Checkout()
+	if err != nil {
+		return err
+	}
+	change(&checkout)
+	return write(s.path("checkout.json"), checkout)
 }

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 	"goal/core/git"
 	"goal/core/state"
 	"goal/core/text"
-	"goal/core/workspace"
 )
 
 // derail saves all that is at stake when the turn has left the history unfit for a checkpoint.
@@ -32,7 +30,15 @@ func (l *landing) derail(changes *checkpoint.Changes) error {
 		_, err = changes.PutBack("protected", protected)
 	}
 	l.astray, l.astraySince = t.Derailed, l.Store.Woken()
-	return errors.Join(err, l.Store.ChangeCheckout(func(c *state.Checkout) { c.Derailed = l.flight.Name }))
+	if commit := changes.Head().Commit; err == nil && commit != l.flight.Baseline.Head.Commit && commit != "" {
+		err = l.Store.ChangeCheckout(func(c *state.Checkout) {
+			if c.Derailed == nil {
+				c.Derailed = map[string]state.Derailment{}
+			}
+			c.Derailed[l.flight.Name] = state.Derailment{Commit: commit, Reason: t.Derailed}
+		})
+	}
+	return err
 }
 
 // reverse undoes what a derailed turn committed of the files that it may not
@@ -59,19 +65,4 @@ func (p *Pipeline) Astray() string {
 		p.astray = ""
 	}
 	return p.astray
-}
-
-// Unpushable is [Pipeline.Astray] for pushing, which cannot be taken back: it
-// holds across runs, until the goal or loop itself has been resumed or ended.
-func (p *Pipeline) Unpushable(v *workspace.View) string {
-	checkout, _ := p.Store.Checkout() // Whatever writes it reports its damage.
-	g, _ := v.Goal(checkout.Derailed)
-	l, _ := v.Loop(checkout.Derailed)
-	switch {
-	case g != nil && g.Progress.Blocked != "":
-		return string(g.Progress.Blocked)
-	case l != nil && l.Paused:
-		return "a tick of " + l.Name + " left the branch in need of a person"
-	}
-	return p.Astray()
 }

@@ -139,11 +139,6 @@ func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, err
 	if err != nil {
 		return nil, err
 	}
-	if checkout, _ := p.Store.Checkout(); checkout.Derailed == job.Name { // Whatever writes it reports its damage.
-		if err := p.Store.ChangeCheckout(func(c *state.Checkout) { c.Derailed = "" }); err != nil {
-			return nil, err
-		}
-	}
 	baseline, err := checkpoint.Take(p.Repo, record.UnfinishedPaths())
 	if err == nil && baseline.Saved != p.saved && baseline.Saved != "" {
 		p.saved = baseline.Saved

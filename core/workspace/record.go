@@ -118,3 +118,11 @@ func (v *View) Post(thread, message string) error {
 		t.Append(v.w.Clock.Now(), state.FromUser, message)
 	})
 }
+
+// Condone lets what a derailed turn of a name left be pushed.
+func (v *View) Condone(name string) error {
+	if checkout, err := v.w.Store.Checkout(); err != nil || checkout.Derailed[name] == (state.Derailment{}) {
+		return err
+	}
+	return v.w.Store.ChangeCheckoutLocked(func(c *state.Checkout) { delete(c.Derailed, name) })
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/event"
 	"goal/core/git"
 	"goal/core/lifecycle"
@@ -108,11 +109,18 @@ func (m Merge) refuseEdited(tip string) error {
 	if met := g.Progress.Outcome; met.Objective == g.Objective && slices.Equal(met.Checks, g.Checks) {
 		return nil
 	}
-	if edited, err := m.Main.Repo.ChangedSinceFork(tip, workspace.GoalPath(g.Name)); err != nil || !edited {
+	// Commands change the file on the goal's own branch, so this one may only be behind.
+	file := workspace.GoalPath(g.Name)
+	v, err := m.Main.Look()
+	forked := m.Main.Repo.FileAtFork(tip, file)
+	if err != nil || forked == nil {
+		return err
+	}
+	if keys, err := config.ChangedKeys(forked, v.Accepted(file)); !slices.Contains(keys, config.KeyObjective) && !slices.Contains(keys, config.KeyCheck) {
 		return err
 	}
 	return &lifecycle.Stop{
-		Reason: lifecycle.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s finished by another objective or other checks than %s now has", g.Name, workspace.GoalPath(g.Name)),
+		Reason: lifecycle.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s finished by another objective or other checks than %s now has", g.Name, file),
 		Next: fmt.Sprintf("take that edit back, `goal merge %s`, and set a new goal for the rest", g.Name),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"goal/core/checkpoint"
 	"goal/core/event"
@@ -14,8 +15,8 @@ import (
 	"goal/core/workspace"
 )
 
-// leftoversKept is how many removed work trees have their ignored files kept.
-const leftoversKept = 3
+// leftoversKept is how long the ignored files of a removed work tree are kept.
+const leftoversKept = 7 * 24 * time.Hour
 
 // leftovers is hidden from git with the work trees, and is no goal's name.
 const leftovers = workspace.WorktreeDir + "/.ignored"
@@ -28,21 +29,35 @@ func Remove(ws, linked *workspace.Workspace, name string, emit event.Sink) error
 		return err
 	}
 	ignored := slices.DeleteFunc(status.Ignored, checkpoint.IsOwn)
-	if len(status.Entries)+len(status.Submodules) == 0 && len(ignored) > 0 {
-		dir := fmt.Sprintf("%s/%s-%s", leftovers, ws.Clock.Now().UTC().Format("20060102T150405"), name)
-		for _, file := range ignored {
-			to := ws.Repo.Abs(dir + "/" + file)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.Rename(linked.Repo.Abs(file), to)); err != nil {
-				return err
-			}
-		}
-		emit.Notice("The ignored files of %s (%s) are now in %s.", Path(name), text.List(ignored), dir)
-		all, _ := os.ReadDir(ws.Repo.Abs(leftovers)) // It has just been written to, and lists the oldest first.
-		for _, old := range all[:max(0, len(all)-leftoversKept)] {
+	if len(status.Entries) > 0 || len(ignored) == 0 {
+		return ws.Repo.RemoveWorktree(linked.Repo.Root, Branch(name))
+	}
+	stamp := func(t time.Time) string { return t.UTC().Format("20060102T150405") }
+	dir := fmt.Sprintf("%s/%s-%s", leftovers, stamp(ws.Clock.Now()), name)
+	if err = move(ignored, linked.Repo.Root, ws.Repo.Abs(dir)); err == nil {
+		err = ws.Repo.RemoveWorktree(linked.Repo.Root, Branch(name))
+	}
+	if err != nil && Exists(ws, name) {
+		return errors.Join(err, move(ignored, ws.Repo.Abs(dir), linked.Repo.Root))
+	}
+	emit.Notice("The ignored files of %s (%s) are kept for a week in %s.", Path(name), text.List(ignored), dir)
+	all, _ := os.ReadDir(ws.Repo.Abs(leftovers)) // It has just been written to.
+	for _, old := range all {
+		if old.Name() < stamp(ws.Clock.Now().Add(-leftoversKept)) {
 			_ = os.RemoveAll(ws.Repo.Abs(leftovers + "/" + old.Name())) // What stays costs only space.
 		}
 	}
-	return ws.Repo.RemoveWorktree(linked.Repo.Root, Branch(name))
+	return err
+}
+
+func move(files []string, from, to string) error {
+	for _, file := range files {
+		target := filepath.Join(to, file)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(filepath.Join(from, file), target)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Sweep removes the work trees of the finished goals that were merged by hand,

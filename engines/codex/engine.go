@@ -59,7 +59,9 @@ func commandLine(settings plugins.Settings) ([]string, error) {
 			`[engines.codex] has no key %q. Give Codex its own settings as args = ["-c", "KEY=VALUE"].`, keys[0])
 	}
 	for _, arg := range settings.Args {
-		if flag, _, _ := strings.Cut(arg, "="); slices.Contains([]string{"-m", "--model", "-p", "--profile"}, flag) {
+		// A wrapper, such as npx, has flags of its own.
+		direct := strings.HasPrefix(filepath.Base(cmp.Or(settings.Command, "codex")), "codex")
+		if flag, _, _ := strings.Cut(arg, "="); direct && slices.Contains([]string{"-m", "--model", "-p", "--profile"}, flag) {
 			return nil, fault(plugins.FaultSetup, `Codex's app-server does not heed %s: under [engines.codex], set model, or args = ["-c", "KEY=VALUE"].`, flag)
 		}
 	}
