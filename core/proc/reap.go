@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// gitGrace is how long git has to remove its lock files.
-	gitGrace = time.Second
+	// gitPause lets most git commands end by themselves: a signal that comes just
+	// as git takes a lock leaves that behind. gitGrace is how long it then has to remove its locks.
+	gitPause, gitGrace = 50 * time.Millisecond, time.Second
 	// guardGrace is how long a guard with nothing left to guard has to exit.
 	guardGrace = 200 * time.Millisecond
 	// endTimeout is when to give up on a process that is stuck in the kernel.
@@ -60,7 +61,7 @@ func reap(mark string) error {
 
 // end kills the processes that doomed picks, and their descendants, until none is left.
 func end(doomed func(process) bool) error {
-	hunt := hunt{seen: map[identity]time.Time{}, immune: map[identity]error{}}
+	hunt := hunt{seen: map[identity]time.Time{}, asked: map[identity]bool{}, immune: map[identity]error{}}
 	for start := time.Now(); ; time.Sleep(time.Millisecond) {
 		table, err := processes()
 		if err != nil {
@@ -114,6 +115,8 @@ func families(table []process, root func(process) bool) []process {
 // hunt is what end remembers from one look at the system to the next.
 type hunt struct {
 	seen map[identity]time.Time
+	// asked holds the git processes that have been told to end.
+	asked map[identity]bool
 	// immune holds the processes of other users, such as those started by sudo.
 	immune map[identity]error
 	// lastWard is when a target other than a guard was last seen.
@@ -130,12 +133,16 @@ func (h *hunt) strike(targets []process) {
 		h.lastWard = time.Now()
 		switch since, known := h.seen[p.identity]; {
 		case !known && p.name == "git":
-			h.tell(p, terminate)
+			h.seen[p.identity] = time.Now()
 		case !known:
 			// Frozen, it cannot start a child that the next look would miss.
 			h.tell(p, freeze)
-		case p.name != "git" || time.Since(since) > gitGrace:
+		case p.name != "git" || h.asked[p.identity] && time.Since(since) > gitGrace:
 			h.tell(p, kill)
+		case !h.asked[p.identity] && time.Since(since) > gitPause:
+			// This also thaws one that became git between a look and its freezing.
+			h.asked[p.identity] = true
+			h.tell(p, terminate)
 		}
 	}
 	// A guard goes last, since it is what keeps unmarked descendants in reach.
