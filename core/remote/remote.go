@@ -121,10 +121,15 @@ func (r *Remote) Merge(ctx context.Context) error {
 // Has reports whether the branch is known to be at a commit, so that there is nothing to push.
 func (r *Remote) Has(commit string) bool { return commit == "" || commit == r.tip }
 
-// Derailed says what is wrong with a commit that has an unpushed, derailed turn in its history.
-func (r *Remote) Derailed(commit string) (string, error) {
+// Derailed says what is wrong with a commit while a derailed turn's goal is
+// still blocked, or while that turn is in its history and unpushed.
+func (r *Remote) Derailed(v *workspace.View, commit string) (string, error) {
 	checkout, err := r.ws.Store.Checkout()
-	for _, left := range checkout.Derailed {
+	for name, left := range checkout.Derailed {
+		// An amend gives the same files another commit.
+		if g, _ := v.Goal(name); g != nil && g.Progress.Blocked != "" { // A broken goal is reported by itself.
+			return left.Reason, nil
+		}
 		// git fails only for a commit that is gone, and so in no history.
 		carried, _ := r.ws.Repo.Descends(commit, left.Commit)
 		if pushed, _ := r.ws.Repo.Descends(r.tip, left.Commit); carried && !pushed {

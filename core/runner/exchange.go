@@ -29,7 +29,7 @@ func (s *sharing) head() (git.Head, error) {
 	if err != nil {
 		return head, err
 	}
-	derailed, err := s.remote.Derailed(head.Commit)
+	derailed, err := s.remote.Derailed(v, head.Commit)
 	if err != nil {
 		return head, err
 	}

@@ -29,6 +29,7 @@ func (l *landing) derail(changes *checkpoint.Changes) error {
 		t.Derailed += fmt.Sprintf(" Protected, so put back: %s.", text.List(protected))
 		_, err = changes.PutBack("protected", protected)
 	}
+	t.Derailed += " Put the branch right first: going on takes it as it is."
 	l.astray, l.astraySince = t.Derailed, l.Store.Woken()
 	if commit := changes.Head().Commit; err == nil && commit != l.flight.Baseline.Head.Commit && commit != "" {
 		err = l.Store.ChangeCheckout(func(c *state.Checkout) {
