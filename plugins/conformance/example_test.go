@@ -15,7 +15,7 @@ func TestExampleEngineInItsOwnModule(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "goal-engine-example")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", program, ".")
 	build.Dir = "../../testdata/engine-example"
-	build.Env = append(build.Environ(), "GOPROXY=off", "GOFLAGS=", "GOWORK=")
+	build.Env = append(build.Environ(), "GOFLAGS=", "GOWORK=")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("build the example: %v\n%s", err, output)
 	}
