@@ -100,9 +100,7 @@ func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 	onto, stamps := c.head.Commit, map[string]stamp{}
 	hooked := !r.SkipHooks && c.repo.HasCommitHooks()
 	if hooked {
-		for path := range c.dirty {
-			stamps[path] = stampOf(c.repo, path)
-		}
+		stamps = c.stampDirty() // Files may have been put back since the scan.
 	}
 	if err := errors.Join(c.repo.Commit(ctx, d), c.restageReversed()); err != nil {
 		return "", err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
+	"goal/core/git"
 	"goal/core/text"
 )
 
@@ -204,4 +205,20 @@ func Parse(message string) (Message, bool) {
 		}
 	}
 	return m, m.Name != "" && m.Step != ""
+}
+
+// Between reads the commits that to has and from lacks. One that is no checkpoint gives the zero message.
+func Between(repo *git.Repo, from, to string) (messages []Message, err error) {
+	log, err := repo.Log("-z", "--format=%B", from+".."+to, "--")
+	if log == "" {
+		return nil, err
+	}
+	for message := range strings.SplitSeq(strings.TrimSuffix(log, "\x00"), "\x00") {
+		m, ours := Parse(message)
+		if !ours {
+			m = Message{}
+		}
+		messages = append(messages, m)
+	}
+	return messages, err
 }

@@ -36,7 +36,7 @@ type Changes struct {
 	baseline *Baseline
 	head     git.Head
 	dirty    map[string]git.Entry
-	// stamps is of the files in dirty.
+	// stamps is of the files in dirty, as the scan found them.
 	stamps map[string]stamp
 	// committed is what the agent's own commits changed.
 	committed map[string]git.Change
@@ -52,7 +52,7 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 	}
 	c := &Changes{
 		LeftOut: map[string]string{}, repo: repo, baseline: b, head: status.Head,
-		dirty: map[string]git.Entry{}, stamps: map[string]stamp{}, committed: map[string]git.Change{}, reversed: map[string]git.Blob{},
+		dirty: map[string]git.Entry{}, committed: map[string]git.Change{}, reversed: map[string]git.Blob{},
 	}
 	for _, entry := range status.Entries {
 		// A nested repository has a slash only until it is staged.
@@ -61,10 +61,8 @@ func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
 		if _, listed := c.dirty[entry.Path]; !listed {
 			c.dirty[entry.Path] = entry
 		}
-		if !IsOwn(entry.Path) {
-			c.stamps[entry.Path] = stampOf(repo, entry.Path)
-		}
 	}
+	c.stamps = c.stampDirty()
 	if err := c.followHistory(); err != nil {
 		return nil, err
 	}
@@ -245,6 +243,17 @@ func (c *Changes) Code() []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// stampDirty stamps the changed files, goal's own aside.
+func (c *Changes) stampDirty() map[string]stamp {
+	stamps := map[string]stamp{}
+	for path := range c.dirty {
+		if !IsOwn(path) {
+			stamps[path] = stampOf(c.repo, path)
+		}
+	}
+	return stamps
 }
 
 // Same reports whether no file was written between two scans.

@@ -78,9 +78,17 @@ func (r *Repo) Descends(commit, ancestor string) (bool, error) {
 
 // FileAtFork returns a file as it was where a commit's history left HEAD's, or nil.
 func (r *Repo) FileAtFork(other, path string) []byte {
-	base, _ := r.git("merge-base", "HEAD", other).text() // Without one, the next command fails too.
-	content, err := r.git("cat-file", "blob", base+":"+path).output(context.Background())
-	if err != nil || base == "" {
+	base, err := r.git("merge-base", "HEAD", other).text()
+	if err != nil {
+		return nil
+	}
+	return r.content(base + ":" + path)
+}
+
+// content returns the file that a name such as COMMIT:PATH stands for, or nil.
+func (r *Repo) content(name string) []byte {
+	content, err := r.git("cat-file", "blob", name).output(context.Background())
+	if err != nil {
 		return nil
 	}
 	return []byte(content)

@@ -125,12 +125,11 @@ func (r *Repo) join(m Merge, path string) []byte {
 	if m.Join == nil || !strings.HasPrefix(path, m.JoinDir+"/") {
 		return nil
 	}
-	ours, oursErr := r.git("cat-file", "blob", ":2:"+path).output(context.Background())
-	theirs, theirsErr := r.git("cat-file", "blob", ":3:"+path).output(context.Background())
-	if oursErr != nil || theirsErr != nil {
+	ours, theirs := r.content(":2:"+path), r.content(":3:"+path)
+	if ours == nil || theirs == nil {
 		return nil // One side has deleted it.
 	}
-	return m.Join([]byte(ours), []byte(theirs))
+	return m.Join(ours, theirs)
 }
 
 // FastForward moves HEAD on to a commit. git refuses if that would touch uncommitted work.

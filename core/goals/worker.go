@@ -78,7 +78,7 @@ func (w *Worker) Step(ctx context.Context, v *workspace.View, g *workspace.Goal)
 		return wait, err
 	}
 	if !w.Turns.Take() {
-		return wait, &lifecycle.Stop{Reason: lifecycle.Limited, Text: "Active, but this run has reached its own --turns", Next: "the next `goal run` carries on"}
+		return wait, lifecycle.Capped()
 	}
 	if ready, err := w.prepare(ctx, v, g, engine); !ready {
 		w.Turns.Return()

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -145,10 +144,10 @@ func (r *Remote) Unpushed(steps ...checkpoint.Step) ([]string, error) {
 	if err != nil || r.tip == "" || r.Has(head.Commit) {
 		return nil, err
 	}
-	messages, err := r.ws.Repo.Log("-z", "--format=%B", r.tip+"..HEAD", "--")
+	messages, err := checkpoint.Between(r.ws.Repo, r.tip, "HEAD")
 	var names []string
-	for message := range strings.SplitSeq(messages, "\x00") {
-		if m, ours := checkpoint.Parse(message); ours && slices.Contains(steps, m.Step) && config.ValidName(m.Name) == nil && !slices.Contains(names, m.Name) {
+	for _, m := range messages {
+		if slices.Contains(steps, m.Step) && config.ValidName(m.Name) == nil && !slices.Contains(names, m.Name) {
 			names = append(names, m.Name)
 		}
 	}

@@ -66,7 +66,8 @@ func (s *stops) drop(name string) {
 // noteCapped tells of the run's own limit once, however many goals it holds back.
 func (s *stops) noteCapped(name string) {
 	if s.capped == nil {
-		s.capped = &lifecycle.Stop{Reason: lifecycle.Limited, Text: "Active, but this run has reached its own --turns", Next: "the next `goal run` carries on", Known: true}
+		s.capped = lifecycle.Capped()
+		s.capped.Known = true
 		s.report(name, s.capped)
 	} else if s.told[name] != s.capped {
 		s.drop(name)

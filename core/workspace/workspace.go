@@ -74,7 +74,7 @@ func Open(dir, session string, clock Clock) (*Workspace, error) {
 func (v *View) Linked(dir string) (*Workspace, error) {
 	repo, err := git.Open(dir)
 	if err != nil {
-		return nil, fmt.Errorf("git has lost track of %s, as after a move: run `git worktree repair %[1]s`", dir)
+		return nil, fmt.Errorf("%s cannot be opened (%w); if the repository was moved, run `git worktree repair %[1]s`", dir, err)
 	}
 	if repo.Dir == v.w.Repo.Dir {
 		return nil, lifecycle.Stopf(lifecycle.Invalid, "%s is not a work tree of its own: unset GIT_DIR if it is set, or else remove that directory", dir)

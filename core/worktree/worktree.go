@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
+	"goal/core/checkpoint"
 	"goal/core/lifecycle"
 	"goal/core/progress"
 	"goal/core/state"
@@ -54,9 +55,9 @@ func Create(ws *workspace.Workspace, name string) error {
 		return lifecycle.Stopf(lifecycle.NeedsPerson, "a work tree needs a commit to start from: make one, then `goal run`")
 	}
 	if tip := ws.Repo.Resolve("refs/heads/" + Branch(name)); tip != "" {
-		if messages, err := ws.Repo.Log("--format=%B", "HEAD.."+tip, "--"); err != nil {
+		if messages, err := checkpoint.Between(ws.Repo, "HEAD", tip); err != nil {
 			return err
-		} else if messages != "" && !strings.Contains(messages, "\nGoal: "+name+"\n") {
+		} else if len(messages) > 0 && !slices.ContainsFunc(messages, func(m checkpoint.Message) bool { return m.Name == name }) {
 			return lifecycle.Stopf(lifecycle.NeedsPerson, "the branch %s holds other work: rename it, or give the goal another name", Branch(name))
 		}
 	}
