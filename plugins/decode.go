@@ -32,6 +32,8 @@ func decodeInfo(reply *wire.DescribeReply) Info {
 		Modes:        recast[Mode](reply.GetModes()),
 		Capabilities: recast[Capability](reply.GetCapabilities()),
 		Attach:       map[Mode][]string{},
+		Confined:     recast[Mode](reply.GetConfined()),
+		KeyVariables: reply.GetKeyVariables(),
 	}
 	for mode, line := range reply.GetAttach() {
 		info.Attach[Mode(mode)] = line.GetArgs()
@@ -51,15 +53,23 @@ func decodeSession(session *wire.Session) Session {
 		ReadOnly:     session.GetReadOnly(),
 		Prose:        session.GetProse(),
 		Wakeups:      session.GetWakeups(),
+		AllowOverage: session.GetAllowOverage(),
 	}
 }
 
 func decodeOpened(reply *wire.OpenReply) Opened {
-	return Opened{AgentVersion: reply.GetAgentVersion(), Model: reply.GetModel(), Billing: reply.GetBilling()}
+	return Opened{
+		AgentVersion: reply.GetAgentVersion(),
+		Model:        reply.GetModel(),
+		Billing:      reply.GetBilling(),
+		NewerThan:    reply.GetNewerThan(),
+		Confined:     reply.GetConfined(),
+		KeyVariables: reply.GetKeyVariables(),
+	}
 }
 
 func decodeUsage(usage *wire.Usage) Usage {
-	return Usage{Tokens: usage.GetTokens(), Cost: usage.GetCost()}
+	return Usage{Tokens: usage.GetTokens(), Cost: usage.GetCost(), Context: usage.GetContext()}
 }
 
 func decodeEvent(event *wire.Event) Event {

@@ -66,6 +66,8 @@ func encodeInfo(info Info) *wire.DescribeReply {
 		Modes:        recast[string](info.Modes),
 		Capabilities: recast[string](info.Capabilities),
 		Attach:       attach,
+		Confined:     recast[string](info.Confined),
+		KeyVariables: recast[string](info.KeyVariables),
 	}
 }
 
@@ -81,14 +83,24 @@ func encodeSession(session Session) *wire.Session {
 		ReadOnly:     recast[string](session.ReadOnly),
 		Prose:        session.Prose,
 		Wakeups:      session.Wakeups,
+		AllowOverage: session.AllowOverage,
 	}
 }
 
 func encodeOpened(opened Opened) *wire.OpenReply {
-	return &wire.OpenReply{AgentVersion: short(opened.AgentVersion), Model: short(opened.Model), Billing: short(opened.Billing)}
+	return &wire.OpenReply{
+		AgentVersion: short(opened.AgentVersion),
+		Model:        short(opened.Model),
+		Billing:      short(opened.Billing),
+		NewerThan:    short(opened.NewerThan),
+		Confined:     opened.Confined,
+		KeyVariables: recast[string](opened.KeyVariables),
+	}
 }
 
-func encodeUsage(usage Usage) *wire.Usage { return &wire.Usage{Tokens: usage.Tokens, Cost: usage.Cost} }
+func encodeUsage(usage Usage) *wire.Usage {
+	return &wire.Usage{Tokens: usage.Tokens, Cost: usage.Cost, Context: usage.Context}
+}
 
 func encodeEvent(event Event) *wire.Event {
 	return &wire.Event{Kind: string(event.Kind), Tool: short(event.Tool), Text: short(event.Text), Usage: encodeUsage(event.Usage)}

@@ -49,6 +49,12 @@ type Info struct {
 	// Attach is, for each mode, the command that opens the agent's own
 	// interface on the conversation whose id is appended to it.
 	Attach map[Mode][]string
+	// Confined lists the modes in which the agent's commands always run in a
+	// sandbox of the operating system. See also [Opened].
+	Confined []Mode
+	// KeyVariables names the environment variables that can hold the agent's own
+	// keys, which the runner keeps from checks and hooks. See also [Opened].
+	KeyVariables []string
 }
 
 // Capability is something that only some engines can do.
@@ -60,6 +66,7 @@ const (
 	CanSteer       Capability = "steer"  // reads Turn.Steer
 	CanCountTokens Capability = "tokens" // reports Usage.Tokens
 	CanCountCost   Capability = "cost"   // reports Usage.Cost
+	CanTellIdle    Capability = "idle"   // emits EventIdle and EventBusy
 )
 
 // Mode is how much an agent may do without asking. Nobody is there to answer,
@@ -102,6 +109,9 @@ type Session struct {
 	// Wakeups offers the agent's own tool for scheduling its next turn, if it
 	// has one. The request is returned in Result.Wakeup and never fires by itself.
 	Wakeups bool
+	// AllowOverage lets the agent go on once its plan's allowance is spent and
+	// requests are paid for. Without it, that is [FaultAccount].
+	AllowOverage bool
 }
 
 // Opened describes a conversation before any money is spent on it. A field is
@@ -111,4 +121,12 @@ type Opened struct {
 	Model        string
 	// Billing names who pays, such as "API key" or "subscription".
 	Billing string
+	// NewerThan is the newest version of the agent that the engine was tested
+	// with. It is set only when AgentVersion is newer still.
+	NewerThan string
+	// Confined is set when this conversation's commands run in a sandbox of the
+	// operating system, whether by its mode or by the user's own configuration.
+	Confined bool
+	// KeyVariables adds to Info.KeyVariables those that the agent's configuration names.
+	KeyVariables []string
 }

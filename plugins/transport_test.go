@@ -35,15 +35,20 @@ func TestMain(m *testing.M) {
 var (
 	fullInfo = plugins.Info{
 		Agent: "Puppet", Version: "2", Modes: plugins.Modes(), Capabilities: []plugins.Capability{plugins.CanSteer},
-		Attach: map[plugins.Mode][]string{plugins.ModePlan: {"puppet", "--resume"}},
+		Attach:   map[plugins.Mode][]string{plugins.ModePlan: {"puppet", "--resume"}},
+		Confined: []plugins.Mode{plugins.ModeEdit}, KeyVariables: []string{"PUPPET_KEY"},
 	}
 	fullSession = plugins.Session{
 		Settings: plugins.Settings{Command: "c", Args: []string{"a"}, Options: map[string]string{"k": "v"}},
 		Dir:      "/caf\xe9", Name: "n", Conversation: "id", Mode: plugins.ModeAuto, Model: "m",
-		Allow: []string{"go test"}, ReadOnly: []string{".goal"}, Prose: true, Wakeups: true,
+		Allow: []string{"go test"}, ReadOnly: []string{".goal"}, Prose: true, Wakeups: true, AllowOverage: true,
 	}
-	fullOpened = plugins.Opened{AgentVersion: "1", Model: "m", Billing: "API key"}
-	fullEvent  = plugins.Event{Kind: plugins.EventUsage, Tool: "Run", Text: "t", Usage: plugins.Usage{Tokens: 5, Cost: 0.25}}
+	fullOpened = plugins.Opened{
+		AgentVersion: "2", Model: "m", Billing: "API key", NewerThan: "1", Confined: true, KeyVariables: []string{"KEY"},
+	}
+	fullEvent = plugins.Event{
+		Kind: plugins.EventUsage, Tool: "Run", Text: "t", Usage: plugins.Usage{Tokens: 5, Cost: 0.25, Context: 9},
+	}
 	fullResult = plugins.Result{
 		Report: &plugins.Report{Status: plugins.StatusWait, Summary: "s", Notes: "n", WaitSeconds: 60},
 		Text:   "t", Usage: fullEvent.Usage, Interrupted: true,

@@ -43,7 +43,20 @@ const (
 	EventNotice EventKind = "notice"
 	// EventAlive only shows that the agent is not silent.
 	EventAlive EventKind = "alive"
+	// EventIdle says that nothing of the agent's can write until the next
+	// EventBusy: no tool, hook, sub-agent or command left in the background.
+	// An engine that is in doubt stays busy.
+	EventIdle EventKind = "idle"
+	// EventBusy ends an EventIdle. A turn begins and ends busy. The agent does not
+	// wait for this event to be read, so its first write can be up to [BusyLag] older.
+	EventBusy EventKind = "busy"
+	// EventCompacted says that the agent replaced the conversation with a summary,
+	// so that the model may no longer know what it was told.
+	EventCompacted EventKind = "compacted"
 )
+
+// BusyLag is how much of the time before an [EventBusy] counts as busy too.
+const BusyLag = time.Second
 
 // Event is something that happened during a turn. Text is cut to
 // [MaxEventText] bytes on its way to the runner.
@@ -60,12 +73,16 @@ const (
 	MaxResultText = 256 << 10
 )
 
-// Usage is what one turn spent, never a conversation's running total.
+// Usage is what one turn spent, never a conversation's running total, and how
+// large that left the conversation.
 type Usage struct {
 	// Tokens is input plus output, leaving out input read from the prompt cache.
 	Tokens int64
 	// Cost is in US dollars.
 	Cost float64
+	// Context is the input of the conversation's latest request in tokens, cached
+	// input included, or zero when unknown. It is a size, so never add it up.
+	Context int64
 }
 
 // Result is how a turn ended. A turn that fails returns an error instead, and

@@ -160,6 +160,8 @@ type DescribeReply struct {
 	Capabilities []string `protobuf:"bytes,5,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
 	// Keyed by mode.
 	Attach        map[string]*CommandLine `protobuf:"bytes,6,rep,name=attach,proto3" json:"attach,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Confined      []string                `protobuf:"bytes,7,rep,name=confined,proto3" json:"confined,omitempty"`
+	KeyVariables  []string                `protobuf:"bytes,8,rep,name=key_variables,json=keyVariables,proto3" json:"key_variables,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -236,6 +238,20 @@ func (x *DescribeReply) GetAttach() map[string]*CommandLine {
 	return nil
 }
 
+func (x *DescribeReply) GetConfined() []string {
+	if x != nil {
+		return x.Confined
+	}
+	return nil
+}
+
+func (x *DescribeReply) GetKeyVariables() []string {
+	if x != nil {
+		return x.KeyVariables
+	}
+	return nil
+}
+
 type CommandLine struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Args          []string               `protobuf:"bytes,1,rep,name=args,proto3" json:"args,omitempty"`
@@ -293,6 +309,7 @@ type Session struct {
 	ReadOnly      []string `protobuf:"bytes,8,rep,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	Prose         bool     `protobuf:"varint,9,opt,name=prose,proto3" json:"prose,omitempty"`
 	Wakeups       bool     `protobuf:"varint,10,opt,name=wakeups,proto3" json:"wakeups,omitempty"`
+	AllowOverage  bool     `protobuf:"varint,11,opt,name=allow_overage,json=allowOverage,proto3" json:"allow_overage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,6 +414,13 @@ func (x *Session) GetWakeups() bool {
 	return false
 }
 
+func (x *Session) GetAllowOverage() bool {
+	if x != nil {
+		return x.AllowOverage
+	}
+	return false
+}
+
 type OpenReply struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// When set, the other fields are empty.
@@ -404,6 +428,9 @@ type OpenReply struct {
 	AgentVersion  string   `protobuf:"bytes,2,opt,name=agent_version,json=agentVersion,proto3" json:"agent_version,omitempty"`
 	Model         string   `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
 	Billing       string   `protobuf:"bytes,4,opt,name=billing,proto3" json:"billing,omitempty"`
+	NewerThan     string   `protobuf:"bytes,5,opt,name=newer_than,json=newerThan,proto3" json:"newer_than,omitempty"`
+	Confined      bool     `protobuf:"varint,6,opt,name=confined,proto3" json:"confined,omitempty"`
+	KeyVariables  []string `protobuf:"bytes,7,rep,name=key_variables,json=keyVariables,proto3" json:"key_variables,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -464,6 +491,27 @@ func (x *OpenReply) GetBilling() string {
 		return x.Billing
 	}
 	return ""
+}
+
+func (x *OpenReply) GetNewerThan() string {
+	if x != nil {
+		return x.NewerThan
+	}
+	return ""
+}
+
+func (x *OpenReply) GetConfined() bool {
+	if x != nil {
+		return x.Confined
+	}
+	return false
+}
+
+func (x *OpenReply) GetKeyVariables() []string {
+	if x != nil {
+		return x.KeyVariables
+	}
+	return nil
 }
 
 type TurnInput struct {
@@ -876,6 +924,7 @@ type Usage struct {
 	Tokens int64                  `protobuf:"varint,1,opt,name=tokens,proto3" json:"tokens,omitempty"`
 	// US dollars.
 	Cost          float64 `protobuf:"fixed64,2,opt,name=cost,proto3" json:"cost,omitempty"`
+	Context       int64   `protobuf:"varint,3,opt,name=context,proto3" json:"context,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -920,6 +969,13 @@ func (x *Usage) GetTokens() int64 {
 func (x *Usage) GetCost() float64 {
 	if x != nil {
 		return x.Cost
+	}
+	return 0
+}
+
+func (x *Usage) GetContext() int64 {
+	if x != nil {
+		return x.Context
 	}
 	return 0
 }
@@ -1223,19 +1279,21 @@ const file_engine_proto_rawDesc = "" +
 	"\aoptions\x18\x03 \x03(\v2%.goal.engine.v1.Settings.OptionsEntryR\aoptions\x1a:\n" +
 	"\fOptionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc7\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x88\x03\n" +
 	"\rDescribeReply\x121\n" +
 	"\afailure\x18\x01 \x01(\v2\x17.goal.engine.v1.FailureR\afailure\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x18\n" +
 	"\aversion\x18\x03 \x01(\tR\aversion\x12\x14\n" +
 	"\x05modes\x18\x04 \x03(\tR\x05modes\x12\"\n" +
 	"\fcapabilities\x18\x05 \x03(\tR\fcapabilities\x12A\n" +
-	"\x06attach\x18\x06 \x03(\v2).goal.engine.v1.DescribeReply.AttachEntryR\x06attach\x1aV\n" +
+	"\x06attach\x18\x06 \x03(\v2).goal.engine.v1.DescribeReply.AttachEntryR\x06attach\x12\x1a\n" +
+	"\bconfined\x18\a \x03(\tR\bconfined\x12#\n" +
+	"\rkey_variables\x18\b \x03(\tR\fkeyVariables\x1aV\n" +
 	"\vAttachEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x121\n" +
 	"\x05value\x18\x02 \x01(\v2\x1b.goal.engine.v1.CommandLineR\x05value:\x028\x01\"!\n" +
 	"\vCommandLine\x12\x12\n" +
-	"\x04args\x18\x01 \x03(\tR\x04args\"\x96\x02\n" +
+	"\x04args\x18\x01 \x03(\tR\x04args\"\xbb\x02\n" +
 	"\aSession\x124\n" +
 	"\bsettings\x18\x01 \x01(\v2\x18.goal.engine.v1.SettingsR\bsettings\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\fR\x03dir\x12\x12\n" +
@@ -1247,12 +1305,17 @@ const file_engine_proto_rawDesc = "" +
 	"\tread_only\x18\b \x03(\tR\breadOnly\x12\x14\n" +
 	"\x05prose\x18\t \x01(\bR\x05prose\x12\x18\n" +
 	"\awakeups\x18\n" +
-	" \x01(\bR\awakeups\"\x93\x01\n" +
+	" \x01(\bR\awakeups\x12#\n" +
+	"\rallow_overage\x18\v \x01(\bR\fallowOverage\"\xf3\x01\n" +
 	"\tOpenReply\x121\n" +
 	"\afailure\x18\x01 \x01(\v2\x17.goal.engine.v1.FailureR\afailure\x12#\n" +
 	"\ragent_version\x18\x02 \x01(\tR\fagentVersion\x12\x14\n" +
 	"\x05model\x18\x03 \x01(\tR\x05model\x12\x18\n" +
-	"\abilling\x18\x04 \x01(\tR\abilling\"\xaf\x01\n" +
+	"\abilling\x18\x04 \x01(\tR\abilling\x12\x1d\n" +
+	"\n" +
+	"newer_than\x18\x05 \x01(\tR\tnewerThan\x12\x1a\n" +
+	"\bconfined\x18\x06 \x01(\bR\bconfined\x12#\n" +
+	"\rkey_variables\x18\a \x03(\tR\fkeyVariables\"\xaf\x01\n" +
 	"\tTurnInput\x12-\n" +
 	"\x05start\x18\x01 \x01(\v2\x15.goal.engine.v1.StartH\x00R\x05start\x12/\n" +
 	"\x05steer\x18\x02 \x01(\v2\x17.goal.engine.v1.MessageH\x00R\x05steer\x129\n" +
@@ -1275,10 +1338,11 @@ const file_engine_proto_rawDesc = "" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
 	"\x04text\x18\x03 \x01(\tR\x04text\x12+\n" +
-	"\x05usage\x18\x04 \x01(\v2\x15.goal.engine.v1.UsageR\x05usage\"3\n" +
+	"\x05usage\x18\x04 \x01(\v2\x15.goal.engine.v1.UsageR\x05usage\"M\n" +
 	"\x05Usage\x12\x16\n" +
 	"\x06tokens\x18\x01 \x01(\x03R\x06tokens\x12\x12\n" +
-	"\x04cost\x18\x02 \x01(\x01R\x04cost\"\xcb\x01\n" +
+	"\x04cost\x18\x02 \x01(\x01R\x04cost\x12\x18\n" +
+	"\acontext\x18\x03 \x01(\x03R\acontext\"\xcb\x01\n" +
 	"\x06Result\x12.\n" +
 	"\x06report\x18\x01 \x01(\v2\x16.goal.engine.v1.ReportR\x06report\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12+\n" +
