@@ -29,7 +29,7 @@ const exitCannotRun = 127
 //
 // A guard runs one command with its own stdio and returns its status. When the
 // command exits, the lifeline to the runner closes or SIGTERM arrives, it kills
-// every descendant first.
+// every descendant first. While the runner is suspended, so are they.
 func Guard(args []string) int {
 	status, err := guard(args)
 	if err != nil {
@@ -55,7 +55,7 @@ func guard(args []string) (int, error) {
 		return exitCannotRun, fmt.Errorf("start %q: %w", args[4], err)
 	}
 
-	requests := readBytes(lifeline)
+	requests, looks := readBytes(lifeline), time.Tick(suspendLook)
 	for guarding := true; guarding; {
 		select {
 		case _, guarding = <-requests:
@@ -63,6 +63,8 @@ func guard(args []string) (int, error) {
 				_ = w.sweep()                       // What cannot be killed is reported at the end.
 				_, _ = replies.Write([]byte{swept}) // A runner that has gone closes the lifeline too.
 			}
+		case <-looks:
+			w.keepPace()
 		case <-stop:
 			guarding = false
 		case <-w.exited:
@@ -106,6 +108,8 @@ type ward struct {
 	pid    int
 	status int
 	exited chan struct{}
+	// frozen are the descendants that wait for a suspended runner, parents first.
+	frozen []process
 }
 
 // start runs cmd from another goroutine, as hasOrphans needs on Linux.
@@ -127,6 +131,8 @@ func (w *ward) start(cmd *exec.Cmd) error {
 
 func (w *ward) isOrphan(p process) bool { return p.pid != w.pid && adopted(p, w.mark) }
 
+func (w *ward) owns(p process) bool { return p.pid == w.pid || w.isOrphan(p) }
+
 // sweep ends the descendants that have lost their parent, and their own.
 func (w *ward) sweep() error {
 	for start := time.Now(); w.hasOrphans(); {
@@ -145,7 +151,7 @@ func (w *ward) finish() (int, error) {
 	select {
 	case <-w.exited:
 	default:
-		if err := end(func(p process) bool { return p.pid == w.pid || w.isOrphan(p) }); err != nil {
+		if err := end(w.owns); err != nil {
 			return 1, err
 		}
 		<-w.exited

@@ -205,3 +205,35 @@ func TestGuardOutrunsAForkingCommand(t *testing.T) {
 		}
 	}
 }
+
+func stopped(pid int) bool {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return strings.Contains(string(stat), ") T ")
+}
+
+func TestCommandsWaitForASuspendedRunner(t *testing.T) {
+	t.Parallel()
+	runner := startRunner(t, "hurry", newScope(t), escapee+`echo $$ > shell; until [ -e finish ]; do sleep 0.01; done`)
+	shell, orphan := pidIn(t, runner.Dir, "shell"), pidIn(t, runner.Dir, "escapee")
+	must(t, runner.Process.Signal(syscall.SIGSTOP))
+	eventually(t, "the orphan is frozen", func() bool { return stopped(orphan) })
+	time.Sleep(hurry) // The suspension outlasts the command's timeout.
+	must(t, os.WriteFile(filepath.Join(runner.Dir, "finish"), nil, 0o600))
+	time.Sleep(100 * time.Millisecond)
+	if !proc.Alive(shell) {
+		t.Error("the command worked on")
+	}
+	must(t, runner.Process.Signal(syscall.SIGCONT))
+	must(t, runner.Wait())
+}
+
+func TestNothingOutlivesARunnerKilledWhileSuspended(t *testing.T) {
+	t.Parallel()
+	runner := startRunner(t, "run", newScope(t), escapee+stay)
+	shell, guard := pidIn(t, runner.Dir, "shell"), pidIn(t, runner.Dir, "guard")
+	must(t, runner.Process.Signal(syscall.SIGSTOP))
+	eventually(t, "the command is frozen", func() bool { return stopped(shell) })
+	must(t, runner.Process.Kill())
+	eventually(t, "the guard has gone", func() bool { return !proc.Alive(guard) })
+	wantGone(t, runner.Dir, "escapee", "shell")
+}

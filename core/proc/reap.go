@@ -23,6 +23,9 @@ type process struct {
 	identity
 	parent int
 	name   string
+	// session is set only on macOS.
+	session int
+	stopped bool
 }
 
 // identity tells a process from a later one with the same pid.
@@ -36,6 +39,7 @@ type order int
 
 const (
 	freeze order = iota
+	thaw
 	terminate
 	kill
 )

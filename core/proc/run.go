@@ -56,7 +56,7 @@ func (s Scope) Run(ctx context.Context, command Command) (Outcome, error) {
 	limited := ctx
 	if command.Timeout > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, command.Timeout)
+		limited, cancel = WithTimeout(ctx, command.Timeout)
 		defer cancel()
 	}
 	line := plugins.Shell(command.Script)

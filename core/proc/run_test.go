@@ -35,10 +35,19 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+const hurry = 3 * time.Second
+
 // roles are what the test binary can be started as, with a marker and a script.
 var roles = map[string]func(proc.Scope, string) error{
 	"run": func(scope proc.Scope, script string) error {
 		_, err := scope.Run(context.Background(), proc.Command{Script: script})
+		return err
+	},
+	"hurry": func(scope proc.Scope, script string) error {
+		outcome, err := scope.Run(context.Background(), proc.Command{Script: script, Timeout: hurry})
+		if outcome.TimedOut {
+			return context.DeadlineExceeded
+		}
 		return err
 	},
 	"tie": func(scope proc.Scope, script string) error {

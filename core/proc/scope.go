@@ -5,8 +5,8 @@
 // carries its run's marker, by which [Reap] finds what a killed guard left.
 //
 // On Linux no descendant escapes a live guard. On macOS one escapes by leaving
-// its parent and its session and clearing its environment. On Windows a job
-// object holds them.
+// its parent, in a session whose founder the guard never saw, with its
+// environment cleared or hidden. On Windows a job object holds them.
 package proc
 
 import (

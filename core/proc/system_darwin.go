@@ -13,16 +13,39 @@ import (
 // signalOnParentDeath has no counterpart on macOS, where Reap ends such a process.
 func signalOnParentDeath(*exec.Cmd, syscall.Signal) {}
 
-// adoptOrphans has no counterpart on macOS, where launchd adopts them all.
-func adoptOrphans(string) error { return nil }
+// descendants are those of this process, when it is a guard.
+var descendants lineage
+
+// adoptOrphans can only keep track of them, since launchd adopts them all.
+func adoptOrphans(string) error {
+	forks, err := unix.Kqueue()
+	if err != nil {
+		return err
+	}
+	go follow(forks)
+	return nil
+}
+
+// follow looks at the processes whenever one in the guard's session forks. That
+// is how an agent starts a shell, which may be gone within milliseconds.
+func follow(forks int) {
+	patience := unix.NsecToTimespec(int64(suspendLook))
+	for events := make([]unix.Kevent_t, 64); ; {
+		table, _ := processes() // The next look tries again.
+		for _, p := range descendants.update(table, os.Getpid()) {
+			if p.session == os.Getpid() {
+				watch := unix.Kevent_t{Fflags: unix.NOTE_FORK}
+				unix.SetKevent(&watch, p.pid, unix.EVFILT_PROC, unix.EV_ADD|unix.EV_CLEAR)
+				_, _ = unix.Kevent(forks, []unix.Kevent_t{watch}, nil, nil) // It may have gone.
+			}
+		}
+		_, _ = unix.Kevent(forks, nil, events, &patience) // Any return calls for a look.
+	}
+}
 
 // adopted picks the guard's own among the children of launchd.
 func adopted(p process, mark string) bool {
-	if p.parent != 1 {
-		return false
-	}
-	session, _ := unix.Getsid(p.pid)
-	return session == os.Getpid() || carries(p.pid, mark)
+	return p.parent == 1 && (p.session == os.Getpid() || descendants.began(p.session) || carries(p.pid, mark))
 }
 
 func processes() ([]process, error) {
@@ -45,9 +68,16 @@ func inspect(pid int) (p process, alive bool) {
 }
 
 func describe(info *unix.KinfoProc) (p process, alive bool) {
-	const zombie = 5
-	id := identity{int(info.Proc.P_pid), info.Proc.P_starttime.Nano()}
-	return process{id, int(info.Eproc.Ppid), unix.ByteSliceToString(info.Proc.P_comm[:])}, info.Proc.P_stat != zombie
+	const stopped, zombie = 4, 5
+	pid := int(info.Proc.P_pid)
+	session, _ := unix.Getsid(pid) // One that has just gone is in none.
+	return process{
+		identity: identity{pid, info.Proc.P_starttime.Nano()},
+		parent:   int(info.Eproc.Ppid),
+		name:     unix.ByteSliceToString(info.Proc.P_comm[:]),
+		session:  session,
+		stopped:  info.Proc.P_stat == stopped,
+	}, info.Proc.P_stat != zombie
 }
 
 func carries(pid int, mark string) bool { return slices.Contains(launchStrings(pid), mark) }

@@ -81,7 +81,12 @@ func inspect(pid int) (p process, alive bool) {
 	}
 	// A process whose main thread has exited shows as a zombie while others run.
 	exited := strings.ContainsAny(fields[state], "ZX") && number(threads) <= 1
-	p = process{identity{pid, number(birth)}, int(number(parent)), string(stat[open+1 : shut])}
+	p = process{
+		identity: identity{pid, number(birth)},
+		parent:   int(number(parent)),
+		name:     string(stat[open+1 : shut]),
+		stopped:  fields[state] == "T",
+	}
 	return p, !exited && number(flags)&kernelThread == 0
 }
 

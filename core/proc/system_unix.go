@@ -18,6 +18,11 @@ func Alive(pid int) bool {
 	return pid > 0 && alive
 }
 
+func suspended(pid int) bool {
+	p, _ := inspect(pid)
+	return p.stopped
+}
+
 func tie(cmd *exec.Cmd) {
 	Detach(cmd)
 	signalOnParentDeath(cmd, syscall.SIGTERM)
@@ -64,6 +69,8 @@ func send(pid int, what order) error {
 	switch what {
 	case freeze:
 		return syscall.Kill(pid, syscall.SIGSTOP)
+	case thaw:
+		return syscall.Kill(pid, syscall.SIGCONT)
 	case terminate:
 		_ = syscall.Kill(pid, syscall.SIGCONT) // A stopped process would not see SIGTERM.
 		return syscall.Kill(pid, syscall.SIGTERM)

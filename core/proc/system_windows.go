@@ -31,6 +31,9 @@ func Alive(pid int) bool {
 	return event == uint32(windows.WAIT_TIMEOUT)
 }
 
+// suspended is false, since a console has no job control.
+func suspended(int) bool { return false }
+
 func tie(cmd *exec.Cmd) { Detach(cmd) }
 
 // prepareWard hands cmd.exe its script as it is: it does not read Go's quoting.
@@ -140,7 +143,8 @@ func processes() ([]process, error) {
 		query(int(entry.ProcessID), func(handle windows.Handle) {
 			if windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) == nil {
 				id := identity{int(entry.ProcessID), created.Nanoseconds()}
-				table = append(table, process{id, int(entry.ParentProcessID), windows.UTF16ToString(entry.ExeFile[:])})
+				name := windows.UTF16ToString(entry.ExeFile[:])
+				table = append(table, process{identity: id, parent: int(entry.ParentProcessID), name: name})
 			}
 		})
 	}
