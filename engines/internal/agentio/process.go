@@ -36,6 +36,9 @@ type Process struct {
 
 // Start runs cmd, whose standard streams must be unset.
 func Start(cmd *exec.Cmd) (*Process, error) {
+	if err := bypassShim(cmd); err != nil {
+		return nil, err
+	}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
