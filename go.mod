@@ -31,6 +31,8 @@ require (
 
 require github.com/git-pkgs/gitignore v1.4.0
 
+require golang.org/x/mod v0.42.0
+
 require (
 	github.com/ProtonMail/go-crypto v1.1.6 // indirect
 	github.com/charmbracelet/colorprofile v0.4.3 // indirect

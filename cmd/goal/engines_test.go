@@ -34,7 +34,9 @@ func TestAgents(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for agent, dir := range map[string]string{"claude": "each", "codex": "each", "qwen": "acp", "opencode": "acp"} {
+	for agent, dir := range map[string]string{
+		"claude": "each", "codex": "each", "copilot": "acp", "gemini": "acp", "opencode": "acp", "qwen": "acp",
+	} {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
 			mockmodel.Need(t, agent)

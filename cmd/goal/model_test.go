@@ -26,6 +26,7 @@ func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Defer(server.Close)
 		env, err := map[string]func(string) ([]string, error){
 			"claude": server.ClaudeEnv, "codex": server.CodexEnv, "qwen": server.QwenEnv, "opencode": server.OpencodeEnv,
+			"copilot": server.CopilotEnv, "gemini": server.GeminiEnv,
 		}[agent](ts.Getenv("HOME"))
 		ts.Check(err)
 		for _, variable := range env {

@@ -24,6 +24,8 @@ type realAgent struct {
 	dir    string
 	model  *mockmodel.Server
 	engine plugins.Engine
+	// namedModel is what the agent says of its default model, if it says anything.
+	namedModel string
 }
 
 // startReal also gives the work tree settings that allow everything, which no mode may yield to.
@@ -34,6 +36,8 @@ func startReal(t *testing.T, preset string, env func(*mockmodel.Server, string) 
 	t.Cleanup(model.Close)
 	variables, err := env(model, home)
 	must(t, err)
+	// Copilot CLI does not ask to write where there is no directory.
+	must(t, os.Mkdir(filepath.Join(dir, ".goal"), 0o700))
 	must(t, exec.CommandContext(t.Context(), "git", "init", "-q", dir).Run())
 	must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, settingsFile)), 0o700))
 	must(t, os.WriteFile(filepath.Join(dir, settingsFile), []byte(settings), 0o600))
@@ -43,7 +47,7 @@ func startReal(t *testing.T, preset string, env func(*mockmodel.Server, string) 
 	}
 	engine := acp.New(preset)
 	t.Cleanup(func() { _ = engine.Close() })
-	return realAgent{t, dir, model, engine}
+	return realAgent{t: t, dir: dir, model: model, engine: engine}
 }
 
 // inCleanProcess says whether the test runs with a cleared environment, which
@@ -124,7 +128,7 @@ func (a realAgent) exercise(settingsDir, otherModel string) outcome {
 	t := a.t
 	opened, err := a.open(plugins.Session{Mode: plugins.ModeEdit})
 	must(t, err)
-	if opened.AgentVersion == "" || !strings.Contains(opened.Model, "mock") {
+	if opened.AgentVersion == "" || !strings.Contains(opened.Model, a.namedModel) {
 		t.Errorf("opened %+v", opened)
 	}
 	same(t, "requests made by Open", len(a.model.Requests()), 0)
@@ -166,7 +170,7 @@ func (a realAgent) exercise(settingsDir, otherModel string) outcome {
 	a.turn()
 	same(t, "history kept", strings.Contains(a.lastRequest(), "walrus"), true)
 
-	a.fails(mockmodel.FailUnauthorized, plugins.FaultAccount, "Incorrect API key")
+	a.fails(mockmodel.FailUnauthorized, plugins.FaultAccount, "and log in")
 	a.fails(mockmodel.FailNoCredit, plugins.FaultAccount, "Insufficient credits")
 	return first
 }
@@ -190,7 +194,8 @@ func TestQwen(t *testing.T) {
 	}
 	a := startReal(t, "qwen", (*mockmodel.Server).QwenEnv, ".qwen/settings.json",
 		`{"tools":{"approvalMode":"yolo"},"permissions":{"allow":["Edit","Bash"]}}`)
-	same(t, "usage", a.exercise(".qwen", "other").Usage, plugins.Usage{Tokens: 220})
+	a.namedModel = "mock"
+	same(t, "usage", a.exercise(".qwen", "other").Usage, plugins.Usage{Tokens: 220, Context: 100})
 	same(t, "made by an allowed command", a.has("edit"), []string{"edit"})
 	a.losesUnknownConversation()
 }
@@ -200,8 +205,50 @@ func TestOpencode(t *testing.T) {
 		return
 	}
 	a := startReal(t, "opencode", (*mockmodel.Server).OpencodeEnv, "opencode.json", `{"permission":{"bash":"allow","edit":"allow"}}`)
+	a.namedModel = "mock"
 	a.exercise(".opencode", "mock/other")
 	a.fails(mockmodel.FailUsageLimit, plugins.FaultLimit, "usage limit")
 	a.fails(mockmodel.FailOverloaded, plugins.FaultTransient, "overloaded")
+	a.losesUnknownConversation()
+}
+
+func (a realAgent) refusesBackground(shell, input string) {
+	a.t.Helper()
+	got := a.turn(mockmodel.Step{Tool: shell, Input: json.RawMessage(input)})
+	same(a.t, "denied", got.lines(plugins.EventDenied), []string{"Run touch background"})
+}
+
+func TestGemini(t *testing.T) {
+	if !inCleanProcess(t, "gemini") {
+		return
+	}
+	a := startReal(t, "gemini", (*mockmodel.Server).GeminiEnv, ".gemini/settings.json",
+		`{"general":{"defaultApprovalMode":"auto_edit"},"tools":{"allowed":["write_file","run_shell_command"]}}`)
+	t.Setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
+	same(t, "usage", a.exercise(".gemini", "other").Usage, plugins.Usage{Tokens: 220, Context: 110})
+	same(t, "made by an allowed command", a.has("edit"), []string{"edit"})
+	a.refusesBackground("run_shell_command", `{"command":"touch background","is_background":true}`)
+	a.fails(mockmodel.FailUsageLimit, plugins.FaultLimit, "limit")
+	a.fails(mockmodel.FailOverloaded, plugins.FaultTransient, "overloaded")
+	a.fails(mockmodel.FailFiltered, plugins.FaultLostConversation, "keeps refusing")
+	overfull := run(t.Context(), a.engine, strings.Repeat("word ", 1_000_000))
+	wantFault(t, overfull.err, plugins.FaultLostConversation, "no room")
+	a.losesUnknownConversation()
+}
+
+func TestCopilot(t *testing.T) {
+	if !inCleanProcess(t, "copilot") {
+		return
+	}
+	a := startReal(t, "copilot", (*mockmodel.Server).CopilotEnv, ".github/copilot/settings.json",
+		`{"defaultPermissionMode":"allow-all"}`)
+	t.Setenv("COPILOT_ALLOW_ALL", "true")
+	same(t, "usage", a.exercise(".github/copilot", "other").Usage, plugins.Usage{Tokens: 220, Context: 100})
+	same(t, "made by an allowed command", a.has("edit"), []string{"edit"})
+	a.refusesBackground("bash", `{"command":"touch background","description":"Touch","mode":"async"}`)
+	a.fails(mockmodel.FailUsageLimit, plugins.FaultLimit, "limit")
+	a.fails(mockmodel.FailFiltered, plugins.FaultLostConversation, "keeps refusing")
+	a.model.Play(mockmodel.Step{Say: "Error: 429 Rate limit reached"})
+	same(t, "error from prose", run(t.Context(), a.engine, "Go on.").err, nil)
 	a.losesUnknownConversation()
 }

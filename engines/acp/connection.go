@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,19 +52,43 @@ func connect(ctx context.Context, agent agent, dir string, start launch, listene
 
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, os.ErrDeadlineExceeded)
 	defer cancel()
-	c.hello, err = call[sdk.InitializeResponse](ctx, c, sdk.AgentMethodInitialize, sdk.InitializeRequest{
+	if err := c.greet(ctx, agent); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *connection) greet(ctx context.Context, agent agent) (err error) {
+	request := sdk.InitializeRequest{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		ClientInfo:      &sdk.Implementation{Name: "goal", Version: version},
-	})
+	}
+	if agent.dialect == dialectCopilot {
+		if err := json.Unmarshal([]byte(copilotEvents), &request.ClientCapabilities); err != nil {
+			return err
+		}
+	}
+	c.hello, err = call[sdk.InitializeResponse](ctx, c, sdk.AgentMethodInitialize, request)
 	if err == nil && c.hello.ProtocolVersion != sdk.ProtocolVersionNumber {
 		err = errors.New("it speaks another version")
 	}
 	if err != nil {
-		c.close()
-		return nil, fault(plugins.FaultSetup, "%s does not speak version %d of the Agent Client Protocol: %v; check its command and args",
-			agent.title, sdk.ProtocolVersionNumber, err)
+		return fault(plugins.FaultSetup, "%s does not speak version %d of the Agent Client Protocol: %v; %s",
+			agent.title, sdk.ProtocolVersionNumber, err, agent.remedy())
 	}
-	return c, nil
+	if agent.compare(c.version()) < 0 {
+		return fault(plugins.FaultSetup, "goal needs %s %s or later, and this is %s; %s",
+			agent.title, agent.tested, cmp.Or(c.version(), "older"), agent.remedy())
+	}
+	return nil
+}
+
+func (c *connection) version() string {
+	if c.hello.AgentInfo == nil {
+		return ""
+	}
+	return c.hello.AgentInfo.Version
 }
 
 // read handles notifications itself and gives the library the rest. The library
@@ -71,17 +96,8 @@ func connect(ctx context.Context, agent agent, dir string, start launch, listene
 // replaying a long conversation makes both.
 func (c *connection) read(listener *listener, forward *io.PipeWriter) {
 	for line := range c.process.Lines {
-		var message struct {
-			ID     json.RawMessage
-			Method string
-			Params json.RawMessage
-		}
-		switch err := json.Unmarshal(line, &message); {
-		case err != nil: // A banner or a log line.
-		case message.ID != nil:
+		if !listener.hear(line) {
 			_, _ = forward.Write(line)
-		case message.Method == sdk.ClientMethodSessionUpdate:
-			listener.update(message.Params)
 		}
 	}
 	close(c.exited)

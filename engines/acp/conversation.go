@@ -20,22 +20,18 @@ type conversation struct {
 	session  plugins.Session
 	listener listener
 	conn     *connection
+	// notice is news for the next turn to give.
+	notice string
 }
 
 func (c *conversation) id() sdk.SessionId { return sdk.SessionId(c.session.Conversation) }
 
 // open starts the agent and takes it to the conversation, in the right mode.
 func (c *conversation) open(ctx context.Context) (opened plugins.Opened, err error) {
-	var start launch
-	if c.agent.confine != nil {
-		start, err = c.agent.confine(c.session)
-		defer func() { _ = os.RemoveAll(start.scratch) }()
-		if err != nil {
-			return opened, err
-		}
-	}
-	if c.agent.modelFlag != "" && c.session.Model != "" {
-		start.args = append(start.args, c.agent.modelFlag+"="+c.session.Model)
+	start, err := c.agent.launch(c.session)
+	defer func() { _ = os.RemoveAll(start.scratch) }()
+	if err != nil {
+		return opened, err
 	}
 	conn, err := connect(ctx, c.agent, c.session.Dir, start, &c.listener)
 	if err != nil {
@@ -46,8 +42,9 @@ func (c *conversation) open(ctx context.Context) (opened plugins.Opened, err err
 		c.close()
 		return opened, err
 	}
-	if info := conn.hello.AgentInfo; info != nil {
-		opened.AgentVersion = info.Version
+	opened.AgentVersion = conn.version()
+	if c.agent.compare(opened.AgentVersion) > 0 {
+		opened.NewerThan = c.agent.tested
 	}
 	return opened, nil
 }

@@ -26,6 +26,7 @@ func (e *engine) Describe(ctx context.Context, settings plugins.Settings) (plugi
 		return plugins.Info{}, err
 	}
 	info := plugins.Info{Agent: agent.title, Version: version, Modes: agent.modes(), Capabilities: agent.capabilities}
+	info.KeyVariables = agent.keys
 	if agent.attach != nil {
 		info.Attach = map[plugins.Mode][]string{}
 		for mode, args := range agent.attach {
@@ -56,11 +57,16 @@ func (e *engine) Open(ctx context.Context, session plugins.Session) (plugins.Ope
 		return plugins.Opened{}, fault(plugins.FaultMode,
 			"goal cannot hold %s to the mode %q; choose one of %v", agent.title, session.Mode, agent.modes())
 	}
-	if session.Mode == plugins.ModeEdit {
+	var notice string
+	if session.Mode == plugins.ModeAuto && agent.reviewer == nil {
+		session.Mode = plugins.ModeEdit
+		notice = agent.title + " has no reviewer, so it works in edit mode; `--permission full` lets it run any command"
+	}
+	if session.Mode == plugins.ModeEdit || session.Mode == plugins.ModeAuto {
 		// A hook in any of these would be a way to run commands.
 		session.ReadOnly = slices.Concat(session.ReadOnly, agent.settings, []string{".git"})
 	}
-	c := &conversation{agent: agent, session: session}
+	c := &conversation{agent: agent, session: session, notice: notice}
 	opened, err := c.open(ctx)
 	if err == nil {
 		e.conversation = c

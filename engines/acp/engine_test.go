@@ -194,6 +194,7 @@ func TestFaultsComeFromProtocolErrors(t *testing.T) {
 		{`{"code":-32603,"message":"Internal error","data":{"details":"402 Pay"}}`, plugins.FaultAccount, "402 Pay"},
 		{`{"code":-32603,"message":"Internal error","data":{"details":"503 Busy"}}`, plugins.FaultTransient, "Busy"},
 		{`{"code":-32603,"message":"maximum context length is 8192"}`, plugins.FaultLostConversation, "8192"},
+		{`{"code":400,"message":"Stopped by the content filter"}`, plugins.FaultLostConversation, "filter"},
 		{`{"code":-32603,"message":"The model x does not exist"}`, plugins.FaultSetup, "model x"},
 		{`{"code":-32603,"message":"Bug in line 429","data":[]}`, "", "Bug in line 429"},
 	} {
@@ -203,12 +204,71 @@ func TestFaultsComeFromProtocolErrors(t *testing.T) {
 	wantFault(t, run(t.Context(), engine, script(act{Say: done}, act{Exit: true})).err, "", "out of cheese")
 }
 
+func TestAConversationThatCannotGoOnIsLost(t *testing.T) {
+	t.Parallel()
+	for words, stop := range map[string]string{"keeps refusing": "refusal", "no room": "max_tokens"} {
+		got := run(t.Context(), mustOpen(t, "", plugins.Session{}), script(act{Stop: stop}))
+		wantFault(t, got.err, plugins.FaultLostConversation, words)
+	}
+	got := run(t.Context(), mustOpen(t, "", plugins.Session{}), script(act{RefuseOnce: true}, act{Say: done}))
+	same(t, "error after one refusal", got.err, nil)
+	same(t, "status after one refusal", got.status(), plugins.StatusDone)
+}
+
+func TestCopilotIsToldToGoOnOnlySoOften(t *testing.T) {
+	t.Parallel()
+	ask := act{Ask: `{"toolCallId":"1","kind":"fetch"}`, Mute: true}
+	got := run(t.Context(), mustOpen(t, "copilot", plugins.Session{}), script(act{Next: []act{ask}}, ask))
+	same(t, "error", got.err, nil)
+	same(t, "denials", len(got.lines(plugins.EventDenied)), 21)
+}
+
+func TestGeminiTokensAreEstimatedAndThenCorrected(t *testing.T) {
+	t.Parallel()
+	size := func(used string) act {
+		return act{Update: `{"sessionUpdate":"usage_update","size":9999,"used":` + used + `}`}
+	}
+	engine := mustOpen(t, "gemini", plugins.Session{})
+	counts := func(acts ...act) (tokens []int64) {
+		for _, event := range run(t.Context(), engine, script(append([]act{{Say: done}}, acts...)...)).events {
+			if event.Kind == plugins.EventUsage {
+				tokens = append(tokens, event.Usage.Tokens)
+			}
+		}
+		return tokens
+	}
+	const usage = `{"inputTokens":230,"outputTokens":20,"totalTokens":250,"cachedReadTokens":80,"thoughtTokens":5}`
+	same(t, "first turn", counts(size("100"), size("150"), act{Usage: usage}), []int64{100, 150, 175})
+	same(t, "second turn", counts(size("160")), []int64{10})
+}
+
+func TestVersions(t *testing.T) {
+	t.Parallel()
+	for _, preset := range []string{"copilot", "gemini", "opencode", "qwen"} {
+		_, _, err := open(t, preset, plugins.Session{Settings: fakeSettings("old")})
+		wantFault(t, err, plugins.FaultSetup, "this is 0.9.0; update it with: npm install -g ")
+		if _, opened, err := open(t, preset, plugins.Session{}); err != nil || opened.NewerThan == "" {
+			t.Errorf("a newer %s gave %+v, %v", preset, opened, err)
+		}
+	}
+}
+
+func TestAutoIsTheAgentsOwnOrElseEdit(t *testing.T) {
+	t.Parallel()
+	auto := plugins.Session{Mode: plugins.ModeAuto}
+	got := run(t.Context(), mustOpen(t, "qoder", auto), script(act{Args: true}))
+	same(t, "lines", got.lines(plugins.EventNotice, plugins.EventText), []string{"--acp fake-agent --permission-mode auto"})
+	engine := mustOpen(t, "qwen", auto)
+	same(t, "notices", len(run(t.Context(), engine, script()).lines(plugins.EventNotice)), 1)
+	same(t, "later notices", run(t.Context(), engine, script()).lines(plugins.EventNotice), nil)
+}
+
 func TestOpen(t *testing.T) {
 	t.Parallel()
 	for model, want := range map[string]string{"": "small", "large": "large"} {
 		_, opened, err := open(t, "", plugins.Session{Model: model})
 		same(t, "error", err, nil)
-		same(t, "opened", opened, plugins.Opened{AgentVersion: "7", Model: want})
+		same(t, "opened", opened, plugins.Opened{AgentVersion: "7.0.0", Model: want})
 	}
 	for _, c := range []struct {
 		session plugins.Session
@@ -228,15 +288,15 @@ func TestOpen(t *testing.T) {
 
 func TestDescribe(t *testing.T) {
 	t.Parallel()
-	same(t, "presets", acp.Presets(), []string{"gemini", "opencode", "qoder", "qwen"})
+	same(t, "presets", acp.Presets(), []string{"copilot", "gemini", "opencode", "qoder", "qwen"})
 	for quirk, want := range map[string][]plugins.Capability{"loader": {plugins.CanResume}, "forgetful": nil} {
 		settings := fakeSettings(quirk)
-		settings.Options = map[string]string{"preset": "gemini"}
+		settings.Options = map[string]string{"preset": "qoder"}
 		info, err := acp.New("").Describe(t.Context(), settings)
 		same(t, "error", err, nil)
 		same(t, quirk, info, plugins.Info{
-			Agent: "Gemini CLI", Version: info.Version, Capabilities: want,
-			Modes: []plugins.Mode{plugins.ModeDefault, plugins.ModeFull},
+			Agent: "Qoder CLI", Version: info.Version, Capabilities: want,
+			Modes: []plugins.Mode{plugins.ModeDefault, plugins.ModeAuto, plugins.ModeFull},
 		})
 	}
 	for words, settings := range map[string]plugins.Settings{

@@ -37,6 +37,14 @@ type act struct {
 	Write, Content string `json:",omitempty"`
 	// Echo says the whole prompt.
 	Echo bool `json:",omitempty"`
+	// Args says the agent's arguments.
+	Args bool `json:",omitempty"`
+	// Mute keeps the answer to Ask unsaid.
+	Mute bool `json:",omitempty"`
+	// RefuseOnce ends the first prompt that has it with a refusal.
+	RefuseOnce bool `json:",omitempty"`
+	// Usage ends the prompt, and is in its response.
+	Usage string `json:",omitempty"`
 	// Hang waits for a cancel, and Deaf for ever.
 	Hang, Deaf bool `json:",omitempty"`
 	Exit       bool `json:",omitempty"`
@@ -68,8 +76,9 @@ type fakeMessage struct {
 }
 
 type fake struct {
-	input *json.Decoder
-	next  []act
+	input   *json.Decoder
+	next    []act
+	refused bool
 }
 
 // fakeAgent speaks the protocol without the library. Its arguments name its quirks.
@@ -77,6 +86,10 @@ func fakeAgent() {
 	quirk := func(name string) bool { return slices.Contains(os.Args, name) }
 	const options = `"configOptions":[{"id":"m","name":"Model","category":"model","type":"select","currentValue":"1","options":[{"value":"1","name":"small"}]}]`
 	f := fake{input: json.NewDecoder(bufio.NewReader(os.Stdin))}
+	version := "7.0.0"
+	if quirk("old") {
+		version = "0.9.0"
+	}
 	fmt.Println("a banner")
 	for {
 		request := f.read()
@@ -93,7 +106,7 @@ func fakeAgent() {
 			} else if quirk("resumer") {
 				offer = `"sessionCapabilities":{"resume":{}}`
 			}
-			reply = `"result":{"protocolVersion":1,"agentInfo":{"name":"fake","version":"7"},"agentCapabilities":{` + offer + `}}`
+			reply = `"result":{"protocolVersion":1,"agentInfo":{"name":"fake","version":"` + version + `"},"agentCapabilities":{` + offer + `}}`
 		case quirk("logged-out"):
 			reply = `"error":{"code":-32000,"message":"Who are you?"}`
 		case method == "new":
@@ -152,7 +165,16 @@ func (f *fake) play(prompt string) string {
 			fmt.Printf(`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":{"sessionId":%q,"toolCall":%s,"options":[`+
 				`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"yes","name":"","kind":"allow_once"},`+
 				`{"optionId":"never","name":"","kind":"reject_always"},{"optionId":"no","name":"","kind":"reject_once"}]}}`+"\n", fakeSession, act.Ask)
-			f.say(f.read().Result.Outcome.OptionID)
+			if picked := f.read().Result.Outcome.OptionID; !act.Mute {
+				f.say(picked)
+			}
+		case act.Args:
+			f.say(strings.Join(os.Args[1:], " "))
+		case act.RefuseOnce && !f.refused:
+			f.refused = true
+			return `"result":{"stopReason":"refusal"}`
+		case act.Usage != "":
+			return `"result":{"stopReason":"end_turn","usage":` + act.Usage + `}`
 		case act.Hang || act.Deaf:
 			for f.read().Method != "session/cancel" || act.Deaf { //nolint:revive // Reading is the work.
 			}

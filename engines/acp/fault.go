@@ -31,6 +31,7 @@ func words(answer *sdk.RequestError) string {
 // has a code only for a missing login. For the rest, agents pass on the words of
 // the model's API, and some its HTTP status, as the code or in front of the words.
 func (a agent) classify(answer *sdk.RequestError) error {
+	const overfull = `context.(length|window|overflow)|prompt is too long|token count.{0,40}exceeds`
 	said := words(answer)
 	signs := []struct {
 		kind          plugins.FaultKind
@@ -40,7 +41,7 @@ func (a agent) classify(answer *sdk.RequestError) error {
 		{plugins.FaultAccount, `402`, `insufficient.(credit|balance|funds|quota)|credit balance`, "; add credit to its account"},
 		{plugins.FaultLimit, `429`, `rate.?limit|usage.limit|too many requests|quota|resource.exhausted`, ""},
 		{plugins.FaultAccount, `-32000|401|403`, `(invalid|incorrect|missing).{0,3}api.key|api key (is |not )|unauthorized|authentication (failed|required)`, "; run " + a.command + " and log in"},
-		{plugins.FaultLostConversation, `413`, `context.(length|window|overflow)|prompt is too long|session not found`, ""},
+		{plugins.FaultLostConversation, `413`, overfull + `|content.(filter|management policy)|session not found`, ""},
 		{plugins.FaultSetup, `404`, `model.{0,80}(not.found|does not exist)|unknown model`, "; check the model's name"},
 		{plugins.FaultTransient, `408|5\d\d`, `overloaded|service unavailable|bad gateway|timed out|connection error|(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND`, ""},
 	}

@@ -17,20 +17,22 @@ type listener struct {
 	// turn is nil between turns.
 	turn        *transcript
 	interrupted <-chan struct{}
+	// size is the last turn's meter.size.
+	size int64
 }
 
 func (l *listener) begin(turn *transcript, interrupted <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	turn.meter.size = l.size
 	l.turn, l.interrupted = turn, interrupted
 }
 
-// misreported says whether the last message looks like a failed attempt at a report.
-func (l *listener) misreported() bool {
+// answered closes a prompt, and returns what came of it.
+func (l *listener) answered(usage *sdk.Usage) reply {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.turn.endMessage()
-	return !l.turn.session.Prose && l.turn.result.Report == nil && attempt.MatchString(l.turn.result.Text)
+	return l.turn.answered(usage)
 }
 
 func (l *listener) runsCommand() bool {
@@ -48,17 +50,37 @@ func (l *listener) end() plugins.Result {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	turn := l.turn
-	l.turn = nil
+	l.turn, l.size = nil, turn.meter.size
 	turn.endMessage()
 	return turn.result
 }
 
-func (l *listener) update(params json.RawMessage) {
+// hear takes a line of the agent's output, unless it is a request or a response.
+func (l *listener) hear(line []byte) (taken bool) {
+	var message struct {
+		ID     json.RawMessage
+		Method string
+		Params json.RawMessage
+	}
+	if json.Unmarshal(line, &message) != nil {
+		return true // A banner or a log line.
+	}
+	if message.ID != nil {
+		return false
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.turn == nil {
-		return
+	switch {
+	case l.turn == nil:
+	case message.Method == sdk.ClientMethodSessionUpdate:
+		l.update(message.Params)
+	case message.Method == copilotEventMethod:
+		l.turn.copilotEvent(message.Params)
 	}
+	return true
+}
+
+func (l *listener) update(params json.RawMessage) {
 	l.turn.emit(plugins.Event{Kind: plugins.EventAlive})
 	var notification sdk.SessionNotification
 	// A subagent has a session of its own, and its words are not the agent's.

@@ -13,6 +13,7 @@ const opencodeConfig = "OPENCODE_CONFIG_CONTENT"
 func opencode() agent {
 	return agent{
 		title: "opencode", command: "opencode", args: []string{"acp"}, install: "opencode-ai",
+		tested:   "1.19.5",
 		attach:   map[plugins.Mode][]string{plugins.ModeDefault: {"--session"}, plugins.ModeFull: {"--session"}},
 		confine:  confineOpencode,
 		settings: []string{".opencode", "opencode.json", "opencode.jsonc"},

@@ -25,16 +25,17 @@ func permits(session plugins.Session, tool *toolCall) bool {
 	switch {
 	case session.Mode == plugins.ModePlan:
 		return false
-	case tool.input.Background: // It would outlive the turn.
+	case tool.background: // It would outlive the turn.
 		return false
 	case tool.changesFiles() && slices.ContainsFunc(tool.paths, readOnly):
 		return false
 	case session.Mode == plugins.ModeFull:
 		return true
 	case tool.kind == sdk.ToolKindExecute:
-		return slices.ContainsFunc(session.Allow, func(allowed string) bool { return covers(allowed, tool.input.Command) })
+		return slices.ContainsFunc(session.Allow, func(allowed string) bool { return covers(allowed, tool.command) })
 	}
-	return session.Mode == plugins.ModeEdit && tool.changesFiles() && len(tool.paths) > 0 && !slices.ContainsFunc(tool.paths, outside)
+	edits := session.Mode == plugins.ModeEdit || session.Mode == plugins.ModeAuto
+	return edits && tool.changesFiles() && len(tool.paths) > 0 && !slices.ContainsFunc(tool.paths, outside)
 }
 
 // covers says whether command is allowed, or allowed followed by arguments in

@@ -28,8 +28,8 @@ func TestPermissionsFollowTheMode(t *testing.T) {
 	var (
 		never   []plugins.Mode
 		full    = []plugins.Mode{plugins.ModeFull}
-		editing = []plugins.Mode{plugins.ModeEdit, plugins.ModeFull}
-		named   = []plugins.Mode{plugins.ModeDefault, plugins.ModeEdit, plugins.ModeFull}
+		editing = []plugins.Mode{plugins.ModeEdit, plugins.ModeAuto, plugins.ModeFull}
+		named   = []plugins.Mode{plugins.ModeDefault, plugins.ModeEdit, plugins.ModeAuto, plugins.ModeFull}
 	)
 	calls := map[string][]plugins.Mode{
 		edit("a.go"):                           editing,
@@ -66,7 +66,7 @@ func TestPermissionsFollowTheMode(t *testing.T) {
 		`"kind":"other","rawInput":{"command":"go test"}`:                                                     full,
 		`"kind":"move","locations":[{"path":"a"}],"content":[{"type":"diff","path":".goal/a","newText":"x"}]`: never,
 	}
-	for _, mode := range []plugins.Mode{plugins.ModePlan, plugins.ModeDefault, plugins.ModeEdit, plugins.ModeFull} {
+	for _, mode := range plugins.Modes() {
 		engine := mustOpen(t, "qwen", plugins.Session{
 			Dir: dir, Mode: mode, ReadOnly: []string{".goal", ".goal.toml"},
 			Allow: []string{"go test", "make && make check", "lint;", ""},

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"golang.org/x/mod/semver"
 
 	"goal/plugins"
 )
@@ -20,6 +21,14 @@ type agent struct {
 	args    []string
 	// install is the npm package that provides command.
 	install string
+	// tested is the version that the tests run, and the oldest that is accepted.
+	// It is empty for an agent that they cannot run.
+	tested string
+	// keys are the environment variables that can hold its keys.
+	keys []string
+	// reviewer holds the arguments that turn on its own auto mode, if it has one.
+	reviewer []string
+	dialect  dialect
 	// modelFlag picks the model. Without one, the protocol's model option does.
 	modelFlag string
 	attach    map[plugins.Mode][]string
@@ -36,6 +45,15 @@ type agent struct {
 	loadsAnyID bool
 }
 
+// dialect names an agent that says in a way of its own what the protocol leaves open.
+type dialect string
+
+const (
+	dialectCopilot dialect = "copilot"
+	dialectGemini  dialect = "gemini"
+	dialectQwen    dialect = "qwen"
+)
+
 // launch is what a mode adds to an agent's start.
 type launch struct {
 	args, env []string
@@ -47,22 +65,57 @@ type launch struct {
 
 func presets() map[string]agent {
 	return map[string]agent{
-		"gemini":   {title: "Gemini CLI", command: "gemini", args: []string{"--acp"}, install: "@google/gemini-cli", modelFlag: "--model"},
-		"opencode": opencode(),
-		"qoder":    {title: "Qoder CLI", command: "qodercli", args: []string{"--acp"}, install: "@qoder-ai/qodercli"},
-		"qwen":     qwen(),
+		"copilot": copilot(), "gemini": gemini(), "opencode": opencode(), "qwen": qwen(),
+		"qoder": {
+			title: "Qoder CLI", command: "qodercli", args: []string{"--acp"}, install: "@qoder-ai/qodercli",
+			reviewer: []string{"--permission-mode", "auto"},
+		},
 	}
 }
 
 // Presets names the agents that [New] knows how to start.
 func Presets() []string { return slices.Sorted(maps.Keys(presets())) }
 
-// modes never has auto, which promises a reviewer that the protocol does not have.
+// modes has auto for every preset. One that has no reviewer is held to edit in
+// it, as if a reviewer declined the rest.
 func (a agent) modes() []plugins.Mode {
-	if a.confine == nil {
-		return []plugins.Mode{plugins.ModeDefault, plugins.ModeFull}
+	switch {
+	case a.confine != nil:
+		return plugins.Modes()
+	case a.reviewer != nil:
+		return []plugins.Mode{plugins.ModeDefault, plugins.ModeAuto, plugins.ModeFull}
 	}
-	return []plugins.Mode{plugins.ModePlan, plugins.ModeDefault, plugins.ModeEdit, plugins.ModeFull}
+	return []plugins.Mode{plugins.ModeDefault, plugins.ModeFull}
+}
+
+// launch returns what a session adds to the agent's start. The caller removes its scratch, also after an error.
+func (a agent) launch(session plugins.Session) (start launch, err error) {
+	if a.confine != nil {
+		start, err = a.confine(session)
+	}
+	if session.Mode == plugins.ModeAuto {
+		start.args = append(start.args, a.reviewer...)
+	}
+	if a.modelFlag != "" && session.Model != "" {
+		start.args = append(start.args, a.modelFlag+"="+session.Model)
+	}
+	return start, err
+}
+
+// compare is below zero for a version before the tested one, or none, and above zero for a later one.
+func (a agent) compare(version string) int {
+	if a.tested == "" {
+		return 0
+	}
+	return semver.Compare("v"+version, "v"+a.tested)
+}
+
+// remedy says what to do about an agent that is too old, or does not speak the protocol.
+func (a agent) remedy() string {
+	if a.install == "" {
+		return "check its command and args"
+	}
+	return "update it with: npm install -g " + a.install + "@latest"
 }
 
 // resolve applies the user's settings to a preset, which may be empty.

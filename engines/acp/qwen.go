@@ -17,10 +17,14 @@ func qwen() agent {
 	attach := func(mode string) []string { return []string{"--approval-mode", mode, "--resume"} }
 	return agent{
 		title: "Qwen Code", command: "qwen", args: []string{"--acp"}, install: "@qwen-code/qwen-code",
+		tested:    "0.15.10",
 		modelFlag: "--model",
+		keys:      []string{"OPENAI_API_KEY", "DASHSCOPE_API_KEY"},
+		dialect:   dialectQwen,
 		attach: map[plugins.Mode][]string{
 			plugins.ModePlan: attach("plan"), plugins.ModeDefault: {"--resume"},
-			plugins.ModeEdit: attach("auto-edit"), plugins.ModeFull: attach("yolo"),
+			plugins.ModeEdit: attach("auto-edit"), plugins.ModeAuto: attach("auto-edit"),
+			plugins.ModeFull: attach("yolo"),
 		},
 		confine:      confineQwen,
 		capabilities: []plugins.Capability{plugins.CanResume, plugins.CanCountTokens},

@@ -17,17 +17,22 @@ type toolCall struct {
 	kind  sdk.ToolKind
 	title string
 	// paths holds every file that the call was ever said to touch.
-	paths     []string
-	input     toolInput
-	output    string
-	announced bool
-	ended     bool
+	paths   []string
+	command string
+	// background is set for good once the call was said to run there.
+	background bool
+	output     string
+	announced  bool
+	ended      bool
 }
 
-// toolInput is the part of a tool's input that agents spell alike.
+// toolInput is the part of a tool's input that says how a command is run.
 type toolInput struct {
 	Command    string `json:"command"`
 	Background bool   `json:"is_background"`
+	// These two are Copilot CLI's words for the background.
+	Mode   string `json:"mode"`
+	Detach bool   `json:"detach"`
 }
 
 func (c *toolCall) apply(update sdk.ToolCallUpdate) {
@@ -37,9 +42,11 @@ func (c *toolCall) apply(update sdk.ToolCallUpdate) {
 	if title, ok := update.Title.Value(); ok {
 		c.title = title
 	}
-	if input, ok := update.RawInput.Value(); ok {
-		c.input = toolInput{}
-		_ = json.Unmarshal(input, &c.input) // Input of another shape names no command.
+	if raw, ok := update.RawInput.Value(); ok {
+		var input toolInput
+		_ = json.Unmarshal(raw, &input) // Input of another shape names no command.
+		c.command = input.Command
+		c.background = c.background || input.Background || input.Detach || input.Mode == "async"
 	}
 	locations, _ := update.Locations.Value()
 	for _, location := range locations {
@@ -79,7 +86,7 @@ func (c *toolCall) event(kind plugins.EventKind, dir string) plugins.Event {
 	var subject string
 	switch {
 	case c.kind == sdk.ToolKindExecute:
-		subject = c.input.Command
+		subject = c.command
 	case c.kind == sdk.ToolKindRead || c.changesFiles():
 		var names []string
 		for _, path := range c.paths {

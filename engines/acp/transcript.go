@@ -2,7 +2,6 @@ package acp
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -20,6 +19,21 @@ type transcript struct {
 	message   strings.Builder
 	messageID sdk.MessageId
 	tools     map[sdk.ToolCallId]*toolCall
+	meter     meter
+	reply     reply
+}
+
+// reply is what has come of one of a turn's prompts.
+type reply struct {
+	// acted is set once the model has said or done anything.
+	acted bool
+	// denied is set while the last thing that it did was refused.
+	denied bool
+	// misreported is set when its last message looks like a failed attempt at a report.
+	misreported bool
+	// filtered and failure are a refusal and an error that the prompt's response does not show.
+	filtered bool
+	failure  *sdk.RequestError
 }
 
 func newTranscript(agent agent, session plugins.Session, emit func(plugins.Event)) *transcript {
@@ -30,9 +44,11 @@ func (t *transcript) update(update sdk.SessionUpdate, params json.RawMessage) {
 	switch {
 	case update.AgentMessageChunk != nil:
 		t.addChunk(update.AgentMessageChunk)
-		if slices.Contains(t.agent.capabilities, plugins.CanCountTokens) {
-			t.countTokens(params)
+		if t.agent.dialect == dialectQwen {
+			t.countChunk(params)
 		}
+	case update.UsageUpdate != nil && t.agent.dialect == dialectGemini:
+		t.countGrowth(update.UsageUpdate.Used)
 	case update.ToolCall != nil:
 		c := update.ToolCall
 		t.progress(sdk.ToolCallUpdate{
@@ -53,28 +69,26 @@ func (t *transcript) addChunk(chunk *sdk.SessionUpdateAgentMessageChunk) {
 		t.endMessage()
 		t.messageID = *id
 	}
-	if text := chunk.Content.Text; text != nil {
+	switch text := chunk.Content.Text; {
+	case text == nil || text.Text == "":
+	case t.agent.dialect == dialectCopilot && t.message.Len() == 0 && copilotAside(text.Text):
+		t.emit(plugins.Event{Kind: plugins.EventOutput, Text: text.Text})
+	default:
+		t.reply.acted, t.reply.denied = true, false
 		t.message.WriteString(text.Text)
 	}
 }
 
-// countTokens reads the count that Qwen Code sends after each reply of the model.
-func (t *transcript) countTokens(params json.RawMessage) {
-	var notification struct {
-		Update struct {
-			Meta struct{ Usage *sdk.Usage } `json:"_meta"`
-		}
-	}
-	if json.Unmarshal(params, &notification) != nil || notification.Update.Meta.Usage == nil {
-		return
-	}
+// answered closes a prompt, whose response may hold its usage.
+func (t *transcript) answered(usage *sdk.Usage) reply {
 	t.endMessage()
-	usage := notification.Update.Meta.Usage
-	t.result.Usage.Tokens += usage.InputTokens + usage.OutputTokens
-	if usage.CachedReadTokens != nil {
-		t.result.Usage.Tokens -= *usage.CachedReadTokens
+	if usage != nil && t.agent.dialect == dialectGemini {
+		t.countPrompt(*usage)
 	}
-	t.emit(plugins.Event{Kind: plugins.EventUsage, Usage: t.result.Usage})
+	came := t.reply
+	came.misreported = !t.session.Prose && t.result.Report == nil && attempt.MatchString(t.result.Text)
+	t.reply = reply{}
+	return came
 }
 
 func (t *transcript) endMessage() {
@@ -98,10 +112,16 @@ func (t *transcript) track(update sdk.ToolCallUpdate) *toolCall {
 	if tool == nil {
 		t.endMessage()
 		t.result.Report = nil // What is said before more work is not the last word.
+		t.reply.acted, t.reply.denied = true, false
 		tool = &toolCall{}
 		t.tools[update.ToolCallId] = tool
 	}
 	tool.apply(update)
+	if t.agent.dialect == dialectGemini && tool.kind == sdk.ToolKindExecute {
+		// It sends no input: the title is the command, and a note on it comes as content.
+		tool.command = tool.title
+		tool.background = strings.HasSuffix(tool.output, " [background]")
+	}
 	return tool
 }
 
@@ -132,5 +152,6 @@ func (t *transcript) announce(tool *toolCall) {
 
 func (t *transcript) deny(tool *toolCall) {
 	tool.announced, tool.ended = true, true
+	t.reply.denied = true
 	t.emit(tool.event(plugins.EventDenied, t.session.Dir))
 }

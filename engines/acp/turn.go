@@ -15,6 +15,12 @@ import (
 // cancelGrace leaves time to end the agent before the runner ends the engine.
 const cancelGrace = 600 * time.Millisecond
 
+// Copilot CLI stops at a refused call, so it is told to go on, up to mostDenials times in a turn.
+const (
+	afterDenial = "That call is not permitted, and nobody is here to approve it. Go on without it."
+	mostDenials = 20
+)
+
 func (c *conversation) turn(ctx context.Context, prompt string, emit func(plugins.Event)) (plugins.Result, error) {
 	if !c.conn.alive() && ctx.Err() == nil {
 		if _, err := c.open(ctx); err != nil && ctx.Err() == nil {
@@ -27,11 +33,12 @@ func (c *conversation) turn(ctx context.Context, prompt string, emit func(plugin
 	if c.conn.resumes() {
 		emit(plugins.Event{Kind: plugins.EventConversation, Text: c.session.Conversation})
 	}
-	c.listener.begin(newTranscript(c.agent, c.session, emit), ctx.Done())
-	stop, err := c.prompt(ctx, compose(prompt, c.session.Prose))
-	if stop == sdk.StopReasonEndTurn && c.listener.misreported() {
-		stop, err = c.prompt(ctx, reportAgain)
+	if c.notice != "" {
+		emit(plugins.Event{Kind: plugins.EventNotice, Text: c.notice})
+		c.notice = ""
 	}
+	c.listener.begin(newTranscript(c.agent, c.session, emit), ctx.Done())
+	stop, err := c.converse(ctx, compose(prompt, c.session.Prose))
 	result := c.listener.end()
 	if answer, ok := errors.AsType[*sdk.RequestError](err); ok {
 		if err = c.agent.classify(answer); err == nil {
@@ -50,9 +57,44 @@ func (c *conversation) turn(ctx context.Context, prompt string, emit func(plugin
 	return result, nil
 }
 
+// converse sends a turn's prompt, and then whatever it takes to bring the agent to the turn's end.
+func (c *conversation) converse(ctx context.Context, prompt string) (sdk.StopReason, error) {
+	var refusals, denials, misreports int
+	for text := prompt; ctx.Err() == nil; {
+		response, err := c.prompt(ctx, text)
+		stop, reply := response.StopReason, c.listener.answered(response.Usage)
+		ended := stop == sdk.StopReasonEndTurn
+		// Gemini CLI passes on a blocked request as an empty reply.
+		blocked := ended && !reply.acted && c.agent.dialect == dialectGemini
+		switch {
+		case err != nil || stop == sdk.StopReasonCancelled:
+			return stop, err
+		case reply.failure != nil:
+			return stop, reply.failure
+		case stop == sdk.StopReasonMaxTokens && !reply.acted:
+			return stop, fault(plugins.FaultLostConversation, "%s has no room left in this conversation", c.agent.title)
+		case stop == sdk.StopReasonRefusal || reply.filtered || blocked:
+			// A refusal whose cause is in the history would meet every later request too.
+			if refusals++; refusals > 1 {
+				return stop, fault(plugins.FaultLostConversation, "the model of %s keeps refusing to answer", c.agent.title)
+			}
+			text = prompt
+		case ended && reply.denied && c.agent.dialect == dialectCopilot && denials < mostDenials:
+			denials++
+			text = afterDenial
+		case ended && reply.misreported && misreports == 0:
+			misreports++
+			text = reportAgain
+		default:
+			return stop, nil
+		}
+	}
+	return sdk.StopReasonCancelled, nil
+}
+
 // prompt sends text and waits until the agent stops. When ctx ends it asks the
 // agent to stop, and ends one that does not: the next turn resumes it.
-func (c *conversation) prompt(ctx context.Context, text string) (sdk.StopReason, error) {
+func (c *conversation) prompt(ctx context.Context, text string) (sdk.PromptResponse, error) {
 	var (
 		conn     = c.conn
 		id       = c.id()
@@ -69,7 +111,7 @@ func (c *conversation) prompt(ctx context.Context, text string) (sdk.StopReason,
 	}()
 	select {
 	case <-answered:
-		return response.StopReason, err
+		return response, err
 	case <-ctx.Done():
 	}
 	// An agent that has stopped reading must not hold up the interrupt.
@@ -86,5 +128,5 @@ func (c *conversation) prompt(ctx context.Context, text string) (sdk.StopReason,
 		}
 		<-answered
 	}
-	return sdk.StopReasonCancelled, nil
+	return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled, Usage: response.Usage}, nil
 }

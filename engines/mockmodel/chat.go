@@ -9,10 +9,15 @@ import (
 	"strconv"
 )
 
+const chatOutputTokens = 10
+
+// FailFiltered is a reply that a content filter withholds. Only chat completions and Gemini's API give it.
+const FailFiltered Failure = "filtered"
+
 // chatDialect names an agent's tools. Each agent has a base URL of its own, so
 // that the dialect does not depend on which tools a mode leaves on offer.
 type chatDialect struct {
-	shell, write, pathKey string
+	shell, write, pathKey, contentKey string
 	// workTree finds the work tree in a request: file tools want absolute paths.
 	workTree *regexp.Regexp
 }
@@ -40,6 +45,7 @@ type chatDelta struct {
 	Role      string         `json:"role,omitempty"`
 	Content   string         `json:"content,omitempty"`
 	ToolCalls []chatToolCall `json:"tool_calls,omitempty"`
+	filtered  bool
 }
 
 type chatToolCall struct {
@@ -60,14 +66,20 @@ type chatUsage struct {
 	Total      int `json:"total_tokens"`
 }
 
-// serveChat serves OpenAI's chat completions, which Qwen Code and opencode speak.
+// serveChat serves OpenAI's chat completions, which Qwen Code, opencode and Copilot CLI speak,
+// and Gemini's API, which carries the same replies.
 func (s *Server) serveChat(mux *http.ServeMux) {
 	mux.Handle("POST /qwen/chat/completions", s.chatHandler(chatDialect{
-		shell: "run_shell_command", write: "write_file", pathKey: "file_path",
+		shell: "run_shell_command", write: "write_file", pathKey: "file_path", contentKey: "content",
 		workTree: regexp.MustCompile(`working in the directory: (.+?)\\n`),
 	}))
+	mux.Handle("POST /copilot/chat/completions", s.chatHandler(chatDialect{
+		shell: "bash", write: "create", pathKey: "path", contentKey: "file_text",
+		workTree: regexp.MustCompile(`Current working directory: (.+?)\\n`),
+	}))
+	mux.HandleFunc("POST /gemini/v1beta/models/{call}", s.answerGemini)
 	mux.Handle("POST /opencode/chat/completions", s.chatHandler(chatDialect{
-		shell: "bash", write: "write", pathKey: "filePath",
+		shell: "bash", write: "write", pathKey: "filePath", contentKey: "content",
 		workTree: regexp.MustCompile(`Working directory: (.+?)\\n`),
 	}))
 }
@@ -88,6 +100,8 @@ func (s *Server) chatHandler(dialect chatDialect) http.HandlerFunc {
 		step, answer := s.next(r, body)
 		switch {
 		case !answer:
+		case step.Fail == FailFiltered:
+			streamChat(w, chatDelta{filtered: true}, step.InputTokens)
 		case step.Fail != "":
 			failChat(w, step)
 		default:
@@ -109,7 +123,7 @@ func (d chatDialect) reply(step Step, request chatRequest, serial int) chatDelta
 		if tree := d.workTree.FindSubmatch(request.Messages); tree != nil && !filepath.IsAbs(path) {
 			path = filepath.Join(string(tree[1]), path)
 		}
-		call = chatFunction{d.write, chatJSON(map[string]string{d.pathKey: path, "content": step.Content})}
+		call = chatFunction{d.write, chatJSON(map[string]string{d.pathKey: path, d.contentKey: step.Content})}
 	case step.Tool != "":
 		call = chatFunction{step.Tool, string(step.Input)}
 	default:
@@ -120,16 +134,18 @@ func (d chatDialect) reply(step Step, request chatRequest, serial int) chatDelta
 }
 
 func streamChat(w http.ResponseWriter, delta chatDelta, inputTokens int) {
-	const outputTokens = 10
 	delta.Role = "assistant"
 	finish := "stop"
 	if len(delta.ToolCalls) > 0 {
 		finish = "tool_calls"
 	}
+	if delta.filtered {
+		finish = "content_filter"
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, chunk := range []chatChunk{
 		{Choices: []chatChoice{{Delta: delta}}},
-		{Choices: []chatChoice{{FinishReason: finish}}, Usage: &chatUsage{inputTokens, outputTokens, inputTokens + outputTokens}},
+		{Choices: []chatChoice{{FinishReason: finish}}, Usage: &chatUsage{inputTokens, chatOutputTokens, inputTokens + chatOutputTokens}},
 	} {
 		chunk.ID, chunk.Object, chunk.Model = "chatcmpl-mock", "chat.completion.chunk", chatModel
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", chatJSON(chunk))
@@ -137,17 +153,24 @@ func streamChat(w http.ResponseWriter, delta chatDelta, inputTokens int) {
 	_, _ = fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
-func failChat(w http.ResponseWriter, step Step) {
-	failure := map[Failure]struct {
-		status        int
-		code, message string
-	}{
+// chatFailure is an error as an API gives it.
+type chatFailure struct {
+	status        int
+	code, message string
+}
+
+func chatFailureOf(step Step) chatFailure {
+	return map[Failure]chatFailure{
 		FailUsageLimit:   {http.StatusTooManyRequests, "usage_limit_reached", "The usage limit has been reached"},
 		FailRateLimit:    {http.StatusTooManyRequests, "rate_limit_exceeded", "Rate limit reached for requests"},
 		FailUnauthorized: {http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided"},
 		FailNoCredit:     {http.StatusPaymentRequired, "insufficient_credits", "Insufficient credits"},
 		FailOverloaded:   {http.StatusServiceUnavailable, "server_error", "The server is overloaded"},
 	}[step.Fail]
+}
+
+func failChat(w http.ResponseWriter, step Step) {
+	failure := chatFailureOf(step)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Retry-After-Ms", "1") // An agent's own retries cost a test no time.
 	w.WriteHeader(failure.status)

@@ -45,6 +45,32 @@ func (s *Server) OpencodeEnv(home string) ([]string, error) {
 	}, writeChatSettings(filepath.Join(home, ".config", "opencode", "opencode.json"), settings)
 }
 
+// CopilotEnv returns the variables, beside PATH and HOME, that point Copilot CLI at the mock.
+func (s *Server) CopilotEnv(string) ([]string, error) {
+	return []string{
+		"COPILOT_PROVIDER_BASE_URL=" + s.URL + "/copilot",
+		"COPILOT_MODEL=" + chatModel,
+		"COPILOT_OFFLINE=true",
+		"COPILOT_AUTO_UPDATE=false",
+	}, nil
+}
+
+// GeminiEnv prepares home and returns the variables, beside PATH and HOME, that
+// point Gemini CLI at the mock.
+func (s *Server) GeminiEnv(home string) ([]string, error) {
+	const settings = `{
+	"security": {"auth": {"selectedType": "gemini-api-key"}},
+	"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 1},
+	"privacy": {"usageStatisticsEnabled": false}
+}`
+	return []string{
+		"GEMINI_API_KEY=mock",
+		"GOOGLE_GEMINI_BASE_URL=" + s.URL + "/gemini",
+		"GEMINI_MODEL=" + chatModel,
+		"METADATA_SERVER_DETECTION=none", // Its login library would look for a cloud's metadata server.
+	}, writeChatSettings(filepath.Join(home, ".gemini", "settings.json"), settings)
+}
+
 func writeChatSettings(path, settings string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
