@@ -23,47 +23,6 @@ const (
 	stay = `echo $PPID > guard; echo $$ > shell; exec sleep 600`
 )
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Since(start) > 30*time.Second {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func pidIn(t *testing.T, dir, name string) (pid int) {
-	t.Helper()
-	eventually(t, name+" has started", func() bool {
-		text, _ := os.ReadFile(filepath.Join(dir, name))
-		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
-		return pid > 0
-	})
-	return pid
-}
-
-func wantGone(t *testing.T, dir string, names ...string) {
-	t.Helper()
-	for _, name := range names {
-		if pid := pidIn(t, dir, name); proc.Alive(pid) {
-			t.Errorf("%s is alive", name)
-			must(t, proc.Kill(pid))
-		}
-	}
-}
-
-// startRunner starts another process in one of the roles, in a new directory.
-func startRunner(t *testing.T, role string, scope proc.Scope, script string) *exec.Cmd {
-	t.Helper()
-	cmd, err := proc.Self(role, scope.Marker, script)
-	must(t, err)
-	cmd.Dir = t.TempDir()
-	proc.Detach(cmd)
-	must(t, cmd.Start())
-	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	return cmd
-}
-
 func TestRunLeavesNothing(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

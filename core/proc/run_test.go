@@ -3,13 +3,10 @@
 package proc_test
 
 import (
-	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -18,66 +15,6 @@ import (
 
 	"goal/core/proc"
 )
-
-func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == proc.GuardCommand {
-		os.Exit(proc.Guard(os.Args[2:]))
-	}
-	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
-		if err := roles[os.Args[1]](proc.Scope{Marker: os.Args[2]}, os.Args[3]); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(1)
-		}
-		return
-	}
-	// A program built with -race would otherwise sleep for a second as it exits.
-	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
-	m.Run()
-}
-
-const hurry = 3 * time.Second
-
-// roles are what the test binary can be started as, with a marker and a script.
-var roles = map[string]func(proc.Scope, string) error{
-	"run": func(scope proc.Scope, script string) error {
-		_, err := scope.Run(context.Background(), proc.Command{Script: script})
-		return err
-	},
-	"hurry": func(scope proc.Scope, script string) error {
-		outcome, err := scope.Run(context.Background(), proc.Command{Script: script, Timeout: hurry})
-		if outcome.TimedOut {
-			return context.DeadlineExceeded
-		}
-		return err
-	},
-	"tie": func(scope proc.Scope, script string) error {
-		cmd := exec.Command("sh", "-c", script)
-		scope.Tie(cmd)
-		return cmd.Run()
-	},
-	"reap": func(scope proc.Scope, _ string) error { return proc.Reap(scope.Marker) },
-}
-
-func newScope(t *testing.T) proc.Scope {
-	t.Helper()
-	scope := proc.Scope{Marker: rand.Text()}
-	t.Cleanup(func() { must(t, proc.Reap(scope.Marker)) })
-	return scope
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func run(t *testing.T, command proc.Command) proc.Outcome {
-	t.Helper()
-	outcome, err := newScope(t).Run(t.Context(), command)
-	must(t, err)
-	return outcome
-}
 
 func TestRunPassesInputAndOutput(t *testing.T) {
 	t.Parallel()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,7 +112,11 @@ func openJob(mark string) (windows.Handle, error) {
 	return windows.CreateJobObject(nil, windows.StringToUTF16Ptr(mark))
 }
 
-var isProcessInJob = windows.NewLazySystemDLL("kernel32.dll").NewProc("IsProcessInJob")
+// members is JOBOBJECT_BASIC_PROCESS_ID_LIST. A longer list is cut, and its rest shows as the first are ended.
+type members struct {
+	_, listed uint32
+	pids      [1024]uintptr
+}
 
 func carries(pid int, mark string) bool {
 	job, err := openJob(mark)
@@ -119,11 +124,14 @@ func carries(pid int, mark string) bool {
 		return false
 	}
 	defer windows.CloseHandle(job)
-	var member int32
-	query(pid, func(handle windows.Handle) {
-		_, _, _ = isProcessInJob.Call(uintptr(handle), uintptr(job), uintptr(unsafe.Pointer(&member)))
-	})
-	return member != 0
+	// Pinned, it stays in place while the system writes to it.
+	list := new(members)
+	var pinned runtime.Pinner
+	pinned.Pin(list)
+	defer pinned.Unpin()
+	_ = windows.QueryInformationJobObject(job, windows.JobObjectBasicProcessIdList,
+		uintptr(unsafe.Pointer(list)), uint32(unsafe.Sizeof(*list)), nil) // A failure lists none.
+	return slices.Contains(list.pids[:list.listed], uintptr(pid))
 }
 
 func adopted(p process, mark string) bool {

@@ -279,7 +279,7 @@ func TestOpen(t *testing.T) {
 		{plugins.Session{Mode: plugins.ModeEdit}, plugins.FaultMode, "[default full]"},
 		{plugins.Session{Settings: fakeSettings("logged-out")}, plugins.FaultAccount, "Who are you?"},
 		{plugins.Session{Settings: fakeSettings("future")}, plugins.FaultSetup, "another version"},
-		{plugins.Session{Settings: plugins.Settings{Command: "go", Args: []string{"version"}}}, plugins.FaultSetup, "exited"},
+		{plugins.Session{Settings: fakeSettings("quitter")}, plugins.FaultSetup, "exited"},
 	} {
 		_, _, err := open(t, "", c.session)
 		wantFault(t, err, c.kind, c.words)

@@ -91,6 +91,9 @@ func fakeAgent() {
 		version = "0.9.0"
 	}
 	fmt.Println("a banner")
+	if quirk("quitter") {
+		return
+	}
 	for {
 		request := f.read()
 		reply := `"result":{}`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -19,8 +20,11 @@ func TestPermissionsFollowTheMode(t *testing.T) {
 	for link, target := range map[string]string{
 		"out": outside, "alias": ".goal", "deep": ".goal/plans", "dangling": filepath.Join(outside, "new"),
 	} {
-		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
-			t.Skip("no symbolic links here:", err)
+		// Wine reports success and makes none.
+		link = filepath.Join(dir, link)
+		made := os.Symlink(target, link)
+		if _, err := os.Readlink(link); err != nil {
+			t.Skip("no symbolic links here:", made, err)
 		}
 	}
 	edit := func(path string) string { return `"kind":"edit","locations":[{"path":` + encode(path) + `}]` }
@@ -40,7 +44,6 @@ func TestPermissionsFollowTheMode(t *testing.T) {
 		edit("out/a"):                          full,
 		edit(".git/hooks/pre-commit"):          full,
 		edit("dangling"):                       never,
-		edit("deep/../a"):                      never,
 		edit(".goal/a.toml"):                   never,
 		edit(".GOAL/a.toml"):                   never,
 		edit("alias/a.toml"):                   never,
@@ -65,6 +68,9 @@ func TestPermissionsFollowTheMode(t *testing.T) {
 		`"kind":"execute","rawInput":{"command":"go test","is_background":true}`:                              never,
 		`"kind":"other","rawInput":{"command":"go test"}`:                                                     full,
 		`"kind":"move","locations":[{"path":"a"}],"content":[{"type":"diff","path":".goal/a","newText":"x"}]`: never,
+	}
+	if runtime.GOOS != "windows" { // There, ".." is taken out before any link is followed.
+		calls[edit("deep/../a")] = never
 	}
 	for _, mode := range plugins.Modes() {
 		engine := mustOpen(t, "qwen", plugins.Session{
