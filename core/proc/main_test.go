@@ -60,11 +60,8 @@ var roles = map[string]func(proc.Scope, string) error{
 	},
 	"agent": actAsAgent,
 	"shell": actAsShell,
-	"idle": func(proc.Scope, string) error {
-		time.Sleep(10 * time.Minute)
-		return nil
-	},
-	"reap": func(scope proc.Scope, _ string) error { return proc.Reap(scope.Marker) },
+	"idle":  idle,
+	"reap":  func(scope proc.Scope, _ string) error { return proc.Reap(scope.Marker) },
 }
 
 func newScope(t *testing.T) proc.Scope {

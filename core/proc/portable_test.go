@@ -1,6 +1,7 @@
 package proc_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"runtime"
@@ -31,8 +32,12 @@ func actAsAgent(proc.Scope, string) error {
 	if err := record("agent", os.Getpid()); err != nil {
 		return err
 	}
+	return idle(proc.Scope{}, "")
+}
+
+func idle(proc.Scope, string) error {
 	time.Sleep(10 * time.Minute)
-	return nil
+	return errors.New("nothing ended this process")
 }
 
 // actAsShell leaves a job behind, whose mark cannot be read.

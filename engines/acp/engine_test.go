@@ -215,10 +215,10 @@ func TestAConversationThatCannotGoOnIsLost(t *testing.T) {
 	same(t, "status after one refusal", got.status(), plugins.StatusDone)
 }
 
-func TestCopilotIsToldToGoOnOnlySoOften(t *testing.T) {
+func TestAnAgentIsToldToGoOnOnlySoOften(t *testing.T) {
 	t.Parallel()
 	ask := act{Ask: `{"toolCallId":"1","kind":"fetch"}`, Mute: true}
-	got := run(t.Context(), mustOpen(t, "copilot", plugins.Session{}), script(act{Next: []act{ask}}, ask))
+	got := run(t.Context(), mustOpen(t, "", plugins.Session{}), script(act{Next: []act{ask}}, ask))
 	same(t, "error", got.err, nil)
 	same(t, "denials", len(got.lines(plugins.EventDenied)), 21)
 }

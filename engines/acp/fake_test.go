@@ -109,7 +109,8 @@ func fakeAgent() {
 			} else if quirk("resumer") {
 				offer = `"sessionCapabilities":{"resume":{}}`
 			}
-			reply = `"result":{"protocolVersion":1,"agentInfo":{"name":"fake","version":"` + version + `"},"agentCapabilities":{` + offer + `}}`
+			reply = `"result":{"protocolVersion":1,"agentInfo":{"name":"fake","version":"` + version + `"},` +
+				`"agentCapabilities":{` + offer + `}}`
 		case quirk("logged-out"):
 			reply = `"error":{"code":-32000,"message":"Who are you?"}`
 		case method == "new":

@@ -19,7 +19,8 @@ func FuzzStream(f *testing.F) {
 	}
 	ask := func(call string) string {
 		return `{"id":1,"method":"session/request_permission","params":{"sessionId":"s","toolCall":{"toolCallId":"1",` + call +
-			`},"options":[{"optionId":"a","name":"","kind":"allow_always"},{"optionId":"b","name":"","kind":"allow_once"}]}}` + "\n"
+			`},"options":[{"optionId":"a","name":"","kind":"allow_always"},` +
+			`{"optionId":"b","name":"","kind":"allow_once"}]}}` + "\n"
 	}
 	for _, seed := range []string{
 		update(`"agent_message_chunk","content":{"type":"text","text":"{\"status\":\"done\"}"}`),
@@ -28,7 +29,8 @@ func FuzzStream(f *testing.F) {
 		update(`"usage_update","used":9,"size":99`) + update(`"usage_update","used":2,"size":99`),
 		update(`"tool_call","toolCallId":"1","title":"ls","kind":"execute"`) + ask(`"rawInput":{"command":"ls -l"}`),
 		ask(`"kind":"edit","content":[{"type":"diff","path":"../a","newText":""}]`),
-		`{"method":"github.com/copilot/sessionEvent","params":{"sessionId":"s","type":"assistant.usage","data":{"inputTokens":4}}}`,
+		`{"method":"github.com/copilot/sessionEvent",` +
+			`"params":{"sessionId":"s","type":"assistant.usage","data":{"inputTokens":4}}}`,
 		"a banner\nnull\n[]",
 	} {
 		f.Add([]byte(seed))

@@ -40,7 +40,8 @@ func geminiRules(session plugins.Session) []geminiRule {
 	const ask, deny = "ask_user", "deny"
 	edits, every := []string{"write_file", "replace"}, []string{"*"}
 	// Subagents approve their own calls, and the rest wait for a person or change the mode.
-	rules := []geminiRule{{Tools: []string{"invoke_agent", "ask_user", "enter_plan_mode", "exit_plan_mode"}, Decision: deny}}
+	unwanted := []string{"invoke_agent", "ask_user", "enter_plan_mode", "exit_plan_mode"}
+	rules := []geminiRule{{Tools: unwanted, Decision: deny}}
 	switch session.Mode {
 	case plugins.ModePlan:
 		return append(rules,

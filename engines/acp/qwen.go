@@ -81,6 +81,15 @@ func qwenDefaultsWith(ask []string) ([]byte, error) {
 	if defaults, err = withKey(defaults, append(ask, machine.Permissions.Ask...), "permissions", "ask"); err != nil {
 		return nil, err
 	}
+	// These run a model between turns, where no budget sees it.
+	for _, chore := range [][]string{
+		{"memory", "enableManagedAutoMemory"}, {"memory", "enableManagedAutoDream"}, {"memory", "enableAutoSkill"},
+		{"ui", "enableFollowupSuggestions"},
+	} {
+		if defaults, err = withKey(defaults, false, chore...); err != nil {
+			return nil, err
+		}
+	}
 	// Otherwise it sits out a limit in silence for ten more waits of up to five minutes.
 	return withKey(defaults, 0, "model", "generationConfig", "maxRetries")
 }

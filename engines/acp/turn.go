@@ -15,7 +15,7 @@ import (
 // cancelGrace leaves time to end the agent before the runner ends the engine.
 const cancelGrace = 600 * time.Millisecond
 
-// Copilot CLI stops at a refused call, so it is told to go on, up to mostDenials times in a turn.
+// An agent that stops at a refused call is told to go on, up to mostDenials times in a turn.
 const (
 	afterDenial = "That call is not permitted, and nobody is here to approve it. Go on without it."
 	mostDenials = 20
@@ -79,7 +79,7 @@ func (c *conversation) converse(ctx context.Context, prompt string) (sdk.StopRea
 				return stop, fault(plugins.FaultLostConversation, "the model of %s keeps refusing to answer", c.agent.title)
 			}
 			text = prompt
-		case ended && reply.denied && c.agent.dialect == dialectCopilot && denials < mostDenials:
+		case ended && reply.denied && denials < mostDenials:
 			denials++
 			text = afterDenial
 		case ended && reply.misreported && misreports == 0:

@@ -143,9 +143,10 @@ func streamChat(w http.ResponseWriter, delta chatDelta, inputTokens int) {
 		finish = "content_filter"
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
+	usage := chatUsage{inputTokens, chatOutputTokens, inputTokens + chatOutputTokens}
 	for _, chunk := range []chatChunk{
 		{Choices: []chatChoice{{Delta: delta}}},
-		{Choices: []chatChoice{{FinishReason: finish}}, Usage: &chatUsage{inputTokens, chatOutputTokens, inputTokens + chatOutputTokens}},
+		{Choices: []chatChoice{{FinishReason: finish}}, Usage: &usage},
 	} {
 		chunk.ID, chunk.Object, chunk.Model = "chatcmpl-mock", "chat.completion.chunk", chatModel
 		_, _ = fmt.Fprintf(w, "data: %s\n\n", chatJSON(chunk))
