@@ -33,6 +33,8 @@ require github.com/git-pkgs/gitignore v1.4.0
 
 require golang.org/x/mod v0.42.0
 
+require github.com/sethvargo/go-retry v0.7.0
+
 require (
 	github.com/ProtonMail/go-crypto v1.1.6 // indirect
 	github.com/charmbracelet/colorprofile v0.4.3 // indirect

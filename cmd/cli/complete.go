@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"goal/core/setup"
+	"goal/core/app"
 	"goal/plugins"
 )
 
@@ -19,7 +19,7 @@ import (
 var bashCompletion string
 
 // completionCommand dresses the command that the parser adds.
-func (a *app) completionCommand(cmd *cli.Command) {
+func (a *console) completionCommand(cmd *cli.Command) {
 	cmd.Hidden, cmd.HideHelpCommand, cmd.OnUsageError = false, true, usageError
 	cmd.Category, cmd.Usage = groupSetup, "Print a script that completes commands, flags and names in a shell"
 	cmd.Description = `For bash, put "source <(goal completion bash)" in ~/.bashrc, and likewise for zsh.
@@ -36,7 +36,7 @@ goal completion fish > ~/.config/fish/completions/goal.fish`
 
 // completer offers flags and their values, and leaves a command's arguments to
 // its own function, if it has one.
-func (a *app) completer(arguments cli.ShellCompleteFunc) cli.ShellCompleteFunc {
+func (a *console) completer(arguments cli.ShellCompleteFunc) cli.ShellCompleteFunc {
 	return func(ctx context.Context, cmd *cli.Command) {
 		// The last argument is the request itself. A shell passes the word being typed only if it is a flag.
 		last := a.args[len(a.args)-2]
@@ -71,36 +71,32 @@ func flagNamed(cmd *cli.Command, name string) cli.DocGenerationFlag {
 	return nil
 }
 
-func (a *app) offerFlags(cmd *cli.Command) {
+func (a *console) offerFlags(cmd *cli.Command) {
 	for _, flag := range slices.Concat(cmd.VisibleFlags(), cmd.VisiblePersistentFlags()) {
 		a.offer(dashed(flag.Names()[0]) + ":" + entryOf(flag).meaning)
 	}
 }
 
-func (a *app) offerValues(ctx context.Context, cmd *cli.Command, flag string) {
+func (a *console) offerValues(ctx context.Context, cmd *cli.Command, flag string) {
 	switch flag {
 	case "mode", "permission":
 		a.offer(plain(plugins.Modes())...)
 	case "engine", "judge":
-		a.offer(setup.EngineNames(builtinEngines())...)
+		a.offer(app.EngineNames(builtinEngines())...)
 	case "name", "after", "thread":
 		a.completeNames(ctx, cmd)
 	}
 }
 
 // completeNames offers the names of goals and loops.
-func (a *app) completeNames(_ context.Context, cmd *cli.Command) {
-	c, err := a.open(cmd)
-	if err != nil {
-		return
-	}
-	if v, err := c.Look(); err == nil {
-		a.offer(append(v.GoalNames(), v.LoopNames()...)...)
+func (a *console) completeNames(_ context.Context, cmd *cli.Command) {
+	if c, err := a.open(cmd); err == nil {
+		a.offer(c.Names()...)
 	}
 }
 
 // offer prints choices, each with any explanation after a colon.
-func (a *app) offer(choices ...string) {
+func (a *console) offer(choices ...string) {
 	for _, choice := range choices {
 		a.say("%s", choice)
 	}

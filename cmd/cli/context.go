@@ -13,20 +13,19 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
-	"goal/core/control"
+	"goal/core/app"
 	"goal/core/event"
 	"goal/core/text"
-	"goal/core/workspace"
 )
 
 // action is a command that works on a checkout.
-type action func(ctx context.Context, cmd *cli.Command, c control.Control) error
+type action func(ctx context.Context, cmd *cli.Command, c app.App) error
 
 // anyArgs is the argument count of a command that takes text.
 const anyArgs = -1
 
 // in opens the checkout for a command that takes at most this many arguments.
-func (a *app) in(mostArgs int, do action) cli.ActionFunc {
+func (a *console) in(mostArgs int, do action) cli.ActionFunc {
 	return func(ctx context.Context, cmd *cli.Command) error {
 		if err := atMost(mostArgs, cmd); err != nil {
 			return err
@@ -56,18 +55,14 @@ func atMost(args int, cmd *cli.Command) error {
 	return nil
 }
 
-func (a *app) open(cmd *cli.Command) (control.Control, error) {
-	ws, err := workspace.Open(".", session(cmd), a.clock)
-	if err != nil {
-		return control.Control{}, err
-	}
+func (a *console) open(cmd *cli.Command) (app.App, error) {
 	printer := view.NewPrinter(a.out, a.clock.Now)
 	// A command says what it did in its own words, so its commits go unlisted.
-	return control.Control{Workspace: ws, Engines: builtinEngines(), Emit: func(e event.Event) {
+	return app.Open(".", app.Caller{Session: session(cmd), Clock: a.clock, Engines: builtinEngines(), Emit: func(e event.Event) {
 		if e.Kind != event.Checkpoint {
 			printer.Print(e)
 		}
-	}}, nil
+	}})
 }
 
 func session(cmd *cli.Command) string {
@@ -81,7 +76,7 @@ func session(cmd *cli.Command) string {
 }
 
 // say prints a line of goal's own, which may quote a user's text.
-func (a *app) say(format string, args ...any) {
+func (a *console) say(format string, args ...any) {
 	view.Say(a.out, fmt.Sprintf(format, args...))
 }
 

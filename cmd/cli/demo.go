@@ -3,34 +3,30 @@ package cli
 import (
 	"context"
 
-	"github.com/urfave/cli/v3"
+	"goal/core/app"
 
-	"goal/core/control"
-	"goal/core/demo"
-	"goal/core/event"
-	"goal/core/runner"
+	"github.com/urfave/cli/v3"
 )
 
-func (a *app) demoCommand() *cli.Command {
+func (a *console) demoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "demo", Category: groupSetup, Usage: "Watch a goal run in a scratch repository, with no account",
 		Description: "The agent is a script. The runner, the plugin, the check and the commits are real. Your own\ngit and goal settings play no part.",
 		Action: anywhere(func(ctx context.Context, cmd *cli.Command) error {
-			ws, err := demo.Repository(session(cmd), a.clock)
+			c, err := app.Demo(app.Caller{Session: session(cmd), Clock: a.clock, Engines: []string{demoEngine}})
 			if err != nil {
 				return err
 			}
 			a.say("This is a demo. The agent is a script, not a model; the runner, the plugin, the check and the commits are real.\n")
-			a.say("$ cd %s\n$ goal set %q --check %q --turns 5\n", ws.Repo.Root, demo.Objective, demo.Check)
-			c := control.Control{Workspace: ws, Engines: []string{demoEngine}, Emit: func(event.Event) {}}
-			if _, err := c.Set(ctx, demo.Goal(demoEngine)); err != nil {
+			a.say("$ cd %s\n$ goal set %q --check %q --turns 5\n", c.Root(), app.DemoObjective, app.DemoCheck)
+			if _, err := c.Set(ctx, app.DemoGoal(demoEngine)); err != nil {
 				return err
 			}
-			if err := a.run(ctx, c, runner.Options{}, false); err != nil {
+			if err := a.run(ctx, c, app.RunOptions{}, false); err != nil {
 				return err
 			}
-			log, err := ws.Repo.Log("--oneline", "--no-decorate")
-			a.say("\n$ git log --oneline\n%s\n\nThe repository stays in %s. Try `goal show 2` or `goal report` there.", log, ws.Repo.Root)
+			log, err := c.Oneline()
+			a.say("\n$ git log --oneline\n%s\n\nThe repository stays in %s. Try `goal show 2` or `goal report` there.", log, c.Root())
 			return err
 		}),
 	}

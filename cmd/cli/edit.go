@@ -12,16 +12,16 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"goal/core/control"
+	"goal/core/app"
 	"goal/plugins"
 )
 
-func (a *app) editCommand() *cli.Command {
+func (a *console) editCommand() *cli.Command {
 	return &cli.Command{
 		Name: "edit", Category: groupSteer, Usage: "Edit a goal or a loop in your editor, also while it runs", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "plan", Usage: "edit the goal's plan"}},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			file, err := c.Edit(ctx, cmd.Args().First(), cmd.Bool("plan"), func(file string, content []byte, check func([]byte) error) ([]byte, error) {
 				return a.editor(ctx, file, content, check)
 			})
@@ -36,7 +36,7 @@ func (a *app) editCommand() *cli.Command {
 }
 
 // editor opens a copy until it is valid, or until the user leaves it as it was.
-func (a *app) editor(ctx context.Context, file string, content []byte, check func([]byte) error) ([]byte, error) {
+func (a *console) editor(ctx context.Context, file string, content []byte, check func([]byte) error) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "goal-edit-")
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (a *app) editor(ctx context.Context, file string, content []byte, check fun
 	}
 }
 
-func (a *app) willMend(ctx context.Context, problem error) bool {
+func (a *console) willMend(ctx context.Context, problem error) bool {
 	a.say("%v\nPress Enter to mend it, or Ctrl-C to give up.", problem)
 	entered := make(chan struct{})
 	go func() {
@@ -88,18 +88,18 @@ func editorCommand(file string) []string {
 	return append(plugins.Shell(cmp.Or(editor, "vi")+` "$@"`), "editor", file)
 }
 
-func (a *app) acceptCommand() *cli.Command {
+func (a *console) acceptCommand() *cli.Command {
 	return a.resolveCommand("accept", "Put in force the edits that were held because they came during a turn", "Accepted")
 }
 
-func (a *app) rejectCommand() *cli.Command {
+func (a *console) rejectCommand() *cli.Command {
 	return a.resolveCommand("reject", "Undo the edits that are held, keeping a copy under a ref", "Rejected")
 }
 
-func (a *app) resolveCommand(name, usage, done string) *cli.Command {
+func (a *console) resolveCommand(name, usage, done string) *cli.Command {
 	return &cli.Command{
 		Name: name, Category: groupSteer, Usage: usage, ArgsUsage: "[NAME]", ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			holds, err := c.Resolve(ctx, cmd.Args().First(), name == "accept")
 			for _, hold := range holds {
 				a.say("%s %s (%s).", done, hold.File, hold.Change)

@@ -102,7 +102,7 @@ func parse(ctx context.Context, example string) error {
 	if end := slices.IndexFunc(args, operator.MatchString); end >= 0 {
 		args = args[:end]
 	}
-	root := (&app{args: args, clock: workspace.WallClock{}, out: io.Discard, err: io.Discard}).root()
+	root := (&console{args: args, clock: workspace.WallClock{}, out: io.Discard, err: io.Discard}).root()
 	for _, needsNoRepository := range []string{"demo", "doctor", "engines"} {
 		root.Command(needsNoRepository).Action = anywhere(func(context.Context, *cli.Command) error { return nil })
 	}

@@ -2,14 +2,11 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"goal/cmd/view"
-	"goal/core/control"
+	"goal/core/app"
 	"goal/core/event"
-	"goal/core/lifecycle"
-	"goal/core/status"
 )
 
 // followPoll is how often another process's journal is read.
@@ -18,12 +15,12 @@ const followPoll = 100 * time.Millisecond
 // follow shows another process's run until it ends or the user leaves. With no
 // runner it waits for one, as long as something is Active. It reports whether
 // all is said: not so when there was no run, or its runner was killed.
-func (a *app) follow(ctx context.Context, c control.Control, only string, asJSON bool) (allSaid bool) {
+func (a *console) follow(ctx context.Context, c app.App, only string, asJSON bool) (allSaid bool) {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 	s := a.screen(ctx, c, audience{only: only, json: asJSON, watching: true, interrupt: leave})
 	defer s.Close()
-	journal := status.Follow(c.Store)
+	journal := c.Follow()
 	if _, live := s.(*view.Live); !live && !journal.Begun() && anyActive(c, only) {
 		s.Print(event.Event{Time: a.clock.Now(), Kind: event.Notice, Text: "No runner is alive. Waiting for one: `goal run` starts work."})
 	}
@@ -37,7 +34,7 @@ func (a *app) follow(ctx context.Context, c control.Control, only string, asJSON
 				allSaid = allSaid || e.Kind == event.Stop
 			}
 		}
-		if ended || !expected && !journal.Begun() {
+		if ended || (!expected && !journal.Begun()) {
 			return allSaid
 		}
 		select {
@@ -48,8 +45,7 @@ func (a *app) follow(ctx context.Context, c control.Control, only string, asJSON
 	}
 }
 
-func anyActive(c control.Control, only string) bool {
-	o, _ := overview(c.Workspace, only) // What is broken is not Active.
-	return slices.ContainsFunc(o.Goals, func(g status.Goal) bool { return g.Status == lifecycle.Active }) ||
-		slices.ContainsFunc(o.Loops, func(row status.Row) bool { return row.Status == lifecycle.Active })
+func anyActive(c app.App, only string) bool {
+	o, _ := c.Overview(only) // What is broken is not Active.
+	return o.AnyActive()
 }

@@ -9,12 +9,10 @@ import (
 	"sync"
 
 	"goal/cmd/view"
+	"goal/core/app"
 	"goal/core/event"
-	"goal/core/lifecycle"
-	"goal/core/remote"
-	"goal/core/report"
+	"goal/core/rules"
 	"goal/core/text"
-	"goal/core/workspace"
 )
 
 // largestSummary is what GitHub takes from one step.
@@ -61,13 +59,13 @@ func (s *githubStep) hear(e event.Event) {
 }
 
 // finish writes the outputs, which hold no one's prose, and a report on each goal that the run came to.
-func (s *githubStep) finish(ws *workspace.Workspace, reason lifecycle.Reason) error {
+func (s *githubStep) finish(c app.App, reason rules.Reason) error {
 	if s == nil {
 		return nil
 	}
 	var summary strings.Builder
 	for _, name := range s.names {
-		r, err := report.Of(ws, name)
+		r, err := c.Report(name)
 		if err != nil {
 			continue // It has no checkpoint, and the log says why.
 		}
@@ -76,7 +74,7 @@ func (s *githubStep) finish(ws *workspace.Workspace, reason lifecycle.Reason) er
 		}
 	}
 	return errors.Join(
-		appendTo(s.outputs, fmt.Sprintf("status=%s\nturns=%d\nbranch=%s\n", reason, len(s.turns), text.Line(remote.Branch(ws.Repo), 1<<10))),
+		appendTo(s.outputs, fmt.Sprintf("status=%s\nturns=%d\nbranch=%s\n", reason, len(s.turns), text.Line(c.Branch(), 1<<10))),
 		appendTo(s.summary, summary.String()),
 	)
 }

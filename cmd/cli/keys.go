@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"goal/core/app"
 	"goal/core/config"
-	"goal/core/setup"
 	"goal/core/workspace"
 )
 
@@ -78,7 +78,7 @@ func engineFlag() cli.Flag {
 // misspeltEngine refuses only a slip for a known name, since any other may be a
 // plugin of the machine that will run the goal.
 func misspeltEngine(names ...string) error {
-	known := setup.EngineNames(builtinEngines())
+	known := app.EngineNames(builtinEngines())
 	for _, name := range names {
 		if meant := likeliest(name, known); meant != "" && !strings.Contains(strings.ToLower(name), meant) {
 			return fmt.Errorf("there is no such engine; did you mean %s?", meant)

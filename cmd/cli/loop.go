@@ -1,16 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
+	"goal/core/app"
 	"goal/core/config"
-	"goal/core/control"
-	"goal/core/loops"
-	"goal/core/runner"
+	"goal/core/workspace"
 )
 
 func loopNameFlag() cli.Flag { return &cli.StringFlag{Name: "name", Usage: "call it `NAME`"} }
@@ -22,7 +22,7 @@ func tickFlags() []cli.Flag {
 	}, startFlags()...)
 }
 
-func (a *app) loopCommand() *cli.Command {
+func (a *console) loopCommand() *cli.Command {
 	return &cli.Command{
 		Name: "loop", Category: groupLoops, Usage: "Repeat a prompt in one conversation", ArgsUsage: "[INTERVAL] PROMPT",
 		Description: `goal loop 5m "check the build; stop once it has ended" --allow "gh run view"
@@ -34,7 +34,7 @@ goal loop --on "*.go" "review what changed"           only when files change`,
 			&cli.StringSliceFlag{Name: "on", Usage: "call the model only when files that match `PATTERN` have changed"},
 			&cli.StringFlag{Name: "thread", Usage: "use the conversation `NAME`, replacing any loop that it has"},
 		}, tickFlags()...),
-		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			keys, args := fileKeys{cmd: cmd}, cmd.Args().Slice()
 			if len(args) > 2 && args[0] == "every" && isInterval(args[1]) {
 				args = args[1:]
@@ -62,13 +62,13 @@ func isInterval(arg string) bool {
 	return err == nil || arg != "" && arg[0] >= '0' && arg[0] <= '9' && !strings.Contains(arg, " ")
 }
 
-func (a *app) scheduleCommand() *cli.Command {
+func (a *console) scheduleCommand() *cli.Command {
 	return &cli.Command{
 		Name: "schedule", Category: groupLoops, Usage: "Repeat a prompt, in a fresh conversation each time", ArgsUsage: "CRON|INTERVAL PROMPT",
 		Description: `goal schedule "0 9 * * 1-5" "summarise yesterday's commits" --timezone Europe/Paris
 goal schedule 6h "update the dependencies" --mode auto`,
 		Flags: append([]cli.Flag{&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"}}, tickFlags()...),
-		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			keys := fileKeys{cmd: cmd}
 			if when := cmd.Args().First(); cmd.NArg() > 5 && strings.Trim(when, "0123456789*/,-") == "" {
 				return usagef(cmd, `put the timetable in quotes, as in: goal schedule "0 9 * * 1-5" PROMPT`)
@@ -84,13 +84,13 @@ goal schedule 6h "update the dependencies" --mode auto`,
 	}
 }
 
-func (a *app) remindCommand() *cli.Command {
+func (a *console) remindCommand() *cli.Command {
 	return &cli.Command{
 		Name: "remind", Category: groupLoops, Usage: "Give a notice at a time, with no model", ArgsUsage: "WHEN TEXT",
 		Description: `goal remind 20m "look at the deploy"
 goal remind "tomorrow 9:00" "review the night's work"`,
 		Flags: append([]cli.Flag{loopNameFlag()}, startFlags()...),
-		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			at, err := config.ParseWhen(cmd.Args().First(), a.clock.Now())
 			if err != nil {
 				return usagef(cmd, "%v; one with a space needs its quotes", err)
@@ -102,8 +102,8 @@ goal remind "tomorrow 9:00" "review the night's work"`,
 	}
 }
 
-func (a *app) arm(ctx context.Context, cmd *cli.Command, c control.Control, kind config.LoopKind, keys fileKeys, prompt []string) (err error) {
-	loop := control.NewLoop{Kind: kind, Name: cmd.String("name"), Thread: cmd.String("thread")}
+func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind config.LoopKind, keys fileKeys, prompt []string) (err error) {
+	loop := app.NewLoop{Kind: kind, Name: cmd.String("name"), Thread: cmd.String("thread")}
 	if loop.Prompt, err = a.text(cmd, prompt); err != nil {
 		return err
 	} else if loop.Prompt == "" {
@@ -118,19 +118,19 @@ func (a *app) arm(ctx context.Context, cmd *cli.Command, c control.Control, kind
 		return err
 	}
 	loop.Changes, loop.Grant.Allow = keys.changes, cmd.StringSlice("allow")
-	armed, err := c.Arm(ctx, loop)
+	name, err := c.Arm(ctx, loop)
 	if err != nil {
 		return err
 	}
-	return a.start(ctx, cmd, c, armed.Name)
+	return a.start(ctx, cmd, c, name)
 }
 
-func (a *app) stopCommand() *cli.Command {
+func (a *console) stopCommand() *cli.Command {
 	return &cli.Command{
 		Name: "stop", Category: groupLoops, Usage: "Cancel a loop, schedule or reminder", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "cancel all of them"}},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			if cmd.Bool("all") && cmd.Args().Present() {
 				return usagef(cmd, "give a name or --all, not both")
 			}
@@ -139,33 +139,30 @@ func (a *app) stopCommand() *cli.Command {
 	}
 }
 
-func (a *app) threadCommand() *cli.Command {
+func (a *console) threadCommand() *cli.Command {
 	return &cli.Command{
 		Name: "thread", Category: groupLoops, Usage: "Show or clear the conversation of a loop",
 		Commands: []*cli.Command{{
 			Name: "show", Usage: "Show what was said, and what is armed", ArgsUsage: "[THREAD]", ShellComplete: a.completeNames,
-			Action: a.in(1, func(_ context.Context, cmd *cli.Command, c control.Control) error {
+			Action: a.in(1, func(_ context.Context, cmd *cli.Command, c app.App) error {
 				name, err := c.PickThread(cmd.Args().First())
 				if err != nil {
 					return err
 				}
-				entries, loop, err := c.Thread(name)
+				thread, err := c.Thread(name)
 				if err != nil {
 					return err
 				}
-				if view.Thread(a.out, entries); loop == nil {
-					a.say("Nothing is armed.")
-					return nil
-				}
-				a.say("%s", loops.Outlook(loop, a.clock.Now()))
-				if live := c.Store.Runner(); !loop.Paused && (live == nil || !live.Watch || live.Only != "" && live.Only != loop.Name) {
-					a.say("%s", loops.Unattended)
+				view.Thread(a.out, thread.Entries)
+				a.say("%s", cmp.Or(thread.Outlook, "Nothing is armed."))
+				if thread.Unattended {
+					a.say("%s", workspace.Unattended)
 				}
 				return nil
 			}),
 		}, {
 			Name: "clear", Usage: "Cancel its loop, and forget the conversation", ArgsUsage: "[THREAD]", ShellComplete: a.completeNames,
-			Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+			Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 				name, err := c.PickThread(cmd.Args().First())
 				if err == nil {
 					err = c.ClearThread(ctx, name)
@@ -179,23 +176,18 @@ func (a *app) threadCommand() *cli.Command {
 	}
 }
 
-// speakInThread has the message answered at once, unless a live runner will.
-func (a *app) speakInThread(ctx context.Context, cmd *cli.Command, c control.Control, thread, message string) error {
-	awaits, err := c.SayInThread(ctx, thread, message)
-	options, live := runner.Options{Only: thread}, c.Store.Runner()
-	switch {
-	case err != nil || !awaits:
-		return err
-	case live != nil && (live.Only == "" || live.Only == thread):
+// answer has a message to a thread answered at once, unless a live runner will.
+func (a *console) answer(ctx context.Context, cmd *cli.Command, c app.App, thread string) error {
+	switch next := c.NextInThread(thread, a.wish(cmd)); next.Action {
+	case app.HandedOver:
 		a.say("Passed on. `goal thread show %s` will have the answer.", thread)
-	case live != nil:
-		a.say("Kept for thread %s. The runner that is live works only on %s; once it has ended, `goal run` has this answered.", thread, live.Only)
-	case cmd.Bool("detach"):
-		return a.detach(ctx, c, options)
-	case cmd.Bool("run") || a.terminal && !cmd.Bool("no-run"):
-		return a.run(ctx, c, options, false)
-	default:
+	case app.Passed:
+		a.say("Kept for thread %s. The runner that is live works only on %s; once it has ended, `goal run` has this answered.",
+			thread, next.Runner.Only)
+	case app.Left:
 		a.say("Kept for thread %s. `goal run` has it answered.", thread)
+	default:
+		return a.launch(ctx, c, next)
 	}
 	return nil
 }

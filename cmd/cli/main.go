@@ -13,9 +13,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
-	"goal/core/engine"
-	"goal/core/lifecycle"
+	"goal/core/app"
 	"goal/core/proc"
+	"goal/core/rules"
 	"goal/core/workspace"
 )
 
@@ -30,8 +30,8 @@ func version() string {
 	return Version
 }
 
-// app is what every command needs.
-type app struct {
+// console is what every command needs.
+type console struct {
 	// args is the command line as it was typed.
 	args     []string
 	clock    workspace.Clock
@@ -45,15 +45,15 @@ func Main(args []string, clock workspace.Clock) int {
 	if len(args) > 2 && args[1] == proc.GuardCommand {
 		return proc.Guard(args[2:])
 	}
-	if len(args) > 2 && args[1] == engine.ServeCommand {
+	if len(args) > 2 && args[1] == app.ServeCommand {
 		return serveEngine(args[2])
 	}
-	a := &app{args: args, clock: clock, out: os.Stdout, err: os.Stderr, terminal: view.IsTerminal(os.Stdout) && !inCI()}
+	a := &console{args: args, clock: clock, out: os.Stdout, err: os.Stderr, terminal: view.IsTerminal(os.Stdout) && !inCI()}
 	err := a.root().Run(untilSignal(), args)
 	if err == nil {
 		return 0
 	}
-	stop := lifecycle.StopFor(err)
+	stop := rules.StopFor(err)
 	if stop.Text != "" {
 		view.Failure(a.err, stop)
 	}
@@ -62,10 +62,10 @@ func Main(args []string, clock workspace.Clock) int {
 
 func inCI() bool { return os.Getenv("CI") != "" && os.Getenv("CI") != "false" }
 
-func exitCode(reason lifecycle.Reason) int {
-	return map[lifecycle.Reason]int{
-		lifecycle.Finished: 0, lifecycle.Failed: 1, lifecycle.Invalid: 2, lifecycle.Limited: 3, lifecycle.NeedsPerson: 4,
-		lifecycle.HeldElsewhere: 5, lifecycle.Interrupted: 130, lifecycle.Terminated: 143,
+func exitCode(reason rules.Reason) int {
+	return map[rules.Reason]int{
+		rules.Finished: 0, rules.Failed: 1, rules.Invalid: 2, rules.Limited: 3, rules.NeedsPerson: 4,
+		rules.HeldElsewhere: 5, rules.Interrupted: 130, rules.Terminated: 143,
 	}[reason]
 }
 
@@ -83,17 +83,17 @@ func untilSignal() context.Context {
 			cancel(interrupted())
 			signal.Reset(os.Interrupt)
 		} else {
-			cancel(&lifecycle.Stop{Reason: lifecycle.Terminated, Text: "terminated by a signal", Next: "`goal run` carries on"})
+			cancel(&rules.Stop{Reason: rules.Terminated, Text: "terminated by a signal", Next: "`goal run` carries on"})
 		}
 	}()
 	return ctx
 }
 
-func interrupted() *lifecycle.Stop {
-	return &lifecycle.Stop{Reason: lifecycle.Interrupted, Text: "interrupted", Next: "`goal run` carries on"}
+func interrupted() *rules.Stop {
+	return &rules.Stop{Reason: rules.Interrupted, Text: "interrupted", Next: "`goal run` carries on"}
 }
 
-func (a *app) root() *cli.Command {
+func (a *console) root() *cli.Command {
 	cli.HelpPrinter, cli.ShowCommandHelp = printHelp, showCommandHelp
 	root := &cli.Command{
 		Name: "goal", Usage: "Keep a coding agent working until a job is really done", Version: version(),
@@ -138,7 +138,7 @@ goal help set    flags and examples`,
 }
 
 // bare is goal with no command, or with one that it does not know.
-func (a *app) bare(ctx context.Context, cmd *cli.Command) error {
+func (a *console) bare(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Args().Present() {
 		return unknownCommand(cmd, cmd.Args().First())
 	}

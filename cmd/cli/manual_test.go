@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "write docs/commands.md and docs/goal.1"
 // tree returns the commands as a user meets them, with what the parser adds when it starts.
 func tree(t *testing.T) *cli.Command {
 	t.Helper()
-	root := (&app{clock: workspace.WallClock{}, out: io.Discard, err: io.Discard}).root()
+	root := (&console{clock: workspace.WallClock{}, out: io.Discard, err: io.Discard}).root()
 	if err := root.Run(t.Context(), []string{"goal", "--version"}); err != nil {
 		t.Fatal(err)
 	}

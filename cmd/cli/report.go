@@ -4,16 +4,14 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"path/filepath"
 
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
-	"goal/core/control"
-	"goal/core/report"
+	"goal/core/app"
 )
 
-func (a *app) reportCommand() *cli.Command {
+func (a *console) reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", Category: groupReview, Usage: "Write a goal's story as one HTML page, or as Markdown", ArgsUsage: "[NAME]",
 		Description: `goal report                  write the page under .git, and print its path
@@ -28,8 +26,8 @@ goal report --markdown       print a summary for a pull request`,
 	}
 }
 
-func (a *app) report(_ context.Context, cmd *cli.Command, c control.Control) error {
-	r, err := report.Of(c.Workspace, cmd.Args().First())
+func (a *console) report(_ context.Context, cmd *cli.Command, c app.App) error {
+	r, err := c.Report(cmd.Args().First())
 	if err != nil {
 		return err
 	}
@@ -47,11 +45,10 @@ func (a *app) report(_ context.Context, cmd *cli.Command, c control.Control) err
 		return err
 	}
 	if path == "" {
-		// In the work tree, a turn would commit it. The name comes from a commit, so it may not be a path.
-		path = filepath.Join(c.Repo.Dir, "goal", "reports", filepath.Base(r.Name+".html"))
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
+		path, err = c.ReportPath(r.Name)
+	}
+	if err != nil {
+		return err
 	}
 	if err := os.WriteFile(path, content.Bytes(), 0o666); err != nil { // It is made to be shared, as far as the umask allows.
 		return err

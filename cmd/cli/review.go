@@ -9,26 +9,26 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
-	"goal/core/control"
+	"goal/core/app"
 	"goal/core/git"
-	"goal/core/review"
+	"goal/core/history"
 	"goal/core/text"
 )
 
-func (a *app) logCommand() *cli.Command {
+func (a *console) logCommand() *cli.Command {
 	limit := positive("max-count", "show at most `N` checkpoints")
 	limit.(*cli.IntFlag).Aliases = []string{"n"}
 	return &cli.Command{
 		Name: "log", Category: groupReview, Usage: "List a goal's checkpoints, newest first", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "take in every goal, also those that have ended"}, limit, jsonFlag()},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(_ context.Context, cmd *cli.Command, c control.Control) error {
-			h, err := review.Find(c.Workspace, review.Query{Name: cmd.Args().First(), All: cmd.Bool("all"), Limit: cmd.Int("max-count")})
+		Action: a.in(1, func(_ context.Context, cmd *cli.Command, c app.App) error {
+			h, err := c.Log(history.Query{Name: cmd.Args().First(), All: cmd.Bool("all"), Limit: cmd.Int("max-count")})
 			if err != nil {
 				return err
 			}
 			if cmd.Bool("json") {
-				return printJSON(a.out, append([]review.Step{}, h.Steps...))
+				return printJSON(a.out, append([]history.Step{}, h.Steps...))
 			}
 			view.Log(a.out, h.Steps)
 			for _, name := range h.Elsewhere {
@@ -57,17 +57,17 @@ func nameAndTurn(cmd *cli.Command) (name string, turn int, err error) {
 	return name, turn, nil
 }
 
-func (a *app) showCommand() *cli.Command {
+func (a *console) showCommand() *cli.Command {
 	return &cli.Command{
 		Name: "show", Category: groupReview, Usage: "Show a turn's report, checks and diff", ArgsUsage: "[NAME] [TURN]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "transcript", Usage: "show the prompt and all that the agent did, in place of the diff"}},
 		ShellComplete: a.completeNames,
-		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, number, err := nameAndTurn(cmd)
 			if err != nil {
 				return err
 			}
-			h, err := review.Of(c.Workspace, name)
+			h, err := c.History(name)
 			if err != nil {
 				return err
 			}
@@ -90,13 +90,13 @@ func (a *app) showCommand() *cli.Command {
 	}
 }
 
-func (a *app) diffCommand() *cli.Command {
+func (a *console) diffCommand() *cli.Command {
 	return &cli.Command{
 		Name: "diff", Category: groupReview, Usage: "Show all that a goal has changed", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "stat", Usage: "list the files only"}},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
-			h, err := review.Of(c.Workspace, cmd.Args().First())
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
+			h, err := c.History(cmd.Args().First())
 			if err != nil {
 				return err
 			}
@@ -115,53 +115,49 @@ func (a *app) diffCommand() *cli.Command {
 	}
 }
 
-func (a *app) diff(ctx context.Context, h review.History, span git.Range) error {
-	return view.Diff(a.out, func(w io.Writer) error { return h.Repo.Diff(ctx, w, span) })
+func (a *console) diff(ctx context.Context, h history.History, span git.Range) error {
+	return view.Diff(a.out, func(w io.Writer) error { return h.Diff(ctx, w, span) })
 }
 
-func (a *app) undoCommand() *cli.Command {
+func (a *console) undoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "undo", Category: groupReview, Usage: "Take a turn back with a new commit, and tell the agent", ArgsUsage: "[NAME] [TURN]",
 		ShellComplete: a.completeNames,
-		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, number, err := nameAndTurn(cmd)
 			if err != nil {
 				return err
 			}
-			return c.Rewrite(ctx, name, func(h review.History) error {
-				undone, err := h.Undo(ctx, number, c.Emit)
-				if err == nil {
-					a.say("Undid turn %d of %s: %s", undone.Turn, undone.Name, undone.Subject)
-				}
-				return err
-			})
+			undone, err := c.Undo(ctx, name, number)
+			if err == nil {
+				a.say("Undid turn %d of %s: %s", undone.Turn, undone.Name, undone.Subject)
+			}
+			return err
 		}),
 	}
 }
 
-func (a *app) squashCommand() *cli.Command {
+func (a *console) squashCommand() *cli.Command {
 	return &cli.Command{
 		Name: "squash", Category: groupReview, Usage: "Make one commit of a finished goal that is not pushed", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the objective"}},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
-			return c.Rewrite(ctx, cmd.Args().First(), func(h review.History) error {
-				ref, err := h.Squash(ctx, cmd.String("message"))
-				if err == nil {
-					a.say("Squashed %s into one commit. Its steps are kept in %s.", h.Steps[0].Name, ref)
-				}
-				return err
-			})
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
+			name, ref, err := c.Squash(ctx, cmd.Args().First(), cmd.String("message"))
+			if err == nil {
+				a.say("Squashed %s into one commit. Its steps are kept in %s.", name, ref)
+			}
+			return err
 		}),
 	}
 }
 
-func (a *app) mergeCommand() *cli.Command {
+func (a *console) mergeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "merge", Category: groupReview, Usage: "Merge a goal that is done in its own work tree, if its checks still pass", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "squash", Usage: "make one commit of it"}},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, err := c.Merge(ctx, cmd.Args().First(), cmd.Bool("squash"))
 			if err == nil {
 				a.say("Merged %s.", name)

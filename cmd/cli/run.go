@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -10,17 +9,14 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"goal/core/config"
-	"goal/core/control"
+	"goal/core/app"
 	"goal/core/event"
-	"goal/core/lifecycle"
-	"goal/core/runner"
-	"goal/core/status"
+	"goal/core/rules"
 )
 
 const permissionVariable = "GOAL_PERMISSION"
 
-func (a *app) runCommand() *cli.Command {
+func (a *console) runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Category: groupGoals, Usage: "Work on all that is ready, then exit", ArgsUsage: "[NAME]",
 		Description: `goal run --turns 10           take at most ten turns
@@ -42,8 +38,8 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 			&cli.BoolFlag{Name: "stay", Hidden: true},
 		},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) (err error) {
-			options := runner.Options{
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) (err error) {
+			options := app.RunOptions{
 				Only: cmd.Args().First(), Turns: cmd.Int("turns"), Watch: cmd.Bool("watch"), Stay: cmd.Bool("stay"), Push: cmd.Bool("push"), Jobs: cmd.Int("jobs"),
 				Patient: cmd.Bool("patient") || cmd.Bool("watch"),
 			}
@@ -64,10 +60,10 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 }
 
 // run runs in the foreground and shows what happens.
-func (a *app) run(ctx context.Context, c control.Control, options runner.Options, asJSON bool) error {
+func (a *console) run(ctx context.Context, c app.App, options app.RunOptions, asJSON bool) error {
 	// A reader that goes away, such as head, must not kill a turn.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	options.Engines, options.Patient = c.Engines, options.Patient || a.terminal
+	options.Patient = options.Patient || a.terminal
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	s := a.screen(ctx, c, audience{only: options.Only, json: asJSON, interrupt: func() {
@@ -85,93 +81,39 @@ func (a *app) run(ctx context.Context, c control.Control, options runner.Options
 	warnUnpushed()
 	var heard atomic.Bool
 	step := newGitHubStep()
-	reason, err := runner.Run(ctx, c.Workspace, options, func(e event.Event) {
+	reason, err := c.Run(ctx, options, func(e event.Event) {
 		heard.Store(true)
 		step.hear(e)
 		s.Print(e)
 	})
 	if err != nil {
-		reason = lifecycle.StopFor(err).Reason
+		reason = rules.StopFor(err).Reason
 	} else if !heard.Load() {
 		say(event.Notice, a.idle(c))
 	}
-	if err := step.finish(c.Workspace, reason); err != nil {
+	if err := step.finish(c, reason); err != nil {
 		say(event.Warning, "The step's outputs or summary could not be written: "+err.Error())
 	}
 	warnUnpushed()
-	if err != nil || reason == lifecycle.Finished {
+	if err != nil || reason == rules.Finished {
 		return err
 	}
 	// The events have said why.
-	return &lifecycle.Stop{Reason: reason}
+	return &rules.Stop{Reason: reason}
 }
 
 // idle says why a run had nothing to do.
-func (a *app) idle(c control.Control) string {
-	if v, err := c.Look(); err == nil && len(v.LoopNames()) > 0 {
+func (a *console) idle(c app.App) string {
+	if c.HasLoops() {
 		return "Nothing is due. `goal list` shows what is armed, and `goal run --watch` waits for it."
 	}
 	return "No active goal."
 }
 
-func (a *app) detach(ctx context.Context, c control.Control, options runner.Options) error {
-	pid, err := c.Detach(ctx, options)
+func (a *console) detach(ctx context.Context, c app.App, options app.RunOptions) error {
+	detached, err := c.Detach(ctx, options)
 	if err == nil {
-		a.say("Working in the background (process %d). `goal status --watch` follows it; its log is %s.", pid, c.Store.DetachedLog())
-	}
-	return err
-}
-
-func startFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.BoolFlag{Name: "run", Usage: "start work now, also off a terminal"},
-		&cli.BoolFlag{Name: "no-run", Usage: "do not start work"},
-		&cli.BoolFlag{Name: "detach", Usage: "start work in the background"},
-	}
-}
-
-// start is what follows a command that leaves work to do.
-func (a *app) start(ctx context.Context, cmd *cli.Command, c control.Control, name string) error {
-	options, hint := runner.Options{Push: cmd.Bool("push")}, "`goal run` starts work."
-	v, err := c.Look()
-	if err != nil {
-		return err
-	}
-	if described, _ := status.Goals(c.Workspace, v, name); len(described) == 0 {
-		options.Stay, hint = true, "No runner is alive for it: start `goal run --watch`, or have cron call `goal run`."
-	} else if g := described[0]; g.Status != lifecycle.Active {
-		stop := lifecycle.Standing{Status: g.Status, Reason: g.Reason, Next: g.Next}.Stop()
-		if cmd.Bool("run") || cmd.Bool("detach") {
-			return stop
-		}
-		a.say("It is %s. Next: %s", stop.Text, stop.Next)
-		return nil
-	}
-	if given := os.Getenv(permissionVariable); given != "" && !cmd.IsSet("permission") {
-		if options.Permission, err = config.ParseMode(given); err != nil {
-			return usagef(cmd, "%s: %v", permissionVariable, err)
-		}
-	}
-	live := c.Store.Runner()
-	switch {
-	case live != nil && (live.Only == "" || live.Only == name) && (live.Watch || !options.Stay):
-		a.say("The runner that is live (process %d) takes it from here.", live.PID)
-		return nil
-	case live != nil:
-		a.say("The runner that is live (process %d) will not stay for it. Start `goal run --watch` once that has ended.", live.PID)
-		return nil
-	case cmd.Bool("no-run"), !cmd.Bool("run") && !cmd.Bool("detach") && !a.terminal:
-		a.say("%s", hint)
-		return nil
-	case cmd.Bool("detach"):
-		err = a.detach(ctx, c, options)
-	default:
-		options.Patient = options.Stay
-		err = a.run(ctx, c, options, false)
-	}
-	if errors.Is(err, runner.ErrBusy) {
-		a.say("Another runner has just started, and takes it from here.")
-		return nil
+		a.say("Working in the background (process %d). `goal status --watch` follows it; its log is %s.", detached.PID, detached.Log)
 	}
 	return err
 }

@@ -12,17 +12,16 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
+	"goal/core/app"
 	"goal/core/checkpoint"
 	"goal/core/config"
-	"goal/core/control"
-	"goal/core/lifecycle"
-	"goal/core/status"
+	"goal/core/rules"
 	"goal/core/text"
 	"goal/core/workspace"
 	"goal/plugins"
 )
 
-func (a *app) setCommand() *cli.Command {
+func (a *console) setCommand() *cli.Command {
 	return &cli.Command{
 		Name: "set", Category: groupGoals, Usage: "Write a goal, commit it, and on a terminal start work", ArgsUsage: "OBJECTIVE",
 		Description: `goal set "make the tests pass" --check "go test ./..." --turns 20
@@ -58,41 +57,34 @@ goal set --update --turns 40`,
 	}
 }
 
-func (a *app) set(ctx context.Context, cmd *cli.Command, c control.Control) error {
+func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 	goal, err := a.newGoal(cmd)
 	if err != nil {
 		return err
 	}
-	name, err := c.Set(ctx, goal)
-	if err != nil {
-		return err
-	}
-	v, err := c.Look()
+	set, err := c.Set(ctx, goal)
 	if err != nil {
 		return err
 	}
 	if goal.Update {
-		a.say("Updated %s.", workspace.GoalPath(name))
+		a.say("Updated %s.", set.File)
 	} else {
-		a.say("Set %s in %s.", name, workspace.GoalPath(name))
+		a.say("Set %s in %s.", set.Name, set.File)
 	}
-	described, _ := status.Goals(c.Workspace, v, name) // A live runner may have finished it already.
-	if g, _ := v.Goal(name); g != nil && len(described) > 0 {
-		for _, check := range described[0].Checks {
-			a.say("It is done only when `%s` passes.", text.Line(check, helpWidth))
-		}
-		if v.Has(checkpoint.ConfigFile) && !goal.Update && c.IsUncommitted(checkpoint.ConfigFile) {
-			a.say("Commit %s, or other clones and CI will work without it.", checkpoint.ConfigFile)
-		}
-		if !g.Worktree && !goal.Update {
-			a.say("A turn commits whatever changes while it runs. To keep working alongside, use --worktree.")
-		}
+	for _, check := range set.Checks {
+		a.say("It is done only when `%s` passes.", text.Line(check, helpWidth))
 	}
-	return a.start(ctx, cmd, c, name)
+	if set.UncommittedConfig {
+		a.say("Commit %s, or other clones and CI will work without it.", checkpoint.ConfigFile)
+	}
+	if set.InPlace {
+		a.say("A turn commits whatever changes while it runs. To keep working alongside, use --worktree.")
+	}
+	return a.start(ctx, cmd, c, set.Name)
 }
 
-func (a *app) newGoal(cmd *cli.Command) (goal control.NewGoal, err error) {
-	goal = control.NewGoal{Name: cmd.String("name"), Update: cmd.Bool("update"), Replace: cmd.Bool("replace")}
+func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
+	goal = app.NewGoal{Name: cmd.String("name"), Update: cmd.Bool("update"), Replace: cmd.Bool("replace")}
 	if goal.Update && goal.Replace {
 		return goal, usagef(cmd, "--update and --replace do not go together")
 	}
@@ -144,7 +136,7 @@ func modeOf(cmd *cli.Command, flag string) (plugins.Mode, error) {
 
 func isWholeGoal(file string) bool { return filepath.Ext(file) == ".toml" }
 
-func (a *app) objective(cmd *cli.Command, keys *fileKeys) error {
+func (a *console) objective(cmd *cli.Command, keys *fileKeys) error {
 	given, err := a.text(cmd, cmd.Args().Slice())
 	switch file := cmd.String("file"); {
 	case err != nil:
@@ -163,7 +155,7 @@ func (a *app) objective(cmd *cli.Command, keys *fileKeys) error {
 			return nil
 		}
 		if content, err = config.DecodeText(content); err != nil || !utf8.Valid(content) {
-			return lifecycle.Stopf(lifecycle.Invalid, "%s is not UTF-8 text: save it as that", file)
+			return rules.Stopf(rules.Invalid, "%s is not UTF-8 text: save it as that", file)
 		}
 		given = strings.ReplaceAll(string(content), "\r\n", "\n")
 	}
@@ -179,13 +171,13 @@ func readInput(name string) ([]byte, error) {
 	if name != "-" {
 		var err error
 		if input, err = os.Open(name); err != nil {
-			return nil, lifecycle.Stopf(lifecycle.Invalid, "%v", err)
+			return nil, rules.Stopf(rules.Invalid, "%v", err)
 		}
 		defer input.Close()
 	}
 	content, err := io.ReadAll(io.LimitReader(input, config.MaxFileSize+1))
 	if len(content) > config.MaxFileSize {
-		return nil, lifecycle.Stopf(lifecycle.Invalid, "%s is larger than 1 MiB: keep it in the project, and name it in a short objective", name)
+		return nil, rules.Stopf(rules.Invalid, "%s is larger than 1 MiB: keep it in the project, and name it in a short objective", name)
 	}
 	return content, err
 }

@@ -10,19 +10,18 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"goal/core/app"
 	"goal/core/checkpoint"
-	"goal/core/control"
-	"goal/core/lifecycle"
-	"goal/core/setup"
+	"goal/core/rules"
 	"goal/core/text"
 )
 
-func (a *app) initCommand() *cli.Command {
+func (a *console) initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", Category: groupSetup, Usage: "Write a commented .goal.toml, with the project's test command",
 		Description: "It knows Go, Cargo, npm and its kin, pytest, make and just. It never overwrites the file.",
-		Action: a.in(0, func(_ context.Context, _ *cli.Command, c control.Control) error {
-			check, err := setup.Init(c.Repo)
+		Action: a.in(0, func(_ context.Context, _ *cli.Command, c app.App) error {
+			check, err := c.Init()
 			switch {
 			case err != nil:
 				return err
@@ -37,7 +36,7 @@ func (a *app) initCommand() *cli.Command {
 	}
 }
 
-func (a *app) doctorCommand() *cli.Command {
+func (a *console) doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name: "doctor", Category: groupSetup, Usage: "Check git, files, engines, logins and modes, and say what to mend",
 		Description: `It starts each agent that would be used, in an empty directory, and sends it nothing. So it
@@ -45,10 +44,10 @@ finds a missing login, but not a key that has been revoked. It calls no model, a
 command from the repository's files. It exits 1 if it finds a problem.`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: anywhere(func(ctx context.Context, cmd *cli.Command) error {
-			var findings []setup.Finding
+			var findings []app.Finding
 			problems := 0
-			setup.Doctor{Builtin: builtinEngines(), Session: session(cmd), Clock: a.clock, Found: func(f setup.Finding) {
-				if findings = append(findings, f); f.Level == setup.Problem {
+			app.Doctor{Builtin: builtinEngines(), Session: session(cmd), Clock: a.clock, Found: func(f app.Finding) {
+				if findings = append(findings, f); f.Level == app.Problem {
 					problems++
 				}
 				if !cmd.Bool("json") {
@@ -60,14 +59,14 @@ command from the repository's files. It exits 1 if it finds a problem.`,
 				err = printJSON(a.out, findings)
 			}
 			if err == nil && problems > 0 {
-				err = lifecycle.Stopf(lifecycle.Failed, "%s to mend", text.Count(problems, "problem"))
+				err = rules.Stopf(rules.Failed, "%s to mend", text.Count(problems, "problem"))
 			}
 			return err
 		}),
 	}
 }
 
-func (a *app) enginesCommand() *cli.Command {
+func (a *console) enginesCommand() *cli.Command {
 	return &cli.Command{
 		Name: "engines", Category: groupSetup, Usage: "List the engines, with their versions, modes and capabilities",
 		Description: `These are the built-in engines, and each goal-engine-NAME on PATH outside the repository.
@@ -75,7 +74,7 @@ They are asked under your personal settings, never those of .goal.toml. The vers
 engine's own; goal doctor shows the agent's.`,
 		Flags: []cli.Flag{jsonFlag()},
 		Action: anywhere(func(ctx context.Context, cmd *cli.Command) error {
-			engines, err := setup.Engines(ctx, builtinEngines())
+			engines, err := app.Engines(ctx, builtinEngines())
 			if err != nil {
 				return err
 			}
@@ -88,7 +87,7 @@ engine's own; goal doctor shows the agent's.`,
 	}
 }
 
-func (a *app) engineTable(engines []setup.Engine) string {
+func (a *console) engineTable(engines []app.Engine) string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ENGINE\tAGENT\tPLUGIN\tMODES\tCAPABILITIES")
@@ -102,9 +101,9 @@ func (a *app) engineTable(engines []setup.Engine) string {
 	}
 	_ = table.Flush() // A strings.Builder takes everything.
 	switch {
-	case !slices.ContainsFunc(engines, func(e setup.Engine) bool { return e.Ready }):
+	case !slices.ContainsFunc(engines, func(e app.Engine) bool { return e.Ready }):
 		return strings.TrimSpace(missing)
-	case slices.ContainsFunc(engines, func(e setup.Engine) bool { return !e.Ready }):
+	case slices.ContainsFunc(engines, func(e app.Engine) bool { return !e.Ready }):
 		out.WriteString(missing)
 	}
 	return strings.TrimSpace(out.String())

@@ -7,11 +7,10 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/cmd/view"
-	"goal/core/control"
-	"goal/core/status"
+	"goal/core/app"
 )
 
-func (a *app) statusCommand() *cli.Command {
+func (a *console) statusCommand() *cli.Command {
 	return &cli.Command{
 		Name: "status", Category: groupGoals, Usage: "Show where a goal stands", ArgsUsage: "[NAME]",
 		Description: `goal status --watch    follow a run from another terminal
@@ -26,7 +25,7 @@ goal status --short    one line, for a shell prompt`,
 	}
 }
 
-func (a *app) status(ctx context.Context, cmd *cli.Command) error {
+func (a *console) status(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Bool("short") && (cmd.Bool("watch") || cmd.Bool("json")) {
 		return usagef(cmd, "--short goes with neither --watch nor --json")
 	}
@@ -37,26 +36,22 @@ func (a *app) status(ctx context.Context, cmd *cli.Command) error {
 	return err
 }
 
-func (a *app) showStatus(ctx context.Context, cmd *cli.Command, c control.Control) error {
+func (a *console) showStatus(ctx context.Context, cmd *cli.Command, c app.App) error {
 	name := cmd.Args().First()
 	if name != "" {
-		v, err := c.Look()
-		if err == nil {
-			_, err = control.Pick(v, name, true)
-		}
-		if err != nil {
+		if _, err := c.Find(name); err != nil {
 			return err
 		}
 	}
 	if cmd.Bool("watch") && (a.follow(ctx, c, name, cmd.Bool("json")) || cmd.Bool("json")) {
 		return nil
 	}
-	o, err := overview(c.Workspace, name)
+	o, err := c.Overview(name)
 	switch {
 	case cmd.Bool("short"):
 		view.Short(a.out, o.Goals)
 	case cmd.Bool("json"):
-		return errors.Join(printJSON(a.out, status.Foremost(o.Goals)), err)
+		return errors.Join(printJSON(a.out, app.Foremost(o.Goals)), err)
 	case name != "" && len(o.Goals) == 0 && len(o.Loops) > 0:
 		view.List(a.out, o.Loops, o.Now)
 	case len(o.Goals) > 0 || err == nil:
@@ -65,16 +60,15 @@ func (a *app) showStatus(ctx context.Context, cmd *cli.Command, c control.Contro
 	return err
 }
 
-func (a *app) listCommand() *cli.Command {
+func (a *console) listCommand() *cli.Command {
 	return &cli.Command{
 		Name: "list", Category: groupGoals, Usage: "List goals, loops, schedules and reminders", Flags: []cli.Flag{jsonFlag()},
-		Action: a.in(0, func(_ context.Context, cmd *cli.Command, c control.Control) error {
-			v, err := c.Look()
-			if err != nil {
+		Action: a.in(0, func(_ context.Context, cmd *cli.Command, c app.App) error {
+			rows, err := c.List()
+			if rows == nil {
 				return err
 			}
-			rows, err := status.List(c.Workspace, v)
-			if err = errors.Join(err, v.Broken()); cmd.Bool("json") {
+			if cmd.Bool("json") {
 				return errors.Join(printJSON(a.out, rows), err)
 			}
 			view.List(a.out, rows, a.clock.Now())

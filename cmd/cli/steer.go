@@ -9,19 +9,17 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"goal/core/app"
 	"goal/core/config"
-	"goal/core/control"
-	"goal/core/lifecycle"
 	"goal/core/pacing"
-	"goal/core/status"
 )
 
-func (a *app) pauseCommand() *cli.Command {
+func (a *console) pauseCommand() *cli.Command {
 	return &cli.Command{
 		Name: "pause", Category: groupSteer, Usage: "Interrupt the turn, checkpoint what it did, and stop", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "after-turn", Usage: "let the running turn end first"}},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, err := c.Pause(ctx, cmd.Args().First(), cmd.Bool("after-turn"))
 			if err == nil && cmd.Bool("after-turn") {
 				a.say("%s pauses once its turn has ended. `goal resume` carries on.", name)
@@ -33,19 +31,17 @@ func (a *app) pauseCommand() *cli.Command {
 	}
 }
 
-func (a *app) resumeCommand() *cli.Command {
+func (a *console) resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resume", Category: groupSteer, Usage: "Carry on after a pause, a question or a turn limit", ArgsUsage: "[NAME]",
 		Flags:         append([]cli.Flag{positive("turns", "grant `N` more turns (default at a limit: the last allowance again)")}, startFlags()...),
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, err := c.Resume(ctx, cmd.Args().First(), cmd.Int("turns"))
 			if err != nil {
 				return err
 			}
-			if v, err := c.Look(); err != nil {
-				return err
-			} else if described, _ := status.Goals(c.Workspace, v, name); len(described) == 0 || described[0].Status == lifecycle.Active {
+			if next, err := c.NextFor(name, app.Later); err == nil && next.Action != app.Stopped {
 				a.say("Resumed %s.", name)
 			}
 			return a.start(ctx, cmd, c, name)
@@ -53,7 +49,7 @@ func (a *app) resumeCommand() *cli.Command {
 	}
 }
 
-func (a *app) takeCommand() *cli.Command {
+func (a *console) takeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "take", Category: groupGoals, Usage: "Take a goal over from another session", ArgsUsage: "[NAME]",
 		Flags: append([]cli.Flag{
@@ -61,22 +57,22 @@ func (a *app) takeCommand() *cli.Command {
 			&cli.BoolFlag{Name: "push", Usage: "take the lease on the remote too, and push checkpoints"},
 		}, startFlags()...),
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, err := c.Take(ctx, cmd.Args().First(), cmd.Bool("force"), cmd.Bool("push"))
 			if err != nil {
 				return err
 			}
-			a.say("%s now holds %s.", c.Session, name)
+			a.say("%s now holds %s.", c.Session(), name)
 			return a.start(ctx, cmd, c, name)
 		}),
 	}
 }
 
-func (a *app) clearCommand() *cli.Command {
+func (a *console) clearCommand() *cli.Command {
 	return &cli.Command{
 		Name: "clear", Category: groupGoals, Usage: "Stop a goal and remove it; its commits stay", ArgsUsage: "[NAME]",
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, err := c.Clear(ctx, cmd.Args().First())
 			if err == nil {
 				a.say("Cleared %s. Its commits stay.", name)
@@ -86,7 +82,7 @@ func (a *app) clearCommand() *cli.Command {
 	}
 }
 
-func (a *app) sayCommand() *cli.Command {
+func (a *console) sayCommand() *cli.Command {
 	return &cli.Command{
 		Name: "say", Category: groupSteer, Usage: "Steer the agent, or answer its question", ArgsUsage: "[NAME] TEXT",
 		Description: `goal say "use the standard library for this"
@@ -101,14 +97,10 @@ goal say --thread build stop`,
 	}
 }
 
-func (a *app) speak(ctx context.Context, cmd *cli.Command, c control.Control) error {
-	v, err := c.Look()
-	if err != nil {
-		return err
-	}
+func (a *console) speak(ctx context.Context, cmd *cli.Command, c app.App) error {
 	args, name, thread := cmd.Args().Slice(), cmd.String("name"), cmd.String("thread")
 	// Unquoted words are all text, so only a name and one quoted text are taken for both.
-	if name == "" && thread == "" && len(args) > 0 && len(args) <= 2 && slices.Contains(append(v.GoalNames(), v.LoopNames()...), args[0]) {
+	if name == "" && thread == "" && len(args) > 0 && len(args) <= 2 && slices.Contains(c.Names(), args[0]) {
 		name, args = args[0], args[1:]
 	}
 	message, err := a.text(cmd, args)
@@ -117,38 +109,39 @@ func (a *app) speak(ctx context.Context, cmd *cli.Command, c control.Control) er
 	} else if message == "" {
 		return usagef(cmd, "there is nothing to say: say takes %s", cmd.ArgsUsage)
 	}
-	if thread == "" {
-		if name, err = control.Pick(v, name, true); err != nil {
-			return err
-		}
-		if l, _ := v.Loop(name); l != nil {
-			thread = l.Thread
-		}
-	}
+	var said app.Said
 	if thread != "" {
-		return a.speakInThread(ctx, cmd, c, thread, message)
+		said, err = c.SayInThread(ctx, thread, message)
+	} else {
+		said, err = c.Say(ctx, name, message)
 	}
-	name, unblocked, err := c.Say(ctx, name, message)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case said.Thread != "" && said.Awaited:
+		return a.answer(ctx, cmd, c, said.Thread)
+	case said.Thread != "":
+		return nil
 	}
-	if a.say("Passed on to %s.", name); pacing.IsStopWord(message) {
+
+	a.say("Passed on to %s.", said.Goal)
+	if pacing.IsStopWord(message) {
 		a.say("That is only a message. `goal pause` stops the goal.")
 	}
-	if unblocked || cmd.Bool("run") || cmd.Bool("detach") {
-		return a.start(ctx, cmd, c, name)
+	if said.Awaited || cmd.Bool("run") || cmd.Bool("detach") {
+		return a.start(ctx, cmd, c, said.Goal)
 	}
-	if c.Store.Runner() == nil {
+	if said.Unattended {
 		a.say("Nothing is running, so the agent hears it when work goes on.")
 	}
 	return nil
 }
 
-func (a *app) approveCommand() *cli.Command {
+func (a *console) approveCommand() *cli.Command {
 	return &cli.Command{
 		Name: "approve", Category: groupSteer, Usage: "Have the plan carried out, as its file now has it", ArgsUsage: "[NAME]",
 		Flags: startFlags(), ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, err := c.Approve(ctx, cmd.Args().First())
 			if err != nil {
 				return err
@@ -159,12 +152,12 @@ func (a *app) approveCommand() *cli.Command {
 	}
 }
 
-func (a *app) modeCommand() *cli.Command {
+func (a *console) modeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "mode", Category: groupSteer, Usage: "Show or set what agents may do in this checkout", ArgsUsage: "[plan|default|edit|auto|full]",
 		Description: `Loops, threads and attach use this mode. An Active goal works in auto, or in its own
 permission, and the mode cannot be set until it is paused or has ended.`,
-		Action: a.in(1, func(_ context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(_ context.Context, cmd *cli.Command, c app.App) error {
 			if cmd.Args().Present() {
 				mode, err := config.ParseMode(cmd.Args().First())
 				if err != nil {
@@ -185,11 +178,11 @@ permission, and the mode cannot be set until it is paused or has ended.`,
 	}
 }
 
-func (a *app) attachCommand() *cli.Command {
+func (a *console) attachCommand() *cli.Command {
 	return &cli.Command{
 		Name: "attach", Category: groupSteer, Usage: "Pause, and open the goal's conversation in the agent's own interface", ArgsUsage: "[NAME]",
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c control.Control) error {
+		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			attachment, err := c.Attach(ctx, cmd.Args().First())
 			if err != nil {
 				return err

@@ -11,11 +11,11 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/core/config"
-	"goal/core/lifecycle"
+	"goal/core/rules"
 )
 
 func usagef(cmd *cli.Command, format string, args ...any) error {
-	return &lifecycle.Stop{Reason: lifecycle.Invalid, Text: fmt.Sprintf(format, args...), Next: fmt.Sprintf("`%s --help`", cmd.FullName())}
+	return &rules.Stop{Reason: rules.Invalid, Text: fmt.Sprintf(format, args...), Next: fmt.Sprintf("`%s --help`", cmd.FullName())}
 }
 
 var takesText = regexp.MustCompile(`OBJECTIVE|PROMPT|TEXT`)
@@ -44,7 +44,7 @@ func unknownCommand(parent *cli.Command, word string) error {
 	for _, sub := range parent.VisibleCommands() {
 		names = append(names, sub.Name)
 	}
-	stop := lifecycle.Stopf(lifecycle.Invalid, "there is no command %q", word)
+	stop := rules.Stopf(rules.Invalid, "there is no command %q", word)
 	if meant := likeliest(word, names); meant != "" {
 		stop.Text += fmt.Sprintf("; did you mean `%s %s`?", parent.FullName(), meant)
 	}
@@ -83,7 +83,7 @@ func dashed(name string) string {
 
 // refusingLostFlags keeps a flag from becoming text. The parser stops at text such
 // as "- a list" or "-5", and would take a --check after it for more of the objective.
-func (a *app) refusingLostFlags(do cli.ActionFunc) cli.ActionFunc {
+func (a *console) refusingLostFlags(do cli.ActionFunc) cli.ActionFunc {
 	return func(ctx context.Context, cmd *cli.Command) error {
 		given := cmd.Args().Slice()
 		if i := slices.Index(a.args, "--"); i >= 0 {
@@ -104,7 +104,7 @@ var splittable = []string{"--check", "--protect", "--metric", "--setup", "--note
 
 // text joins arguments, so that plain words need no quotes. It refuses what may
 // have been split off from a flag's value, as in --check go test or --protect *.go.
-func (a *app) text(cmd *cli.Command, args []string) (string, error) {
+func (a *console) text(cmd *cli.Command, args []string) (string, error) {
 	var typed []string
 	for _, arg := range a.args {
 		if flag, value, joined := strings.Cut(arg, "="); joined && slices.Contains(splittable, flag) {

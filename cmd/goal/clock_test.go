@@ -5,9 +5,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/rogpeppe/go-internal/testscript"
+	"goal/core/workspace"
 
-	"goal/core/state"
+	"github.com/rogpeppe/go-internal/testscript"
 )
 
 const clockVariable = "TEST_CLOCK"
@@ -29,7 +29,7 @@ func (c fileClock) read() (s clockSetting) {
 }
 
 func (c fileClock) write(s clockSetting) error {
-	return state.Replace(string(c), fmt.Appendln(nil, int64(s.offset), s.skips), 0o600)
+	return workspace.Replace(string(c), fmt.Appendln(nil, int64(s.offset), s.skips), 0o600)
 }
 
 func (c fileClock) Now() time.Time { return time.Now().Round(0).Add(c.read().offset) }

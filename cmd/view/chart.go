@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"goal/core/checkpoint"
-	"goal/core/report"
+	"goal/core/history"
+	"goal/core/rules"
 )
 
 // chart is a figure by turn. Its positions are percentages, so that it fits any width and its text keeps its size.
@@ -28,15 +28,15 @@ type segment struct{ X1, Y1, X2, Y2 float64 }
 
 func percent(share float64) float64 { return math.Round(share*1e4) / 100 }
 
-func charts(r *report.Report) (all []chart) {
-	turns := slices.DeleteFunc(slices.Clone(r.Steps), func(s report.Step) bool { return s.Turn == 0 })
+func charts(r *history.Report) (all []chart) {
+	turns := slices.DeleteFunc(slices.Clone(r.Steps), func(s history.ReportStep) bool { return s.Turn == 0 })
 	if len(turns) == 0 {
 		return nil
 	}
 	for _, c := range []chart{
 		metricChart(r, turns),
-		barChart("Cost by turn", turns, func(s report.Step) float64 { return s.Cost }, dollars),
-		barChart("Time by turn", turns, func(s report.Step) float64 { return s.Seconds }, duration),
+		barChart("Cost by turn", turns, func(s history.ReportStep) float64 { return s.Cost }, dollars),
+		barChart("Time by turn", turns, func(s history.ReportStep) float64 { return s.Seconds }, duration),
 	} {
 		if len(c.Bars)+len(c.Points) > 0 {
 			all = append(all, c)
@@ -46,19 +46,19 @@ func charts(r *report.Report) (all []chart) {
 }
 
 // outcome is the class that colours a step.
-func outcome(step report.Step) string {
+func outcome(step history.ReportStep) string {
 	switch {
 	case step.Discarded != "":
 		return "discarded"
-	case step.Check == checkpoint.Pass, step.Step.Step == checkpoint.StepDone:
+	case step.Check == rules.Pass, step.Step.Step == rules.StepDone:
 		return "pass"
-	case step.Check == checkpoint.Fail:
+	case step.Check == rules.Fail:
 		return "fail"
 	}
 	return ""
 }
 
-func barChart(title string, turns []report.Step, value func(report.Step) float64, word func(float64) string) chart {
+func barChart(title string, turns []history.ReportStep, value func(history.ReportStep) float64, word func(float64) string) chart {
 	var top float64
 	for _, step := range turns {
 		top = max(top, value(step))
@@ -76,7 +76,7 @@ func barChart(title string, turns []report.Step, value func(report.Step) float64
 	return c
 }
 
-func metricChart(r *report.Report, turns []report.Step) chart {
+func metricChart(r *history.Report, turns []history.ReportStep) chart {
 	if r.Metric == nil {
 		return chart{}
 	}
@@ -94,13 +94,13 @@ func metricChart(r *report.Report, turns []report.Step) chart {
 		}
 		return percent((high - value) / (high - low))
 	}
-	c.Points = []mark{{X: x(0), Y: y(best), Title: "start: " + checkpoint.FormatMetric(best), Step: r.Steps[0].Commit}}
+	c.Points = []mark{{X: x(0), Y: y(best), Title: "start: " + rules.FormatMetric(best), Step: r.Steps[0].Commit}}
 	for i, step := range turns {
 		c.Best = append(c.Best, segment{x(i), y(best), x(i + 1), y(best)})
 		if step.Metric == nil {
 			continue
 		}
-		point := mark{X: x(i + 1), Y: y(*step.Metric), Class: "discarded", Title: label(step.Step) + ": " + checkpoint.FormatMetric(*step.Metric), Step: step.Commit}
+		point := mark{X: x(i + 1), Y: y(*step.Metric), Class: "discarded", Title: label(step.Step) + ": " + rules.FormatMetric(*step.Metric), Step: step.Commit}
 		if step.Discarded == "" {
 			c.Best = append(c.Best, segment{point.X, y(best), point.X, point.Y})
 			point.Class, best = "pass", *step.Metric

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"goal/core/checkpoint"
 	"goal/core/event"
-	"goal/core/review"
-	"goal/core/state"
+	"goal/core/history"
+	"goal/core/rules"
 	"goal/core/text"
+	"goal/core/workspace"
 )
 
 const moment = "2006-01-02 15:04"
 
-func label(step review.Step) string {
+func label(step history.Step) string {
 	if step.Turn > 0 {
 		return fmt.Sprintf("%s %d", step.Step, step.Turn)
 	}
@@ -30,13 +30,13 @@ func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
 }
 
-func (c colours) figures(step review.Step) string {
+func (c colours) figures(step history.Step) string {
 	var parts []string
 	if step.Check != "" {
 		parts = append(parts, c.paint(verdictTone(step.Check), text.Line("check "+string(step.Check), 20)))
 	}
 	if step.Metric != nil {
-		parts = append(parts, "metric "+checkpoint.FormatMetric(*step.Metric))
+		parts = append(parts, "metric "+rules.FormatMetric(*step.Metric))
 	}
 	if step.Discarded != "" {
 		parts = append(parts, c.paint(wary, "discarded"))
@@ -48,12 +48,12 @@ func (c colours) figures(step review.Step) string {
 }
 
 // Log prints a line for each checkpoint.
-func Log(w io.Writer, steps []review.Step) {
+func Log(w io.Writer, steps []history.Step) {
 	if len(steps) == 0 {
 		Say(w, "No checkpoints yet.")
 		return
 	}
-	c, several := coloursOf(w), slices.ContainsFunc(steps, func(s review.Step) bool { return s.Name != steps[0].Name })
+	c, several := coloursOf(w), slices.ContainsFunc(steps, func(s history.Step) bool { return s.Name != steps[0].Name })
 	rows := make([][]string, len(steps))
 	for i, step := range steps {
 		name, subject := "", plain
@@ -72,7 +72,7 @@ func Log(w io.Writer, steps []review.Step) {
 }
 
 // Step prints one checkpoint in full.
-func Step(w io.Writer, step review.Step) {
+func Step(w io.Writer, step history.Step) {
 	c := coloursOf(w)
 	fmt.Fprintf(w, "%s\n%s\n\n", c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject)),
 		joined(" · ", c.paint(accent, fmt.Sprintf("%.7s", step.Commit)), step.Time.Local().Format(moment), c.paint(plain, step.Engine), c.figures(step)))
@@ -91,7 +91,7 @@ func Transcript(w io.Writer, events []event.Event) {
 }
 
 // Thread prints what was said in a thread.
-func Thread(w io.Writer, entries []state.Entry) {
+func Thread(w io.Writer, entries []workspace.Entry) {
 	for _, entry := range entries {
 		Say(w, fmt.Sprintf("%s  %-5s  %s", entry.At.Local().Format(moment), entry.From, strings.ReplaceAll(entry.Text, "\n", "\n"+strings.Repeat(" ", len(moment)+9))))
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"goal/core/lifecycle"
+	"goal/core/rules"
 	"goal/core/text"
 )
 
@@ -38,7 +38,7 @@ func unseen(r rune) bool { return unicode.IsSpace(r) || weightless(r) }
 func Say(w io.Writer, lines string) { fmt.Fprintln(w, inert(lines)) }
 
 // Failure prints why a command failed.
-func Failure(w io.Writer, stop *lifecycle.Stop) {
+func Failure(w io.Writer, stop *rules.Stop) {
 	c := coloursOf(w)
 	if fmt.Fprintln(w, c.paint(bad, "goal:"), c.paint(plain, stop.Text)); stop.Next != "" {
 		Say(w, "Next: "+stop.Next)

@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"goal/core/event"
-	"goal/core/lifecycle"
+	"goal/core/rules"
 	"goal/core/text"
 	"goal/core/workspace"
 )
@@ -48,9 +48,9 @@ func (l *Live) handle(in uv.Event) (end bool) {
 // pausable is the goal in focus, or else the only loop.
 func (l *Live) pausable() string {
 	switch {
-	case l.focus != nil && l.focus.Status == lifecycle.Active:
+	case l.focus != nil && l.focus.Status == rules.Active:
 		return l.focus.Name
-	case l.focus == nil && len(l.shown.Loops) == 1 && l.shown.Loops[0].Status == lifecycle.Active:
+	case l.focus == nil && len(l.shown.Loops) == 1 && l.shown.Loops[0].Status == rules.Active:
 		return l.shown.Loops[0].Name
 	}
 	return ""

@@ -14,8 +14,8 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
+	"goal/core/app"
 	"goal/core/event"
-	"goal/core/status"
 	"goal/core/workspace"
 )
 
@@ -24,7 +24,7 @@ const framePause = 80 * time.Millisecond
 
 // Controls is what the live view shows, and what its keys do.
 type Controls struct {
-	Look func() Overview
+	Look func() app.Overview
 	// These return a line that says what came of it. They may take a while.
 	Pause  func(name string) (string, error)
 	Say    func(name, message string) (string, error)
@@ -52,8 +52,8 @@ type Live struct {
 
 	// The rest belongs to the goroutine that draws.
 	terminal *terminal
-	shown    Overview
-	focus    *status.Goal
+	shown    app.Overview
+	focus    *app.Goal
 	dialog   dialog
 }
 
@@ -170,8 +170,8 @@ func (l *Live) leave() {
 func (l *Live) look() {
 	l.shown = l.controls.Look()
 	// The keys act on the goal in focus, so it must not change under a person's hands.
-	kept := slices.IndexFunc(l.shown.Goals, func(g status.Goal) bool { return l.focus != nil && g.Name == l.focus.Name && g.Working })
-	if l.focus = status.Foremost(l.shown.Goals); kept >= 0 {
+	kept := slices.IndexFunc(l.shown.Goals, func(g app.Goal) bool { return l.focus != nil && g.Name == l.focus.Name && g.Working })
+	if l.focus = app.Foremost(l.shown.Goals); kept >= 0 {
 		l.focus = &l.shown.Goals[kept]
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"goal/core/checkpoint"
-	"goal/core/report"
+	"goal/core/history"
+	"goal/core/rules"
 	"goal/core/text"
 )
 
@@ -20,7 +20,7 @@ const (
 
 // Markdown returns a report for a pull request or a CI summary. Whatever a user or an
 // agent wrote is set as code: only there does a forge make no link, image or mention of it.
-func Markdown(r *report.Report) string {
+func Markdown(r *history.Report) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "## %s\n\n%s", joined(": ", "Goal "+code(r.Name), r.Status), block(r.Objective, markdownLong))
 	for _, f := range facts(r) {
@@ -49,7 +49,7 @@ func Markdown(r *report.Report) string {
 	return inert(b.String())
 }
 
-func took(step report.Step) string {
+func took(step history.ReportStep) string {
 	if step.Seconds == 0 {
 		return ""
 	}
@@ -67,7 +67,7 @@ func duration(s float64) string {
 // fact is one headline figure. It holds no one's prose.
 type fact struct{ Label, Value string }
 
-func facts(r *report.Report) []fact {
+func facts(r *history.Report) []fact {
 	all := []fact{{"Turns", turns(r.Turns, r.TurnsLimit)}, {"Time", duration(r.Seconds)}}
 	if r.Cost > 0 {
 		all = append(all, fact{"Cost", dollars(r.Cost)})
@@ -76,7 +76,7 @@ func facts(r *report.Report) []fact {
 		all = append(all, fact{"Tokens", compact(r.Tokens)})
 	}
 	if m := r.Metric; m != nil {
-		all = append(all, fact{"Metric", checkpoint.FormatMetric(m.Start) + " → " + checkpoint.FormatMetric(m.Best)})
+		all = append(all, fact{"Metric", rules.FormatMetric(m.Start) + " → " + rules.FormatMetric(m.Best)})
 	}
 	return all
 }

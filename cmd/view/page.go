@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"goal/core/checkpoint"
-	"goal/core/report"
+	"goal/core/history"
+	"goal/core/rules"
 )
 
 var (
@@ -19,11 +20,11 @@ var (
 )
 
 // Page writes a report as one HTML page, which has no script and makes no request.
-func Page(w io.Writer, r *report.Report) error {
+func Page(w io.Writer, r *history.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(pageStyle) },
 		"text":  inert, "prose": prose, "subject": subject, "facts": facts, "charts": charts, "outcome": outcome, "took": took, "label": label, "files": patchFiles,
-		"dollars": dollars, "compact": compact, "metric": checkpoint.FormatMetric,
+		"dollars": dollars, "compact": compact, "metric": rules.FormatMetric,
 		"when": func(t time.Time) string { return t.Local().Format(moment + " MST") },
 	}).Parse(pageTemplate)
 	if err != nil {
@@ -33,7 +34,7 @@ func Page(w io.Writer, r *report.Report) error {
 }
 
 // subject drops what is there only for commit hooks, or what a badge says.
-func subject(step report.Step) string {
+func subject(step history.ReportStep) string {
 	return strings.TrimPrefix(strings.TrimPrefix(inert(step.Subject), checkpoint.OwnSubject("")), "discard: ")
 }
 

@@ -8,10 +8,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"goal/core/checkpoint"
+	"goal/core/app"
 	"goal/core/event"
-	"goal/core/lifecycle"
-	"goal/core/status"
+	"goal/core/rules"
 	"goal/core/text"
 )
 
@@ -25,9 +24,9 @@ const (
 // panel is the part of the live view that is redrawn. It is a function of these fields alone.
 type panel struct {
 	colours
-	Overview
+	app.Overview
 	// focus is the goal that is shown in full, if there is one.
-	focus         *status.Goal
+	focus         *app.Goal
 	width, height int
 }
 
@@ -69,7 +68,7 @@ func (p panel) flow(parts ...string) (lines []string) {
 	return lines
 }
 
-func (p panel) summary(g status.Goal) []string {
+func (p panel) summary(g app.Goal) []string {
 	var limit float64
 	if g.TurnsLimit != nil {
 		limit = float64(*g.TurnsLimit)
@@ -89,7 +88,7 @@ func (p panel) summary(g status.Goal) []string {
 	gauge("Cost", g.Cost, g.MaxCost, dollars)
 	gauge("Tokens", float64(g.Tokens), float64(g.MaxTokens), count)
 	if m := g.Metric; m != nil {
-		unlimited = append(unlimited, p.paint(faint, "Metric ")+checkpoint.FormatMetric(m.Start)+" → "+checkpoint.FormatMetric(m.Best))
+		unlimited = append(unlimited, p.paint(faint, "Metric ")+rules.FormatMetric(m.Start)+" → "+rules.FormatMetric(m.Best))
 	}
 	var check string
 	if g.LastCheck != "" {
@@ -138,13 +137,13 @@ func (p panel) steps(notes string) []string {
 }
 
 // present is what a goal is doing, or what it is waiting for.
-func (p panel) present(g status.Goal) []string {
+func (p panel) present(g app.Goal) []string {
 	switch {
 	case g.WaitUntil.After(p.Now):
-		return []string{p.line(wary, joined(" · ", "Resumes "+p.countdown(g.WaitUntil), strings.TrimPrefix(g.Activity, status.Waiting)))}
+		return []string{p.line(wary, joined(" · ", "Resumes "+p.countdown(g.WaitUntil), strings.TrimPrefix(g.Activity, app.Waiting)))}
 	case g.Activity != "":
 		return []string{p.line(accent, "▸ "+g.Activity)}
-	case g.Status != lifecycle.Active && g.Reason != "":
+	case g.Status != rules.Active && g.Reason != "":
 		return []string{p.line(wary, g.Reason)}
 	}
 	return nil

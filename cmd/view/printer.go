@@ -9,7 +9,7 @@ import (
 
 	"goal/core/config"
 	"goal/core/event"
-	"goal/core/lifecycle"
+	"goal/core/rules"
 	"goal/core/text"
 )
 
@@ -98,9 +98,9 @@ func wordStop(e event.Event) (tone, string) {
 		line += "\nNext: " + e.Next
 	}
 	switch e.Reason {
-	case lifecycle.Finished.String():
+	case rules.Finished.String():
 		return strong + ";" + good, line
-	case lifecycle.Failed.String(), lifecycle.Invalid.String():
+	case rules.Failed.String(), rules.Invalid.String():
 		return strong + ";" + bad, line
 	}
 	return strong + ";" + wary, line

@@ -3,43 +3,20 @@ package view
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"goal/core/checkpoint"
+	"goal/core/app"
 	"goal/core/config"
 	"goal/core/event"
-	"goal/core/lifecycle"
-	"goal/core/status"
+	"goal/core/rules"
 	"goal/core/text"
 	"goal/core/workspace"
 )
 
-// Overview is all that goal status shows.
-type Overview struct {
-	Goals []status.Goal
-	Loops []status.Row
-	Held  []workspace.Hold
-	Now   time.Time
-}
-
-// Holds is every edit that awaits acceptance, also in the goals' own work trees.
-func (o Overview) Holds() []workspace.Hold {
-	all := slices.Clone(o.Held)
-	for _, g := range o.Goals {
-		for _, hold := range g.Held {
-			if !slices.Contains(all, hold) {
-				all = append(all, hold)
-			}
-		}
-	}
-	return all
-}
-
 // Status prints each goal in full, and then what else there is to know.
-func Status(w io.Writer, o Overview) {
+func Status(w io.Writer, o app.Overview) {
 	if len(o.Goals) == 0 {
 		Say(w, "No active goal.")
 	}
@@ -86,14 +63,14 @@ func of(used, limit string, limited bool) string {
 	return used
 }
 
-func standing(g status.Goal) string {
-	if g.Status == lifecycle.Active && !g.Running {
+func standing(g app.Goal) string {
+	if g.Status == rules.Active && !g.Running {
 		return string(g.Status) + " (no runner)"
 	}
 	return string(g.Status)
 }
 
-func (c colours) goalLines(g status.Goal, now time.Time) string {
+func (c colours) goalLines(g app.Goal, now time.Time) string {
 	var lines []string
 	tones := map[string]tone{"Goal": strong, "Status": statusTone(g.Status), "Reason": wary, "Held": wary, "Last check": verdictTone(g.LastCheck), "Next": accent}
 	add := func(label, value string) {
@@ -120,9 +97,9 @@ func (c colours) goalLines(g status.Goal, now time.Time) string {
 	if m := g.Metric; m != nil {
 		trend := make([]string, len(m.Kept))
 		for i, value := range m.Kept {
-			trend[i] = checkpoint.FormatMetric(value)
+			trend[i] = rules.FormatMetric(value)
 		}
-		add("Metric", fmt.Sprintf("%s (noise %s; %s since the last gain)", strings.Join(trend, " → "), checkpoint.FormatMetric(m.Noise), text.Count(m.Misses, "attempt")))
+		add("Metric", fmt.Sprintf("%s (noise %s; %s since the last gain)", strings.Join(trend, " → "), rules.FormatMetric(m.Noise), text.Count(m.Misses, "attempt")))
 	}
 	add("Activity", text.Line(g.Activity, lineWidth))
 	if !g.WaitUntil.IsZero() {
@@ -141,8 +118,8 @@ func (c colours) goalLines(g status.Goal, now time.Time) string {
 }
 
 // Short prints one line for a shell prompt, or nothing. It holds no one's prose.
-func Short(w io.Writer, goals []status.Goal) {
-	g := status.Foremost(goals)
+func Short(w io.Writer, goals []app.Goal) {
+	g := app.Foremost(goals)
 	if g == nil {
 		return
 	}
@@ -154,7 +131,7 @@ func Short(w io.Writer, goals []status.Goal) {
 }
 
 // List prints a table of goals and loops.
-func List(w io.Writer, rows []status.Row, now time.Time) {
+func List(w io.Writer, rows []app.Row, now time.Time) {
 	if len(rows) == 0 {
 		Say(w, "Nothing is set. `goal set` makes a goal, and `goal loop` a loop.")
 		return
@@ -174,7 +151,7 @@ func List(w io.Writer, rows []status.Row, now time.Time) {
 		} else if row.NextAt != nil {
 			next = "now"
 		}
-		unattended = unattended || row.Status == lifecycle.Active && !row.Running
+		unattended = unattended || row.Status == rules.Active && !row.Running
 		cells = append(cells, []string{
 			c.paint(strong, row.Name), string(row.Kind), c.paint(statusTone(row.Status), string(row.Status)), c.paint(plain, progress), next, c.paint(plain, text.Line(row.Text, 50)),
 		})

@@ -5,12 +5,11 @@ import (
 	"os"
 	"strings"
 
+	"goal/core/rules"
+
 	"github.com/charmbracelet/x/ansi"
 	"github.com/mattn/go-colorable"
 	"golang.org/x/term"
-
-	"goal/core/checkpoint"
-	"goal/core/lifecycle"
 )
 
 // IsTerminal reports whether a person is likely to be reading.
@@ -56,12 +55,12 @@ func (c colours) paint(t tone, s string) string {
 	return start + strings.ReplaceAll(s, "\n", ansi.ResetStyle+"\n"+start) + ansi.ResetStyle
 }
 
-func verdictTone(v checkpoint.Verdict) tone {
-	return map[checkpoint.Verdict]tone{checkpoint.Pass: good, checkpoint.Fail: bad}[v]
+func verdictTone(v rules.Verdict) tone {
+	return map[rules.Verdict]tone{rules.Pass: good, rules.Fail: bad}[v]
 }
 
-func statusTone(s lifecycle.Status) tone {
-	if s == lifecycle.Active || s == lifecycle.AwaitingMerge {
+func statusTone(s rules.Status) tone {
+	if s == rules.Active || s == rules.AwaitingMerge {
 		return good
 	}
 	return wary

@@ -6,20 +6,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
+	"goal/core/app"
+	"goal/core/rules"
 
-	"goal/core/lifecycle"
-	"goal/core/status"
+	"github.com/charmbracelet/x/ansi"
 )
 
 func TestPanelFitsAnyTerminal(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	g := status.Goal{
-		Name: "wide", Objective: strings.Repeat("目標\x1b[2J\n", 90), Status: lifecycle.Active, TurnsUsed: 12, TurnsLimit: new(10), Cost: 1, MaxCost: 5,
+	g := app.Goal{
+		Name: "wide", Objective: strings.Repeat("目標\x1b[2J\n", 90), Status: rules.Active, TurnsUsed: 12, TurnsLimit: new(10), Cost: 1, MaxCost: 5,
 		Notes: strings.Repeat("- [x] 済\n", 9) + "- [ ] next\n", WaitUntil: now.Add(time.Minute),
 	}
-	p := panel{colours: true, Overview: Overview{Goals: []status.Goal{g}, Now: now}, focus: &g}
+	p := panel{colours: true, Overview: app.Overview{Goals: []app.Goal{g}, Now: now}, focus: &g}
 	var lines []string
 	for _, size := range [][2]int{{1, 3}, {9, 5}, {39, 10}, {79, 24}} {
 		p.width, p.height = size[0], size[1]

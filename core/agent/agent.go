@@ -9,9 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"goal/core/engine"
-	"goal/core/lifecycle"
-	"goal/core/state"
+	"goal/core/rules"
 	"goal/plugins"
 )
 
@@ -19,7 +17,7 @@ import (
 type Agent struct {
 	Profile
 
-	process *engine.Process
+	process *Process
 	// session is nil until a conversation is open.
 	session *plugins.Session
 	opened  plugins.Opened
@@ -30,10 +28,13 @@ type Agent struct {
 	hold   io.Closer
 }
 
+// Hold takes the right to have a thread's conversation open, or returns nil while another process has it.
+type Hold func(thread string) (io.Closer, error)
+
 // Open makes session the open conversation, unless it is so already. It holds
 // the thread, if one is named, for as long as the conversation stays open.
 // patience is how long the agent may take to start.
-func (a *Agent) Open(ctx context.Context, session plugins.Session, store *state.Store, thread string, patience time.Duration) (err error) {
+func (a *Agent) Open(ctx context.Context, session plugins.Session, thread string, hold Hold, patience time.Duration) error {
 	session.Settings = a.settings
 	// An empty id asks for a new conversation, which one that has been used is not.
 	spent := session.Conversation == "" && a.used && a.Can(plugins.CanResume)
@@ -46,12 +47,18 @@ func (a *Agent) Open(ctx context.Context, session plugins.Session, store *state.
 		}
 	}
 	a.letGo()
-	if a.thread = thread; thread != "" {
-		if a.hold, err = store.HoldThread(thread); a.hold == nil {
-			return cmp.Or[error](err, lifecycle.Stopf(lifecycle.NeedsPerson, "its conversation is open in `goal attach`: leave that, then `goal resume`"))
+	a.thread = thread
+	if thread != "" {
+		held, err := hold(thread)
+		if held == nil {
+			attached := rules.Stopf(rules.NeedsPerson, "its conversation is open in `goal attach`: leave that, then `goal resume`")
+			return cmp.Or[error](err, attached)
 		}
+		a.hold = held
 	}
-	opened, err := within(ctx, patience, func(ctx context.Context) (plugins.Opened, error) { return a.process.Open(ctx, session) })
+	opened, err := within(ctx, patience, func(ctx context.Context) (plugins.Opened, error) {
+		return a.process.Open(ctx, session)
+	})
 	if err == nil {
 		a.session, a.opened = &session, opened
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"goal/core/config"
-	"goal/core/lifecycle"
 	"goal/core/pacing"
+	"goal/core/rules"
 	"goal/plugins"
 )
 
@@ -104,7 +104,7 @@ func (p *Pool) Setback(name string, fault *plugins.Fault, now time.Time) error {
 	pause, again := pacing.Backoff(attempt)
 	if !again {
 		delete(p.setbacks, name)
-		return &lifecycle.Stop{Reason: lifecycle.Limited, Text: fmt.Sprintf("%s still fails after %d tries: %s", name, attempt, fault.Message), Next: "`goal run`, later"}
+		return &rules.Stop{Reason: rules.Limited, Text: fmt.Sprintf("%s still fails after %d tries: %s", name, attempt, fault.Message), Next: "`goal run`, later"}
 	}
 	p.setbacks[name] = setback{fault, now, pause, attempt}
 	return nil

@@ -1,5 +1,5 @@
-// Package agent keeps engines warm between turns, and decides which one works
-// next when some are at their limits.
+// Package agent finds and starts engines, keeps them warm between turns, and
+// decides which one works next when some are at their limits.
 package agent
 
 import (
@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"goal/core/config"
-	"goal/core/engine"
 	"goal/core/proc"
 	"goal/plugins"
 )
@@ -30,7 +29,7 @@ const (
 
 // Pool is the agents of one runner.
 type Pool struct {
-	Catalog  engine.Catalog
+	Catalog  Catalog
 	agents   [2]*Agent
 	profiles map[string]Profile
 	setbacks map[string]setback
@@ -39,7 +38,7 @@ type Pool struct {
 // NewPool returns a pool whose engines run in root.
 func NewPool(root string, builtin []string, scope proc.Scope) *Pool {
 	return &Pool{
-		Catalog:  engine.Catalog{Builtin: builtin, Root: root, Scope: scope},
+		Catalog:  Catalog{Builtin: builtin, Root: root, Scope: scope},
 		profiles: map[string]Profile{}, setbacks: map[string]setback{},
 	}
 }

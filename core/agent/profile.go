@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"goal/core/config"
-	"goal/core/lifecycle"
+	"goal/core/rules"
 	"goal/plugins"
 )
 
@@ -29,7 +29,7 @@ func (p Profile) Gives(mode plugins.Mode) bool { return slices.Contains(p.Info.M
 // Fits refuses, before any money is spent, a mode that the engine cannot give
 // or a budget that it cannot measure.
 func (p Profile) Fits(mode plugins.Mode, limits config.Limits) error {
-	refuse := func(why string) error { return lifecycle.Stopf(lifecycle.Invalid, "the %s engine %s", p.Name, why) }
+	refuse := func(why string) error { return rules.Stopf(rules.Invalid, "the %s engine %s", p.Name, why) }
 	switch {
 	case !p.Gives(mode) && mode == plugins.ModePlan:
 		return refuse("cannot work read-only, as plan mode and a judge must: choose one that can from `goal engines`, or for exec set plan_command")

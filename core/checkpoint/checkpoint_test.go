@@ -12,6 +12,7 @@ import (
 	"goal/core/checkpoint"
 	"goal/core/git"
 	"goal/core/git/gittest"
+	"goal/core/rules"
 )
 
 func TestMain(m *testing.M) {
@@ -54,7 +55,7 @@ func turn(t *testing.T, s *gittest.Sandbox, agent string, unfinished ...string) 
 	return must(baseline.Scan(repo))(t)
 }
 
-var request = checkpoint.Request{Message: checkpoint.Message{Subject: "Work", Name: "g", Step: checkpoint.StepTurn}}
+var request = checkpoint.Request{Message: checkpoint.Message{Subject: "Work", Name: "g", Step: rules.StepTurn}}
 
 func TestWhatACheckpointTakes(t *testing.T) {
 	const nested = "git init -q sub; git -C sub commit -q --allow-empty -m Sub\n"

@@ -12,31 +12,8 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"goal/core/git"
+	"goal/core/rules"
 	"goal/core/text"
-)
-
-// Step is what a checkpoint records.
-type Step string
-
-// The values of the Goal-Step trailer.
-const (
-	StepSet   Step = "set"
-	StepEdit  Step = "edit"
-	StepPlan  Step = "plan"
-	StepTurn  Step = "turn"
-	StepTick  Step = "tick"
-	StepUndo  Step = "undo"
-	StepDone  Step = "done"
-	StepClear Step = "clear"
-)
-
-// Verdict is how a goal's checks stood. It is empty when none ran.
-type Verdict string
-
-// The values of the Goal-Check trailer.
-const (
-	Pass Verdict = "pass"
-	Fail Verdict = "fail"
 )
 
 // SubjectWidth is the most columns that a subject takes, and where a body is wrapped.
@@ -46,17 +23,17 @@ const largestBody = 16 << 10
 
 // Message is a checkpoint's commit message.
 type Message struct {
-	Subject string  `json:"subject"`
-	Body    string  `json:"body,omitempty"`
-	Name    string  `json:"name"`
-	Step    Step    `json:"step"`
-	ID      string  `json:"id,omitempty"`
-	Turn    int     `json:"turn,omitempty"`
-	Engine  string  `json:"engine,omitempty"`
-	Check   Verdict `json:"check,omitempty"`
-	Tokens  int64   `json:"tokens,omitempty"`
-	Cost    float64 `json:"cost,omitempty"`
-	Seconds float64 `json:"seconds,omitempty"`
+	Subject string        `json:"subject"`
+	Body    string        `json:"body,omitempty"`
+	Name    string        `json:"name"`
+	Step    rules.Step    `json:"step"`
+	ID      string        `json:"id,omitempty"`
+	Turn    int           `json:"turn,omitempty"`
+	Engine  string        `json:"engine,omitempty"`
+	Check   rules.Verdict `json:"check,omitempty"`
+	Tokens  int64         `json:"tokens,omitempty"`
+	Cost    float64       `json:"cost,omitempty"`
+	Seconds float64       `json:"seconds,omitempty"`
 	// Commits counts the agent's own commits, which lie just before this one.
 	Commits int `json:"commits,omitempty"`
 	// Saved is the ref of the user's uncommitted work, if the commit took any of it.
@@ -66,6 +43,12 @@ type Message struct {
 	// Metric is what the turn measured, and Discarded the ref of an attempt that was not kept.
 	Metric    *float64 `json:"metric,omitempty"`
 	Discarded string   `json:"discarded,omitempty"`
+}
+
+// AddTo returns counters that take in this step.
+func (m Message) AddTo(c rules.Counters) rules.Counters {
+	spent := rules.Counters{Seconds: m.Seconds, Tokens: m.Tokens, Cost: m.Cost}
+	return c.Plus(spent).AtLeast(rules.Counters{Turns: m.Turn})
 }
 
 // OwnSubject words a subject of the runner's so that it passes a Conventional
@@ -145,14 +128,11 @@ func (m Message) String() string {
 	trailer("Goal-Saved", m.Saved)
 	trailer("Goal-Undoes", strconv.Itoa(m.Undoes))
 	if m.Metric != nil {
-		fmt.Fprintf(&b, "Goal-Metric: %s\n", FormatMetric(*m.Metric))
+		fmt.Fprintf(&b, "Goal-Metric: %s\n", rules.FormatMetric(*m.Metric))
 	}
 	trailer("Goal-Discarded", m.Discarded)
 	return b.String()
 }
-
-// FormatMetric prints a measurement without the noise of its last digits.
-func FormatMetric(value float64) string { return strconv.FormatFloat(value, 'g', 12, 64) }
 
 // Parse reads a commit message, and reports whether it is a checkpoint's. Only
 // its end can hold trailers.
@@ -175,7 +155,7 @@ func Parse(message string) (Message, bool) {
 		case "Goal":
 			m.Name = value
 		case "Goal-Step":
-			m.Step = Step(value)
+			m.Step = rules.Step(value)
 		case "Goal-Id":
 			m.ID = value
 		case "Goal-Turn":
@@ -183,7 +163,7 @@ func Parse(message string) (Message, bool) {
 		case "Goal-Engine":
 			m.Engine = value
 		case "Goal-Check":
-			m.Check = Verdict(value)
+			m.Check = rules.Verdict(value)
 		case "Goal-Tokens":
 			m.Tokens = int64(number)
 		case "Goal-Cost":

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"goal/core/checkpoint"
+	"goal/core/rules"
 )
 
 var hostile = []string{
@@ -20,7 +21,7 @@ var hostile = []string{
 }
 
 func turnSaying(subject, body string) checkpoint.Message {
-	return checkpoint.Message{Subject: subject, Body: body, Name: "g", Step: checkpoint.StepTurn, ID: "abc", Turn: 2, Check: checkpoint.Fail}
+	return checkpoint.Message{Subject: subject, Body: body, Name: "g", Step: rules.StepTurn, ID: "abc", Turn: 2, Check: rules.Fail}
 }
 
 const trailers = "Goal: g\nGoal-Step: turn\nGoal-Id: abc\nGoal-Turn: 2\nGoal-Check: fail\n"
@@ -69,7 +70,7 @@ func TestOwnSubjectsAreConventional(t *testing.T) {
 func TestParse(t *testing.T) {
 	metric := 0.0
 	full := checkpoint.Message{
-		Subject: "Add x", Body: "Why.\n\nHow.", Name: "g", Step: checkpoint.StepTurn, ID: "abc", Turn: 3, Engine: "claude", Check: checkpoint.Pass,
+		Subject: "Add x", Body: "Why.\n\nHow.", Name: "g", Step: rules.StepTurn, ID: "abc", Turn: 3, Engine: "claude", Check: rules.Pass,
 		Tokens: 1200, Cost: 0.25, Seconds: 1.5, Commits: 2, Undoes: 1, Metric: &metric, Discarded: "refs/goal/discarded/1",
 	}
 	for _, byHook := range []string{"", "Change-Id: I1\n", "\nChange-Id: I1\nRefs: X-2\n"} {

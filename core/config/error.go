@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"goal/core/text"
+
 	"github.com/agnivade/levenshtein"
 )
 
@@ -60,4 +62,14 @@ func unlikeness(a, b string) float64 {
 		return share / 2
 	}
 	return share
+}
+
+// DidYouMean ends a message about an unknown name with the likeliest known one, or with them all.
+func DidYouMean(name string, known []string) string {
+	if meant := Likeliest(name, known); meant != "" {
+		return fmt.Sprintf("; did you mean %s?", meant)
+	} else if len(known) > 0 {
+		return "; choose from " + text.List(known)
+	}
+	return ""
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"goal/core/checkpoint"
+	"goal/core/rules"
 )
 
 // Kind tells what an event reports.
@@ -44,15 +44,15 @@ type Event struct {
 	Time time.Time `json:"time"`
 	Kind Kind      `json:"event"`
 	// Name is the goal or loop. It is empty for news of the run itself.
-	Name   string             `json:"name,omitempty"`
-	Turn   int                `json:"turn,omitempty"`
-	Tool   string             `json:"tool,omitempty"`
-	Text   string             `json:"text,omitempty"`
-	Check  checkpoint.Verdict `json:"check,omitempty"`
-	Commit string             `json:"commit,omitempty"`
-	Until  time.Time          `json:"until,omitzero"`
-	Reason string             `json:"reason,omitempty"`
-	Next   string             `json:"next,omitempty"`
+	Name   string        `json:"name,omitempty"`
+	Turn   int           `json:"turn,omitempty"`
+	Tool   string        `json:"tool,omitempty"`
+	Text   string        `json:"text,omitempty"`
+	Check  rules.Verdict `json:"check,omitempty"`
+	Commit string        `json:"commit,omitempty"`
+	Until  time.Time     `json:"until,omitzero"`
+	Reason string        `json:"reason,omitempty"`
+	Next   string        `json:"next,omitempty"`
 	// Known is set on a Stop that the user caused, or that an earlier run reported.
 	Known bool `json:"-"`
 }
@@ -85,4 +85,13 @@ func Moment(at, now time.Time) string {
 		return at.Format("15:04:05 MST")
 	}
 	return at.Format("2006-01-02 15:04 MST")
+}
+
+// Shown returns a sink that drops what belongs only in a transcript.
+func (s Sink) Shown() Sink {
+	return func(e Event) {
+		if e.Kind != Prompt && e.Kind != Output {
+			s(e)
+		}
+	}
 }

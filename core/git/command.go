@@ -12,13 +12,18 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sethvargo/go-retry"
+
 	"github.com/armon/circbuf"
 )
 
 const (
-	// lockPatience covers an editor's or a shell prompt's use of the index.
-	lockPatience = 5 * time.Second
-	outputKept   = 8 << 10
+	// These come to five seconds, which covers an editor's or a shell prompt's use of the index.
+	lockTries        = 25
+	firstLockPause   = 5 * time.Millisecond
+	longestLockPause = 250 * time.Millisecond
+
+	outputKept = 8 << 10
 )
 
 // Error is a git command that failed.
@@ -106,16 +111,16 @@ func (c *command) output(ctx context.Context) (string, error) {
 	return out.String(), err
 }
 
+// stream runs the command, and again for as long as another git holds a lock that it needs.
 func (c *command) stream(ctx context.Context, stdout io.Writer) error {
-	deadline := time.Now().Add(lockPatience)
-	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+	pauses := retry.WithMaxRetries(lockTries, retry.WithCappedDuration(longestLockPause, retry.NewExponential(firstLockPause)))
+	return retry.Do(context.WithoutCancel(ctx), pauses, func(context.Context) error {
 		err := c.once(ctx, stdout)
-		var failure *Error
-		if !errors.As(err, &failure) || !failure.isLockHeld() || time.Now().After(deadline) {
-			return err
+		if failure, failed := errors.AsType[*Error](err); failed && failure.isLockHeld() {
+			return retry.RetryableError(err)
 		}
-		time.Sleep(pause)
-	}
+		return err
+	})
 }
 
 func (c *command) once(ctx context.Context, stdout io.Writer) error {

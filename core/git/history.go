@@ -174,3 +174,12 @@ func (r *Repo) Shallow() bool {
 	_, err := os.Lstat(filepath.Join(r.CommonDir, "shallow"))
 	return err == nil
 }
+
+// FileBeforeRemoval returns a file as it was before HEAD's history last removed it, or nil.
+func (r *Repo) FileBeforeRemoval(path string) []byte {
+	removal, err := r.Log("-1", "--format=%H", "--diff-filter=D", "--no-renames", "--", path)
+	if err != nil || removal == "" {
+		return nil
+	}
+	return r.content(removal + "^:" + path)
+}

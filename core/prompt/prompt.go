@@ -7,7 +7,8 @@ import (
 	"sync"
 	"text/template"
 
-	"goal/core/state"
+	"goal/core/check"
+	"goal/core/workspace"
 )
 
 //go:embed templates/*.md
@@ -40,9 +41,6 @@ func render[Data any](name string, data Data) (string, error) {
 	return strings.TrimSpace(out.String()), err
 }
 
-// Failure is a check that failed.
-type Failure struct{ Command, Status, Output string }
-
 // Goal is one turn of a goal.
 type Goal struct {
 	Objective, UserNotes string
@@ -52,10 +50,10 @@ type Goal struct {
 	// Left is what remains of each limit.
 	Left            []string
 	Checks, Protect []string
-	Failure         *Failure
+	Failure         *check.Failure
 	// Review is why the judge refused the last claim.
 	Review string
-	Inbox  []state.Message
+	Inbox  []workspace.Message
 	Metric *Metric
 	// Briefing is set for a conversation that has not seen the last turn.
 	Briefing *Briefing
@@ -105,7 +103,7 @@ type Tick struct {
 	// When is the command whose output changed, and Changed the files that did.
 	When, Output string
 	Changed      []string
-	Inbox        []state.Message
+	Inbox        []workspace.Message
 	// Notes is set for a conversation that has not seen the last tick.
 	Notes      string
 	ReportFile bool
@@ -115,4 +113,4 @@ type Tick struct {
 func (t Tick) Render() (string, error) { return render("tick.md", t) }
 
 // Messages words what is said to a thread between its ticks.
-func Messages(inbox []state.Message) (string, error) { return render("inbox", inbox) }
+func Messages(inbox []workspace.Message) (string, error) { return render("inbox", inbox) }

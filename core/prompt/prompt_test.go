@@ -6,8 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"goal/core/check"
 	"goal/core/prompt"
-	"goal/core/state"
+	"goal/core/workspace"
 )
 
 var update = flag.Bool("update", false, "write the golden files")
@@ -16,9 +17,9 @@ func continuing() prompt.Goal {
 	return prompt.Goal{
 		Objective: "Make the parser accept trailing commas", Turn: 4, Left: []string{"16 turns after this one", "1h30m", "$3.20"},
 		PlanFile: ".goal/plans/commas.md", Checks: []string{"go vet ./...", "go test ./..."}, Protect: []string{"*_test.go"},
-		Failure: &prompt.Failure{Command: "go test ./...", Status: "failed with status 1", Output: "--- FAIL: TestList\n```\nwant 3\n"},
+		Failure: &check.Failure{Command: "go test ./...", Status: "failed with status 1", Output: "--- FAIL: TestList\n```\nwant 3\n"},
 		Review:  "Maps still refuse a trailing comma.",
-		Inbox:   []state.Message{{From: state.FromUser, Text: "Calls too."}, {From: state.FromRunner, Text: "The user undid turn 2."}},
+		Inbox:   []workspace.Message{{From: workspace.FromUser, Text: "Calls too."}, {From: workspace.FromRunner, Text: "The user undid turn 2."}},
 	}
 }
 
@@ -65,7 +66,7 @@ func TestGolden(t *testing.T) {
 func TestContinuingPromptIsShort(t *testing.T) {
 	t.Parallel()
 	work := prompt.Goal{
-		PlanFile: "p", Checks: []string{""}, Protect: []string{""}, UserNotes: "n", Failure: &prompt.Failure{}, Review: "r", Inbox: []state.Message{{}},
+		PlanFile: "p", Checks: []string{""}, Protect: []string{""}, UserNotes: "n", Failure: &check.Failure{}, Review: "r", Inbox: []workspace.Message{{}},
 	}
 	metric := work
 	metric.Review, metric.Metric = "", &prompt.Metric{Target: "1", Tried: []string{""}}

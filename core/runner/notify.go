@@ -8,10 +8,9 @@ import (
 
 	"goal/core/config"
 	"goal/core/event"
-	"goal/core/lifecycle"
 	"goal/core/notify"
 	"goal/core/proc"
-	"goal/core/turn"
+	"goal/core/rules"
 )
 
 const noticeTimeout = 30 * time.Second
@@ -19,19 +18,20 @@ const noticeTimeout = 30 * time.Second
 // notifier returns the sink that passes on what someone who is away wants to hear.
 func (o *Owner) notifier(settings config.Notify, warnings event.Sink) event.Sink {
 	// The user's own command is no part of a turn, so it may call goal.
-	scope := proc.Scope{Marker: o.Scope.Marker}
+	site := o.Pipeline.Site
+	site.Scope.Env = nil
 	n := notify.New(settings, func(ctx context.Context, script string, env []string, stdin string) error {
-		outcome, err := scope.Run(ctx, proc.Command{Script: script, Dir: o.Repo.Root, Env: env, Stdin: strings.NewReader(stdin), Timeout: noticeTimeout})
+		outcome, err := site.Run(ctx, proc.Command{Script: script, Env: env, Stdin: strings.NewReader(stdin), Timeout: noticeTimeout})
 		if err == nil && outcome.ExitCode != 0 {
-			err = fmt.Errorf("it %s", turn.Status(outcome, noticeTimeout))
+			err = fmt.Errorf("it %s", outcome.Status)
 		}
 		return err
-	}, func(err error) { warnings.Warn("%s", o.Redact(err.Error())) })
+	}, func(err error) { warnings.Warn("%s", o.Pipeline.Redact(err.Error())) })
 	o.closers = append(o.closers, n.Close)
 	kinds := map[string]notify.Kind{
 		string(event.News): notify.KindLoop, string(event.Reminder): notify.KindReminder,
-		lifecycle.Finished.String(): notify.KindDone, lifecycle.Limited.String(): notify.KindLimit,
-		lifecycle.NeedsPerson.String(): notify.KindBlocked, lifecycle.Failed.String(): notify.KindError,
+		rules.Finished.String(): notify.KindDone, rules.Limited.String(): notify.KindLimit,
+		rules.NeedsPerson.String(): notify.KindBlocked, rules.Failed.String(): notify.KindError,
 	}
 	return func(e event.Event) {
 		key := string(e.Kind)

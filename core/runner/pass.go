@@ -2,218 +2,231 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"goal/core/agent"
 	"goal/core/checkpoint"
-	"goal/core/config"
-	"goal/core/event"
-	"goal/core/lifecycle"
-	"goal/core/loops"
+	"goal/core/integrate"
+	"goal/core/rules"
+	"goal/core/turn"
+	"goal/core/work"
 	"goal/core/workspace"
 )
 
-// findings is what one pass over the files came to.
-type findings struct {
-	// worked is set when the pass changed anything, so that another must follow.
-	worked bool
-	// wait is the soonest that something which the run stays for can go on.
-	wait   agent.Wait
-	waiter string
-	// armed is set while any loop may yet tick, the first of them at nextTick.
-	armed    bool
-	nextTick time.Time
-	// capped is set when a goal needs a turn that --turns does not leave it.
-	capped bool
-}
-
 // pass is one look at the files.
 type pass struct {
-	*runner
-	findings
-	v *workspace.View
-	// changed is closed by any change, and woken moved by any command, that v may not show.
+	view *workspace.View
+	// changed is closed by any change, and woken moved by any command, that the view may not show.
 	changed <-chan struct{}
 	woken   time.Time
+	// after is what the pass before handed over.
+	after turn.Handover
+	found findings
 }
-
-// task is one step of a goal, a loop or a thread.
-type task struct {
-	name string
-	work config.Work
-	// local is set for a thread, which is this checkout's own and needs no lease.
-	local bool
-	step  func() (agent.Wait, error)
-}
-
-// pass takes the one step that is most due: a message, a tick, or a goal's.
-func (r *runner) pass(ctx context.Context, changed <-chan struct{}) (_ findings, err error) {
-	p := &pass{runner: r, changed: changed, woken: r.Store.Woken()}
-	// What an ended run left behind must be in the files that are read.
-	r.collectWorktrees()
-	if p.v, err = r.read(ctx); err != nil {
-		return findings{}, err
-	}
-	r.stops.settleGone(p.v)
-	for _, try := range []func(context.Context) error{p.answerThreads, p.tickLoops, p.workGoals} {
-		if err := try(ctx); err != nil || p.worked {
-			return p.findings, err
-		}
-	}
-	p.noteBroken()
-	return p.findings, r.share.keepOnly(ctx, r.inHand, p.waiter)
-}
-
-func (r *runner) covers(name string) bool { return r.Only == "" || r.Only == name }
 
 // stamp changes with a person's word on a name: a command, or an edit of what
 // it runs by. Nothing else undoes a failure, or it would be retried without end.
 func (p *pass) stamp(name string) string {
-	files := append(workspace.Paths(name), checkpoint.ConfigFile)
 	parts := []string{p.woken.String()}
-	for _, file := range files {
-		parts = append(parts, string(p.v.Accepted(file)))
+	for _, file := range append(workspace.Paths(name), checkpoint.ConfigFile) {
+		parts = append(parts, string(p.view.Accepted(file)))
 	}
-	return workspace.Digest(parts...)
+	return rules.Digest(parts...)
 }
 
-func (p *pass) isAside(name string) bool {
-	stamp, aside := p.stops.aside[name]
+// task is one step of a goal, a loop or a thread.
+type task struct {
+	name    string
+	maxWait time.Duration
+	// local is set for a thread, which is this checkout's own and needs no lease.
+	local bool
+	step  func() (work.Result, error)
+}
+
+// pass takes the one step that is most due: a message, a tick, or a goal's.
+func (r *runner) pass(ctx context.Context, changed <-chan struct{}, after turn.Handover) (findings, error) {
+	p := &pass{changed: changed, woken: r.ws.Store.Woken()}
+	// What an ended run left behind must be in the files that are read.
+	r.collectWorktrees()
+	v, published, err := r.ws.Publish(ctx, r.pipeline.Emit)
+	if err != nil {
+		return findings{}, err
+	}
+	p.view = v
+	// A commit or a push takes time, in which the user may have typed.
+	if !published && r.share == nil {
+		p.after = after
+	}
+	if r.options.Watch || len(r.stops.worked) > 0 {
+		r.pipeline.Announcer.Announce(v, r.pipeline.Emit)
+	}
+	r.stops.settleGone(v)
+
+	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.workGoals} {
+		if err := try(ctx, p); err != nil || p.found.worked {
+			return p.found, err
+		}
+	}
+	r.noteBroken(v)
+	return p.found, r.share.KeepOnly(ctx, r.schedule.inHand, p.found.waiter)
+}
+
+func (r *runner) isAside(p *pass, name string) bool {
+	stamp, aside := r.stops.aside[name]
 	return aside && stamp == p.stamp(name)
 }
 
 // attempt takes a task's step, and notes what came of it. Its error ends the run.
-func (p *pass) attempt(ctx context.Context, t task) error {
-	if p.heldBack(t.name) {
+func (r *runner) attempt(ctx context.Context, p *pass, t task) error {
+	if r.heldBack(p, t.name) {
 		return nil
 	}
-	if err := p.serve(true); err != nil {
+	if err := r.serve(true); err != nil {
 		return err
 	}
-	result, err := p.share.around(ctx, t, func() outcome {
-		done := p.relay.Distrust()
-		defer done()
-		wait, err := t.step()
-		return outcome{wait, err}
-	})
-	wait, now := result.wait, p.Clock.Now()
-	switch {
-	case err != nil:
+	result, err := r.take(ctx, t)
+	if err != nil {
 		return err
-	case result.err != nil && lifecycle.StopFor(result.err).Reason == lifecycle.Finished:
-		p.stops.report(t.name, lifecycle.StopFor(result.err))
-	case result.err != nil && p.Store.InFlight():
-		return result.err // Nothing else may run until that turn has landed.
+	}
+	waits := result.Stop == nil && !result.Wait.Until.IsZero()
+	if waits {
+		result.Stop = r.options.tooLong(result.Wait, t.maxWait, r.ws.Clock.Now())
+	}
+	switch stop := result.Stop; {
+	case stop != nil && stop.Reason == rules.Finished:
+		r.stops.report(t.name, stop)
 	case ctx.Err() != nil:
 		// The run's own end is the reason.
-	case result.err != nil:
-		p.stops.setAside(t.name, p.stamp(t.name), lifecycle.StopFor(result.err))
-	case wait.Until.IsZero():
-		p.stops.drop(t.name)
-	case !p.Patient && wait.Until.Sub(now) > t.work.MaxWait:
-		p.stops.setAside(t.name, p.stamp(t.name), &lifecycle.Stop{
-			Reason: lifecycle.Limited, Text: fmt.Sprintf("Waiting until %s, which is longer than max_wait: %s", event.Moment(wait.Until, now), wait.Why),
-			Next: "`goal run` after that time, or `goal run --watch` to wait for it",
-		})
-	default:
-		p.stops.drop(t.name)
-		if earliest(p.wait.Until, wait.Until).Equal(wait.Until) {
-			p.wait, p.waiter = wait, t.name
-		}
+	case stop != nil:
+		r.stops.setAside(t.name, p.stamp(t.name), stop)
+	case waits:
+		r.stops.drop(t.name)
+		p.found.waitFor(t.name, result.Wait)
 		return nil
+	default:
+		r.stops.drop(t.name)
 	}
-	p.worked = true
+	p.found.worked, p.found.next = true, result.Next
 	return nil
+}
+
+// take runs a task's step, under its lease if the branch is shared. A failure that
+// concerns only the task becomes its stop, and any other ends the run.
+func (r *runner) take(ctx context.Context, t task) (work.Result, error) {
+	if err := r.share.Ready(ctx, t.name, r.schedule.inHand); err != nil {
+		return work.Result{}, err
+	}
+	if !t.local && r.share.NeedsLease(t.name) {
+		// The last holder may have moved it on, so the step is left to the next pass.
+		refusal, err := r.share.Claim(ctx, t.name)
+		return work.Result{Stop: refusal}, err
+	}
+	trust := r.options.relay.Distrust()
+	result, failure := t.step()
+	trust()
+
+	if err := r.share.After(ctx, t.name, failure, !result.Wait.Until.IsZero()); err != nil {
+		return result, err
+	}
+	if failure != nil && !integrate.Postponed(failure) {
+		result.Stop = rules.StopFor(failure)
+	}
+	if result.Stop != nil && r.ws.Store.InFlight() {
+		return result, result.Stop // Nothing else may run until that turn has landed.
+	}
+	return result, nil
 }
 
 // heldBack reports whether another's turn has left the work tree unfit for a name, and says so.
-func (p *pass) heldBack(name string) bool {
-	astray := p.Astray() != ""
-	if astray {
-		p.stops.setAside(name, p.stamp(name), &lifecycle.Stop{
-			Reason: lifecycle.NeedsPerson, Text: "Not worked on, since another turn has left the branch in need of a person",
-			Next: "put the branch right, then `goal resume`", Known: true,
-		})
-		p.worked = true
+func (r *runner) heldBack(p *pass, name string) bool {
+	if r.ws.Derailed() == "" {
+		return false
 	}
-	return astray
+	r.stops.setAside(name, p.stamp(name), &rules.Stop{
+		Reason: rules.NeedsPerson, Text: "Not worked on, since another turn has left the branch in need of a person",
+		Next: "put the branch right, then `goal resume`", Known: true,
+	})
+	p.found.worked = true
+	return true
 }
 
-// outcome is how a step ended. Its error concerns only the step's own name.
-type outcome struct {
-	wait agent.Wait
-	err  error
-}
-
-func (p *pass) answerThreads(ctx context.Context) error {
-	for _, name := range p.Store.Threads() {
-		thread, err := p.Store.Thread(name)
+func (r *runner) answerThreads(ctx context.Context, p *pass) error {
+	for _, name := range r.ws.Store.Threads() {
+		thread, err := r.ws.Store.Thread(name)
 		if err != nil {
 			return err
 		}
-		if !thread.Unanswered() || p.isAside(name) {
+		if !thread.Unanswered() || r.isAside(p, name) {
 			continue
 		}
-		if l := loops.OfThread(p.v, name); !p.covers(name) && (l == nil || !p.covers(l.Name)) {
+		l := p.view.LoopOf(name)
+		coversLoop := l != nil && r.options.covers(l.Name)
+		if !coversLoop && !r.options.covers(name) {
 			continue
 		}
-		step := func() (agent.Wait, error) { return p.loops.Answer(ctx, p.v, name) }
-		if err := p.attempt(ctx, task{name: name, work: p.v.Defaults.Goal.Work, local: true, step: step}); err != nil || p.worked {
+		step := func() (work.Result, error) { return r.loops.Answer(ctx, p.view, name) }
+		err = r.attempt(ctx, p, task{name: name, maxWait: p.view.Defaults.Goal.MaxWait, local: true, step: step})
+		if err != nil || p.found.worked {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *pass) tickLoops(ctx context.Context) error {
-	for _, name := range p.v.LoopNames() {
-		if !p.covers(name) || p.isAside(name) || p.stops.refusesBroken(p.v, workspace.LoopPath(name)) {
+func (r *runner) tickLoops(ctx context.Context, p *pass) error {
+	for _, name := range p.view.LoopNames() {
+		l := r.dueLoop(p, name)
+		if l == nil {
 			continue
 		}
-		l, err := p.v.Loop(name)
-		if err == nil {
-			err = p.v.MayChange(name, l.Record)
-		}
-		if err != nil {
-			p.stops.report(name, lifecycle.StopFor(err))
-			continue
-		}
-		due := p.loops.Due(p.v, l)
-		if p.armed = p.armed || !due.IsZero(); due.IsZero() || due.After(p.Clock.Now()) {
-			if !l.Paused { // A loop that paused itself has said why, and that stands.
-				p.stops.drop(name)
-			}
-			p.nextTick = earliest(p.nextTick, due)
-			continue
-		}
-		// Slow loops could otherwise take turns without end, and leave a goal none. One that is armed again starts afresh.
-		last := l.Progress.Loop.Last
-		if was, seen := p.round[name]; seen && !last.Equal(was) && !last.IsZero() {
-			p.nextTick = earliest(p.nextTick, due)
-			continue
-		}
-		p.round[name] = last
-		step := func() (agent.Wait, error) { return p.loops.Step(ctx, p.v, l) }
-		if err := p.attempt(ctx, task{name: name, work: l.Work, step: step}); err != nil || p.worked {
+		step := func() (work.Result, error) { return r.loops.Step(ctx, p.view, l) }
+		if err := r.attempt(ctx, p, task{name: name, maxWait: l.Loop.MaxWait, step: step}); err != nil || p.found.worked {
 			return err
 		}
 	}
+	return nil
+}
+
+// dueLoop returns a loop whose step is next, and notes when any other is due.
+func (r *runner) dueLoop(p *pass, name string) *workspace.Loop {
+	if !r.options.covers(name) || r.isAside(p, name) || r.stops.refusesBroken(p.view, workspace.LoopPath(name)) {
+		return nil
+	}
+	l, err := p.view.Loop(name)
+	if err == nil {
+		err = p.view.MayChange(name)
+	}
+	if err != nil {
+		r.stops.report(name, rules.StopFor(err))
+		return nil
+	}
+	due := r.loops.Due(p.view, l)
+	p.found.armed = p.found.armed || !due.IsZero()
+	isDue := !due.IsZero() && !due.After(r.ws.Clock.Now())
+	if isDue && r.schedule.mayTick(name, l.Progress.Loop.Last) {
+		return l
+	}
+	if !isDue && !l.Loop.Paused { // A loop that paused itself has said why, and that stands.
+		r.stops.drop(name)
+	}
+	p.found.nextTick = earliest(p.found.nextTick, due)
 	return nil
 }
 
 // noteBroken reports the files that keep something from running. A run that
 // watches has announced them already.
-func (p *pass) noteBroken() {
-	problems := p.v.Problems()
-	for file, problem := range problems {
-		if name := nameOf(file); !p.Watch && p.covers(name) && (!p.v.Has(file) || p.stops.brokenAtStart[file] != nil) {
-			p.stops.report(name, lifecycle.StopFor(problem))
+func (r *runner) noteBroken(v *workspace.View) {
+	for file, problem := range v.Problems() {
+		name := workspace.NameOf(file)
+		unusable := !v.Has(file) || r.stops.brokenAtStart[file] != nil
+		if unusable && !r.options.Watch && r.options.covers(name) {
+			r.stops.report(name, rules.StopFor(problem))
 		}
 	}
-	for _, hold := range p.v.Holds() {
-		if name := hold.Name(); name != "" && !p.v.Has(hold.File) && p.covers(name) && p.stops.told[name] == nil {
-			p.stops.report(name, &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Text: "Held: its file was written during a turn", Next: "`goal accept` or `goal reject`"})
+	for _, hold := range v.Holds() {
+		if name := hold.Name(); name != "" && !v.Has(hold.File) && r.options.covers(name) && r.stops.told[name] == nil {
+			r.stops.report(name, &rules.Stop{
+				Reason: rules.NeedsPerson, Text: "Held: its file was written during a turn", Next: "`goal accept` or `goal reject`",
+			})
 		}
 	}
 }

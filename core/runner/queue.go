@@ -1,81 +1,76 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"goal/core/agent"
-	"goal/core/goals"
-	"goal/core/lifecycle"
+	"goal/core/integrate"
+	"goal/core/rules"
+	"goal/core/work"
 	"goal/core/workspace"
-	"goal/core/worktree"
 )
 
 // workGoals keeps to the goal in hand while it can go on, and otherwise takes
 // the next in the queue. A goal that waits keeps its place.
-func (p *pass) workGoals(ctx context.Context) error {
-	order := goals.OrderOf(p.v)
-	here := p.ready(order, p.inHand)
-	if p.inHand != "" && (here == nil || p.wantsWorktree(here) && here.Progress.ID != "") {
-		return p.putDown(ctx)
-	}
-	// Leaving the queue unread keeps the cost of a turn apart from its length.
-	if here == nil || p.freeSlots(here) > 0 && isClosed(p.surveyed) {
-		for _, g := range p.queue(order) {
-			switch {
-			case p.freeSlots(here) == 0:
-			case !p.wantsWorktree(g):
-				here = cmp.Or(here, g)
-			case g.Progress.ID == "":
-				// It gets its id here first, so that both work trees share one.
-				return p.step(ctx, g)
-			default:
-				if err := p.launch(ctx, g); err != nil {
-					return err
-				}
-			}
+func (r *runner) workGoals(ctx context.Context, p *pass) error {
+	order, inHand := p.view.Order(), r.schedule.inHand
+	goals := map[string]*workspace.Goal{}
+	if inHand != "" {
+		g := r.ready(p, order, inHand)
+		if g == nil || (r.worksApart(g) && g.Progress.ID != "") {
+			return r.putDown(ctx, p)
 		}
-		p.surveyed = p.changed
+		goals[inHand] = g
 	}
-	if here == nil || p.worked {
+
+	// Leaving the queue unread keeps the cost of a turn apart from its length.
+	var queue []candidate
+	hasRoom := r.schedule.freeSlots(inHand, len(r.trees)) > 0
+	surveys := inHand == "" || (hasRoom && isClosed(r.surveyed))
+	if surveys {
+		for _, g := range r.queue(p, order) {
+			goals[g.Name] = g
+			queue = append(queue, candidate{name: g.Name, apart: r.worksApart(g), begun: g.Progress.ID != ""})
+		}
+	}
+	chosen := r.schedule.choose(queue, len(r.trees))
+	for _, name := range chosen.launch {
+		if err := r.launch(ctx, p, goals[name]); err != nil {
+			return err
+		}
+	}
+	if chosen.adopt != "" {
+		return r.step(ctx, p, goals[chosen.adopt])
+	}
+	if surveys {
+		r.surveyed = p.changed
+	}
+	if chosen.here == "" || p.found.worked {
 		return nil
 	}
-	p.inHand = here.Name
-	err := p.step(ctx, here)
-	if p.worked {
-		clear(p.round)
+	r.schedule.inHand = chosen.here
+	err := r.step(ctx, p, goals[chosen.here])
+	if p.found.worked {
+		r.schedule.newRound()
 	}
 	return err
 }
 
-func (p *pass) step(ctx context.Context, g *workspace.Goal) error {
-	p.stops.worked[g.Name] = true
-	return p.attempt(ctx, task{name: g.Name, work: g.Work, step: func() (agent.Wait, error) {
-		if ran, err := p.setUp(ctx, g); ran || err != nil {
-			return agent.Wait{}, err
-		}
-		return p.goals.Step(ctx, p.v, g)
-	}})
+func (r *runner) step(ctx context.Context, p *pass, g *workspace.Goal) error {
+	r.stops.worked[g.Name] = true
+	step := func() (work.Result, error) { return r.goals.Step(ctx, p.view, g, p.after) }
+	return r.attempt(ctx, p, task{name: g.Name, maxWait: g.Goal.MaxWait, step: step})
 }
 
 // putDown frees the work tree for the next goal.
-func (p *pass) putDown(ctx context.Context) error {
-	name := p.inHand
-	p.inHand, p.worked = "", true
-	p.Rest()
-	p.Pool.Dismiss(agent.Worker)
-	return p.record(ctx, name)
-}
-
-// freeSlots is how many more goals --jobs allows, beside the one that is worked on here.
-func (p *pass) freeSlots(here *workspace.Goal) int {
-	free := max(p.Jobs, 1) - len(p.trees)
-	if here != nil {
-		free--
-	}
-	return max(free, 0)
+func (r *runner) putDown(ctx context.Context, p *pass) error {
+	name := r.schedule.inHand
+	r.schedule.inHand = ""
+	p.found.worked = true
+	r.pipeline.Agents.Dismiss(agent.Worker)
+	return r.ws.PublishProgress(ctx, name, r.pipeline.Emit)
 }
 
 func isClosed(c <-chan struct{}) bool {
@@ -88,65 +83,66 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 // queue lists the goals, other than the one in hand, that could be worked on now.
-func (p *pass) queue(order goals.Order) (queue []*workspace.Goal) {
-	for _, name := range p.v.GoalNames() {
-		if name == p.inHand {
+func (r *runner) queue(p *pass, order workspace.Order) (queue []*workspace.Goal) {
+	for _, name := range p.view.GoalNames() {
+		if name == r.schedule.inHand {
 			continue
 		}
-		if g := p.ready(order, name); g != nil {
+		if g := r.ready(p, order, name); g != nil {
 			queue = append(queue, g)
 		}
 	}
-	slices.SortFunc(queue, goals.Compare)
+	slices.SortFunc(queue, workspace.InQueueOrder)
 	return queue
 }
 
 // ready returns a goal that can be worked on, and reports why any other cannot.
-func (p *pass) ready(order goals.Order, name string) *workspace.Goal {
-	if name == "" || !p.covers(name) || p.trees[name] != nil || p.stops.refusesBroken(p.v, workspace.GoalPath(name)) {
+func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.Goal {
+	if !r.options.covers(name) || r.trees[name] != nil || r.stops.refusesBroken(p.view, workspace.GoalPath(name)) {
 		return nil
 	}
-	g, err := p.v.Goal(name)
+	g, err := p.view.Goal(name)
 	if g == nil && err == nil {
 		return nil
 	}
 	var (
-		place   worktree.Place
+		place   integrate.Place
 		awaited string
 	)
 	if err == nil {
-		place, err = p.follow(g)
+		place, err = r.follow(p.view, g)
 	}
 	// A goal got its own work tree only once it had nothing to wait for.
-	if err == nil && !place.Linked && worktree.Of(p.Workspace) == "" {
+	if err == nil && place.Site == nil && integrate.Resident(r.ws) == "" {
 		awaited, err = order.Awaits(g)
 	}
 	switch {
 	case err != nil:
-		delete(p.stops.aside, name) // Its files now say why, and will say when it can go on.
-		p.stops.report(name, lifecycle.StopFor(err))
+		delete(r.stops.aside, name) // Its files now say why, and will say when it can go on.
+		r.stops.report(name, rules.StopFor(err))
 	case awaited != "":
-		p.noteWaiting(name, awaited)
-	case p.allowance.spent() && place.Goal.Progress.Claim == "":
-		if p.capped = true; !p.isAside(name) {
-			p.stops.noteCapped(name)
+		r.noteWaiting(p.view, name, awaited)
+	case r.options.allowance.spent() && place.Goal.Progress.Claim == "":
+		p.found.capped = true
+		if !r.isAside(p, name) {
+			r.stops.noteCapped(name)
 		}
-	case !p.isAside(name):
+	case !r.isAside(p, name):
 		return g
 	}
 	return nil
 }
 
 // follow finds where a goal is worked on, and fails unless this session may work on it now.
-func (p *pass) follow(g *workspace.Goal) (worktree.Place, error) {
-	place, err := worktree.Follow(p.Workspace, p.v, g)
+func (r *runner) follow(v *workspace.View, g *workspace.Goal) (integrate.Place, error) {
+	place, err := integrate.Follow(r.ws, v, g)
 	if err != nil {
 		return place, err
 	}
-	if err := place.View.MayChange(g.Name, place.Goal.Record); err != nil && !place.Done {
+	if err := place.View.MayChange(g.Name); err != nil && !place.Done {
 		return place, err
 	}
-	if standing := place.Standing(); standing.Status != lifecycle.Active {
+	if standing := place.Standing(false); standing.Status != rules.Active {
 		return place, standing.Stop()
 	}
 	return place, nil
@@ -154,28 +150,30 @@ func (p *pass) follow(g *workspace.Goal) (worktree.Place, error) {
 
 // noteWaiting tells of a goal that waits for another only when nothing else
 // will: a goal of this run either finishes, or stops and says why.
-func (p *pass) noteWaiting(name, awaited string) {
-	stop := &lifecycle.Stop{Reason: lifecycle.NeedsPerson, Known: true}
+func (r *runner) noteWaiting(v *workspace.View, name, awaited string) {
+	stop := &rules.Stop{Reason: rules.NeedsPerson, Known: true}
 	switch {
-	case !p.covers(awaited):
-		stop.Text, stop.Next = "Waiting for "+awaited, "`goal run` works on both"
-	case p.awaitsMerge(awaited):
-		stop.Text, stop.Next = fmt.Sprintf("Waiting for %s to be merged", awaited), fmt.Sprintf("`goal merge %s`, then `goal run`", awaited)
+	case !r.options.covers(awaited):
+		stop.Text = "Waiting for " + awaited
+		stop.Next = "`goal run` works on both"
+	case r.awaitsMerge(v, awaited):
+		stop.Text = fmt.Sprintf("Waiting for %s to be merged", awaited)
+		stop.Next = fmt.Sprintf("`goal merge %s`, then `goal run`", awaited)
 	default:
-		p.stops.drop(name)
+		r.stops.drop(name)
 		return
 	}
-	p.stops.report(name, stop)
+	r.stops.report(name, stop)
 }
 
-func (p *pass) awaitsMerge(name string) bool {
-	if p.trees[name] != nil || !worktree.Exists(p.Workspace, name) {
+func (r *runner) awaitsMerge(v *workspace.View, name string) bool {
+	if r.trees[name] != nil || !integrate.SiteOf(name).Exists(r.ws) {
 		return false
 	}
-	g, _ := p.v.Goal(name) // A broken goal is reported by itself.
+	g, _ := v.Goal(name) // A broken goal is reported by itself.
 	if g == nil {
 		return false
 	}
-	place, _ := worktree.Locate(p.Workspace, p.v, g)
+	place, _ := integrate.Locate(r.ws, v, g)
 	return place.Done
 }

@@ -1,20 +1,22 @@
-// Package runner owns a work tree and decides what runs next. What a step
-// does is the business of packages goals and loops.
+// Package runner owns a work tree and decides what runs next. What a step does
+// is the business of package work.
 package runner
 
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"goal/core/agent"
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/event"
-	"goal/core/goals"
-	"goal/core/lifecycle"
-	"goal/core/loops"
+	"goal/core/integrate"
+	"goal/core/rules"
+	"goal/core/turn"
+	"goal/core/work"
 	"goal/core/workspace"
-	"goal/core/worktree"
 	"goal/plugins"
 )
 
@@ -43,85 +45,87 @@ type Options struct {
 	Engines []string
 
 	// relay is set for the nested run of a goal's own work tree, which shares its parent's allowance.
-	relay     *worktree.Relay
+	relay     *integrate.Relay
 	allowance *allowance
 }
 
+func (o Options) covers(name string) bool { return o.Only == "" || o.Only == name }
+
 type runner struct {
-	*Owner
-	Options
-	goals goals.Worker
-	loops loops.Worker
-	share *sharing
-	trees worktrees
-	stops stops
-	// abort ends the run.
-	abort context.CancelCauseFunc
+	options  Options
+	owner    *Owner
+	ws       *workspace.Workspace
+	pipeline *turn.Pipeline
+	goals    *work.Goals
+	loops    *work.Loops
+	share    *integrate.Share
+	schedule schedule
+	stops    stops
+	// trees is the goals that are running in work trees of their own.
+	trees map[string]*nestedRun
 	// serving is whether commands have been told that new work will be noticed.
 	serving bool
-	// inHand is the goal that is worked on in this work tree, until it cannot go on.
-	inHand string
 	// surveyed is closed once anything has changed since the queue was last looked at.
 	surveyed <-chan struct{}
-	// round holds the last tick of each loop that has been due since a goal's step or a sleep, from before that.
-	round map[string]time.Time
 	// waiting is the wait that was announced last.
 	waiting agent.Wait
 }
 
 // Run works all that is ready in a work tree, and returns the most pressing
 // reason for which anything stopped. Every stop has been sent to emit.
-func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (lifecycle.Reason, error) {
+func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (rules.Reason, error) {
 	options.allowance = newAllowance(options.Turns)
 	worst, err := run(ctx, ws, options, emit)
 	switch {
 	case err != nil:
-		return lifecycle.Failed, err
+		return rules.Failed, err
 	case worst == nil:
-		return lifecycle.Finished, nil
+		return rules.Finished, nil
 	}
 	return worst.Reason, nil
 }
 
 // run returns the most pressing stop, or nil if there was none.
-func run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (*lifecycle.Stop, error) {
-	options.Only = cmp.Or(worktree.Of(ws), options.Only)
-	owner, err := own(ctx, ws, options, emit, true)
+func run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (*rules.Stop, error) {
+	options.Only = cmp.Or(integrate.Resident(ws), options.Only)
+	as := workspace.Runner{Serving: true, Only: options.Only, Watch: options.Watch || options.Stay, Mode: options.Permission}
+	owner, err := own(ctx, ws, as, options.Engines, emit)
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{Owner: owner, Options: options, stops: newStops(owner.Emit), trees: worktrees{}, round: map[string]time.Time{}, serving: true}
-	r.goals = goals.Worker{Pipeline: owner.Pipeline, Permission: options.Permission, Turns: options.allowance}
-	r.loops = loops.Worker{Pipeline: owner.Pipeline, Watch: options.Watch, Stay: options.Stay}
-	ctx, r.abort = context.WithCancelCause(ctx)
-	go r.yieldOnRequest(ctx)
+	r := &runner{
+		options: options, owner: owner, ws: ws, pipeline: owner.Pipeline, serving: true,
+		schedule: newSchedule(options.Jobs), stops: newStops(owner.Pipeline.Emit), trees: map[string]*nestedRun{},
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	go r.yieldOnRequest(ctx, abort)
 
-	if err = r.begin(ctx); err == nil {
+	err = r.begin(ctx, abort)
+	if err == nil {
 		err = r.loop(ctx)
 	}
-	r.abort(err)
+	abort(err)
 	if err != nil {
 		err = context.Cause(ctx) // A signal is the reason for whatever it cut short.
 	}
-	if ending := r.end(context.WithoutCancel(ctx), err); err == nil {
-		err = ending
-	} else if ending != nil && ending.Error() != err.Error() {
-		r.Emit.Warn("%v", ending)
+	ending := r.end(context.WithoutCancel(ctx), err)
+	if err != nil && ending != nil && ending.Error() != err.Error() {
+		r.pipeline.Emit.Warn("%v", ending)
 	}
-	if err != nil {
-		r.stops.report("", lifecycle.StopFor(err))
+	if err := cmp.Or(err, ending); err != nil {
+		r.stops.report("", rules.StopFor(err))
 	}
 	return r.stops.worst(), owner.Release()
 }
 
-func (r *runner) begin(ctx context.Context) error {
-	if err := r.Widen(r.Emit); err != nil {
+func (r *runner) begin(ctx context.Context, abort func(error)) error {
+	if err := r.ws.Widen(r.pipeline.Emit); err != nil {
 		return err
 	}
-	if err := r.Settle(ctx); err != nil {
+	if err := r.owner.Settle(ctx); err != nil {
 		return err
 	}
-	v, err := r.Refresh()
+	v, err := r.ws.Refresh()
 	if err != nil {
 		return err
 	}
@@ -129,31 +133,60 @@ func (r *runner) begin(ctx context.Context) error {
 		return err
 	}
 	r.stops.brokenAtStart = v.Problems()
-	if r.Push {
-		if err := r.startSharing(ctx, v); err != nil {
+	if r.options.Push {
+		if err := r.startSharing(ctx, v, abort); err != nil {
 			return err
 		}
 	}
-	worktree.Sweep(r.Workspace, v, r.Emit)
+	r.goals = &work.Goals{Pipeline: r.pipeline, Share: r.share, Permission: r.options.Permission, Turns: r.options.allowance}
+	r.loops = &work.Loops{Pipeline: r.pipeline, Watch: r.options.Watch, Stay: r.options.Stay}
+	integrate.Sweep(r.ws, v, r.pipeline.Emit)
 	return nil
+}
+
+func (r *runner) startSharing(ctx context.Context, v *workspace.View, abort func(error)) (err error) {
+	r.share, err = integrate.NewShare(ctx, r.pipeline, v, abort)
+	if err != nil {
+		return err
+	}
+	if err := r.share.CatchUp(ctx); err != nil {
+		return err
+	}
+	return r.refuseUnknown(r.options.Only)
+}
+
+// refuseUnknown fails for a name that even the remote has never had.
+func (r *runner) refuseUnknown(name string) error {
+	v, err := r.ws.Refresh()
+	if err != nil || name == "" || r.options.Watch || v.HasFile(name) || slices.Contains(r.ws.Store.Threads(), name) {
+		return err
+	}
+	if config.ValidName(name) == nil {
+		if record, err := v.Record(name); err != nil || record.Progress.ID != "" {
+			return err
+		}
+	}
+	return rules.Stopf(rules.Invalid, "there is no goal named %q%s", name, config.DidYouMean(name, v.GoalNames()))
 }
 
 // loop takes one step at a time, and reads the files again before each.
 func (r *runner) loop(ctx context.Context) error {
+	var found findings
 	for ctx.Err() == nil {
-		changed := r.Watcher.Changed()
-		found, err := r.pass(ctx, changed)
+		changed := r.pipeline.Watcher.Changed()
+		var err error
+		found, err = r.pass(ctx, changed, found.next)
 		switch {
 		case err != nil:
 		case found.worked:
-		case r.stays(found):
+		case len(r.trees) > 0, found.stays(r.options):
 			err = r.sleep(ctx, changed, found)
-		case r.share.mayLag():
+		case r.share.MayLag():
 			// Others may have finished what this run waits for, or given up what it was refused.
-			err = r.share.catchUp(ctx)
+			r.stops.retryLeased()
+			err = r.share.CatchUp(ctx)
 		case r.serving:
 			// One more pass follows, for anything handed over just before this.
-			r.Rest()
 			err = r.serve(false)
 		default:
 			return nil
@@ -165,109 +198,73 @@ func (r *runner) loop(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// stays reports whether a run that has nothing to do now will have later.
-func (r *runner) stays(found findings) bool {
-	return len(r.trees) > 0 || !found.wait.Until.IsZero() || !found.capped && (r.Watch || r.Stay && found.armed)
-}
-
 // serve tells commands whether to hand work over, or to wait for the run's end.
 func (r *runner) serve(serving bool) error {
 	if r.serving == serving {
 		return nil
 	}
 	r.serving = serving
-	return r.Serve(serving)
-}
-
-// read returns what is in force, once all that waits for a commit has had it.
-func (r *runner) read(ctx context.Context) (v *workspace.View, err error) {
-	for {
-		if err := r.Update(func(view *workspace.View) error {
-			if v = view; r.Watch || len(r.stops.worked) > 0 {
-				r.Announce(v)
-			}
-			return nil
-		}); err != nil {
-			return nil, err
-		}
-		if len(v.Unpublished()) == 0 || r.Repo.Operation() != "" {
-			return v, nil
-		}
-		r.Rest()
-		if err := r.Publish(context.WithoutCancel(ctx), v, r.Emit); err != nil {
-			return nil, err
-		}
-	}
+	return r.owner.ownership.Serve(serving)
 }
 
 func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findings) error {
-	r.Rest()
-	clear(r.round)
+	r.schedule.newRound()
 	if err := r.serve(true); err != nil {
 		return err
 	}
 	until := earliest(found.wait.Until, found.nextTick)
-	if until.IsZero() || until.Sub(r.Clock.Now()) > warmFor {
-		r.Pool.Dismiss(agent.Worker)
+	if until.IsZero() || until.Sub(r.ws.Clock.Now()) > warmFor {
+		r.pipeline.Agents.Dismiss(agent.Worker)
 	}
 	if found.wait != r.waiting && !found.wait.Until.IsZero() {
-		r.Emit(event.Event{Kind: event.Wait, Name: found.waiter, Until: found.wait.Until, Text: found.wait.Why})
+		r.pipeline.Emit(event.Event{Kind: event.Wait, Name: found.waiter, Until: found.wait.Until, Text: found.wait.Why})
 	}
 	r.waiting = found.wait
 	select {
 	case <-ctx.Done():
 		return nil
 	case <-changed:
-	case <-r.Clock.Alarm(until, idlePoll):
+	case <-r.ws.Clock.Alarm(until, idlePoll):
 	}
-	return r.share.poll(ctx)
+	if !r.share.PollDue() {
+		return nil
+	}
+	r.stops.retryLeased()
+	return r.share.Poll(ctx, r.schedule.inHand)
 }
 
 // end leaves the work tree with everything committed, and pushed if it may be.
 // The cause is what cut the run short, if anything did.
 func (r *runner) end(ctx context.Context, cause error) error {
-	r.Pool.Dismiss(agent.Worker, agent.Judge)
+	r.pipeline.Agents.Dismiss(agent.Worker, agent.Judge)
 	r.awaitWorktrees(cause)
-	if r.Store.InFlight() {
+	if r.ws.Store.InFlight() {
 		return nil // It could not be landed, and the cause says so.
 	}
-	if err := r.record(ctx, r.inHand); err != nil {
+	if err := r.ws.PublishProgress(ctx, r.schedule.inHand, r.pipeline.Emit); err != nil {
 		return err
 	}
-	return r.share.finish(ctx)
-}
-
-// record commits what a name has spent since its last checkpoint, such as on a
-// judge or a quiet tick, and any other step that waits.
-func (r *runner) record(ctx context.Context, name string) error {
-	if name != "" {
-		if err := r.Update(func(v *workspace.View) error { return v.NoteProgress(name) }); err != nil {
-			return err
-		}
-	}
-	_, err := r.read(ctx)
-	return err
+	return r.share.Finish(ctx)
 }
 
 // yieldOnRequest ends the run when another session takes over.
-func (r *runner) yieldOnRequest(ctx context.Context) {
-	for {
-		changed := r.Watcher.Changed()
-		if session := r.Store.YieldTo(); session != "" {
-			r.abort(lifecycle.Stopf(lifecycle.HeldElsewhere, "%s has taken over", session))
+func (r *runner) yieldOnRequest(ctx context.Context, abort func(error)) {
+	r.atEachChange(ctx, func() {
+		if session := r.ws.Store.YieldTo(); session != "" {
+			abort(rules.Stopf(rules.HeldElsewhere, "%s has taken over", session))
 		}
+	})
+}
+
+// atEachChange calls look now, and again whenever the files may have changed, until ctx ends.
+func (r *runner) atEachChange(ctx context.Context, look func()) {
+	for ctx.Err() == nil {
+		changed := r.pipeline.Watcher.Changed()
+		look()
 		select {
 		case <-ctx.Done():
-			return
 		case <-changed:
 		case <-time.After(idlePoll):
 		}
 	}
-}
-
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

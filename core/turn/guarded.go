@@ -7,70 +7,70 @@ import (
 	"goal/core/agent"
 	"goal/core/config"
 	"goal/core/event"
-	"goal/core/state"
 	"goal/core/workspace"
 )
 
 // Guard is work outside a turn that still runs an agent or its code: checks,
 // measurements and the judge. It is metered, can be paused, and holds edits.
 type Guard struct {
-	p   *Pipeline
-	dog *watchdog
-	// Emit takes the work's events.
-	Emit event.Sink
+	Name   string
+	Limits config.Limits
+	// Watch may call the work off. Nil never does.
+	Watch func(*workspace.View) Directive
 }
 
-// Guarded runs work under a guard, and reports whether it was left to finish.
-func (p *Pipeline) Guarded(ctx context.Context, name string, limits config.Limits, watch func(*workspace.View) Directive,
-	work func(context.Context, *Guard) error,
-) (finished bool, err error) {
-	p.Rest()
-	dog := p.watchdog(ctx, name, limits, watch)
+// Guarded is the means of work that runs under a [Guard].
+type Guarded struct {
+	// Emit takes the work's events.
+	Emit event.Sink
+
+	pipeline *Pipeline
+	dog      *watchdog
+}
+
+// Guard runs work under a guard, and reports whether it was left to finish.
+func (p *Pipeline) Guard(ctx context.Context, guard Guard, work func(context.Context, Guarded) error) (bool, error) {
+	if guard.Watch == nil {
+		guard.Watch = Plain{}.Watch
+	}
+	dog := p.watchdog(ctx, guard.Name, guard.Limits, guard.Watch)
 	defer dog.stop()
-	if err := p.Update(func(v *workspace.View) error { return v.BeginFlight(state.Flight{Name: name}) }); err != nil {
+	err := p.Workspace.Update(func(tx *workspace.Tx) error { return tx.BeginFlight(workspace.Flight{Name: guard.Name}) })
+	if err != nil {
 		return false, err
 	}
 	dog.startClock()
-	emit := p.Emit.For(name)
-	err = work(dog.ctx, &Guard{p, dog, func(e event.Event) {
-		if e.Kind != event.Prompt && e.Kind != event.Output {
-			emit(e)
-		}
-	}})
-	if finished = dog.ctx.Err() == nil; !finished {
+
+	err = work(dog.ctx, Guarded{Emit: p.Emit.For(guard.Name).Shown(), pipeline: p, dog: dog})
+	finished := dog.ctx.Err() == nil
+	if !finished {
 		err = nil
 	}
-	return finished, errors.Join(err, p.Update(func(v *workspace.View) error {
-		record, err := v.Record(name)
-		if err != nil {
-			return err
-		}
-		dog.book(&record)
-		dog.stopClock()
-		return errors.Join(v.Save(name, record), v.EndFlight())
+	return finished, errors.Join(err, p.Workspace.Update(func(tx *workspace.Tx) error {
+		return errors.Join(dog.close(tx), tx.EndFlight())
 	}))
 }
 
 // Consult asks an agent of its own, in a new conversation. Only the job's
 // Subject.Prompt is used. It returns nil when the engine must be waited for.
-func (g *Guard) Consult(job Job) (*Turn, error) {
-	defer g.p.Pool.Dismiss(agent.Judge)
+func (g Guarded) Consult(job Job) (*Turn, error) {
+	p := g.pipeline
+	defer p.Agents.Dismiss(agent.Judge)
 	job.Fresh = true
-	talk, err := g.p.open(g.dog.ctx, agent.Judge, job)
+	talk, err := p.open(g.dog.ctx, agent.Judge, job)
 	if err != nil {
-		return nil, g.p.setback(g.dog.ctx, agent.Judge, job, err)
+		return nil, p.setback(g.dog.ctx, agent.Judge, job, err)
 	}
-	transcript, err := g.p.Store.OpenTranscript(job.ID, job.Number)
+	transcript, err := p.Workspace.Store.OpenTranscript(job.ID, job.Number)
 	if err != nil {
 		return nil, err
 	}
-	defer g.p.closeTranscript(transcript)
-	emit := g.p.recording(g.Emit, transcript, job.Number)
-	emit(event.Event{Kind: event.Turn, Text: job.Title})
-	t := talk.converse(g.dog, emit)
+	defer p.closeTranscript(transcript)
+
+	t := talk.converse(g.dog, p.recording(g.Emit, transcript, job.Number))
 	if t.Fault != nil {
-		return nil, g.p.setback(g.dog.ctx, agent.Judge, job, t.Fault)
+		return nil, p.setback(g.dog.ctx, agent.Judge, job, t.Fault)
 	}
-	g.p.Pool.Succeeded()
+	p.Agents.Succeeded()
 	return t, nil
 }

@@ -2,11 +2,12 @@ package turn
 
 import (
 	"context"
+	"errors"
 
+	"goal/core/check"
 	"goal/core/checkpoint"
 	"goal/core/config"
-	"goal/core/git"
-	"goal/core/state"
+	"goal/core/rules"
 	"goal/core/workspace"
 	"goal/plugins"
 )
@@ -16,41 +17,40 @@ type Job struct {
 	Name, Thread string
 	// ID is empty for a message to a thread, which has no progress.
 	ID     string
-	Step   checkpoint.Step
+	Step   rules.Step
 	Number int
 	// Title opens the turn on the screen.
 	Title    string
 	Engine   string
 	Settings plugins.Settings
 	Work     config.Work
-	Limits   config.Limits
+	// Goal gives the limits, the checks, the metric and what is protected. A loop has none.
+	Goal config.Goal
 	// Session gives the mode and what is allowed. The pipeline fills in the rest.
 	Session plugins.Session
 	// Fresh starts a new conversation.
 	Fresh bool
 	// Writes is set when the turn's changes are to be committed.
-	Writes          bool
-	Checks, Protect []string
-	// Ratchet is set when Assess must keep the turn's changes, or they are put back.
-	Ratchet bool
+	Writes bool
+	// After is what the turn before handed over, if this one follows it at once.
+	After   Handover
 	Subject Subject
 }
 
-// Subject is what differs between a goal's turn and a loop's tick. The methods
-// that are given a view are called with the store locked.
+// Subject is what differs between a goal's turn and a loop's tick.
 type Subject interface {
 	// Prompt words the turn.
 	Prompt(Opening) (string, error)
 	// Count books the turn before it starts, and Refund takes that back after a fault.
-	Count(*state.Record)
-	Refund(*state.Record)
+	Count(*workspace.Tx) error
+	Refund(*workspace.Tx) error
 	// Watch is called before the turn and whenever anything may have changed.
 	Watch(*workspace.View) Directive
 	// Assess may look further at the turn's changes once its checks have run.
 	Assess(context.Context, *Turn)
 	// Conclude records the turn before its checkpoint, and Settle after it.
-	Conclude(*workspace.View, *state.Record, *Turn) error
-	Settle(*workspace.View, *state.Record, *Turn) error
+	Conclude(*workspace.Tx, *Turn) error
+	Settle(*workspace.Tx, *Turn) error
 }
 
 // Opening is what a prompt needs to know of its conversation.
@@ -59,52 +59,45 @@ type Opening struct {
 	Brief bool
 	// Structured is set when the agent is one that keeps a conversation and reports through it.
 	Structured bool
-	Inbox      []state.Message
+	Inbox      []workspace.Message
 }
 
 // Turn is what came of a job.
 type Turn struct {
-	plugins.Result
-	// Cut is why the turn was interrupted, Failure how the agent broke down, and
-	// Fault what kept it from working at no cost of a turn. At most one is set.
-	Cut     error
-	Failure error
-	Fault   *plugins.Fault
-	Denied  []string
-	// Changed is set when the turn changed any file.
-	Changed bool
+	rules.Attempt
+	// Text is the agent's last prose, or its plan.
+	Text string
+	// Cause is why a turn did not end whole.
+	Cause error
+	// Fault is set when that cause costs no turn.
+	Fault *plugins.Fault
 	// Checks is nil when none ran.
-	Checks *Checks
-	// Keep is set by Assess to keep the changes of a ratchet.
+	Checks *check.Result
+	// Keep is set by Assess to keep the changes of a metric goal.
 	Keep    bool
 	Message checkpoint.Message
-	// Before and After are fingerprints of the files.
-	Before, After string
-	// Refusal is set when a hook turned the checkpoint down.
-	Refusal *git.Refusal
-	// Retouched is set when a hook changed files after the checks.
-	Retouched bool
-	// Stranded is the nested repositories in which the turn left work uncommitted.
-	Stranded []string
-	// Derailed says why no checkpoint could be made, and how to get things back.
-	Derailed string
+	// Next is for a turn that follows at once.
+	Next Handover
 
-	// remarks go into the commit's body, and told into the next prompt.
-	remarks, told []string
-	delivered     []string
-	putBack       map[string]bool
+	// delivered is the messages of the inbox that reached the model.
+	delivered []string
 }
 
 // Whole reports whether the agent ended the turn itself.
-func (t *Turn) Whole() bool { return t.Cut == nil && t.Failure == nil && t.Fault == nil }
+func (t *Turn) Whole() bool { return t.Ending == rules.Whole }
 
-// Says reports whether the agent ended the turn with a report of this status.
-func (t *Turn) Says(status plugins.Status) bool {
-	return t.Whole() && t.Report != nil && t.Report.Status == status
+// BrokeDown reports whether the agent failed while it worked.
+func (t *Turn) BrokeDown() bool { return t.Ending == rules.BrokeDown }
+
+func (t *Turn) cut(cause error) {
+	t.Ending, t.Cause = rules.Cut, cause
+	if _, timedOut := errors.AsType[*timeoutError](cause); timedOut {
+		t.Ending = rules.TimedOut
+	}
 }
 
-// Tell has the next prompt say something. It is for [Subject.Conclude].
-func (t *Turn) Tell(news string) { t.told = append(t.told, news) }
+// mayClaim reports whether the turn could be saying that the goal is done.
+func (t *Turn) mayClaim() bool { return t.Whole() && (t.Report == nil || t.Says(plugins.StatusDone)) }
 
 // Plain is a [Subject] that asks nothing of a turn, for others to embed.
 type Plain struct{}
@@ -113,10 +106,10 @@ type Plain struct{}
 func (Plain) Prompt(Opening) (string, error) { return "", nil }
 
 // Count implements [Subject].
-func (Plain) Count(*state.Record) {}
+func (Plain) Count(*workspace.Tx) error { return nil }
 
 // Refund implements [Subject].
-func (Plain) Refund(*state.Record) {}
+func (Plain) Refund(*workspace.Tx) error { return nil }
 
 // Watch implements [Subject].
 func (Plain) Watch(*workspace.View) Directive { return Directive{} }
@@ -125,7 +118,7 @@ func (Plain) Watch(*workspace.View) Directive { return Directive{} }
 func (Plain) Assess(context.Context, *Turn) {}
 
 // Conclude implements [Subject].
-func (Plain) Conclude(*workspace.View, *state.Record, *Turn) error { return nil }
+func (Plain) Conclude(*workspace.Tx, *Turn) error { return nil }
 
 // Settle implements [Subject].
-func (Plain) Settle(*workspace.View, *state.Record, *Turn) error { return nil }
+func (Plain) Settle(*workspace.Tx, *Turn) error { return nil }

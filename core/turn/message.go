@@ -1,62 +1,72 @@
 package turn
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"goal/core/checkpoint"
-	"goal/core/state"
+	"goal/core/rules"
 	"goal/core/text"
 )
 
-// word fills in the turn's commit message.
-func (l *landing) word(record state.Record) {
-	t, m, before, now := l.t, &l.t.Message, l.flight.Before, record.Progress.Counters
-	if l.flight.Message != nil {
-		*m = *l.flight.Message
-		return
+// message is the turn's commit message, given the progress that it has led to.
+func (l *landing) message(now rules.Progress) checkpoint.Message {
+	t, flight := l.t, l.flight
+	if flight.Message != nil {
+		return *flight.Message
 	}
-	m.Name, m.ID, m.Step, m.Turn, m.Engine = l.flight.Name, l.job.ID, l.flight.Step, l.flight.Number, l.flight.Engine
-	m.Tokens, m.Cost, m.Seconds = now.Tokens-before.Tokens, now.Cost-before.Cost, now.Seconds-before.Seconds
+	m := t.Message
+	m.Name, m.ID, m.Step, m.Engine = flight.Name, l.job.ID, flight.Step, flight.Engine
+	m.Tokens = now.Tokens - flight.Before.Tokens
+	m.Cost = now.Cost - flight.Before.Cost
+	m.Seconds = now.Seconds - flight.Before.Seconds
+	// After a fault the turn will be run again under its number.
+	if t.Fault == nil {
+		m.Turn = flight.Number
+	}
 
-	var paragraphs []string
-	switch {
-	case t.Fault != nil:
-		// The turn will be run again under its number.
-		m.Turn, m.Subject = 0, checkpoint.OwnSubject("keep the work of a turn that was cut off")
-		paragraphs = append(paragraphs, text.Line(l.Redact(t.Fault.Message), 300))
-	case t.Cut != nil:
-		m.Subject = l.ownSubject("interrupted ")
-		paragraphs = append(paragraphs, fmt.Sprintf("Interrupted: %v.", t.Cut))
-		if timeout := new(TimeoutError); errors.As(t.Cut, &timeout) {
-			l.emit.Warn("The turn was interrupted: %v.", timeout)
-			l.tell("Your last turn was interrupted because %v. Work in smaller steps, and run nothing that waits for input.", timeout)
-		}
-	case t.Failure != nil:
-		// An agent's dying words may be raw output, which is never committed.
-		m.Subject = l.ownSubject("failed ")
-		paragraphs = append(paragraphs, "The agent failed before it ended the turn.")
-	case t.Report == nil || strings.TrimSpace(t.Report.Summary) == "":
-		m.Subject = l.ownSubject("")
-	default:
-		subject, detail, _ := strings.Cut(strings.TrimSpace(t.Report.Summary), "\n")
-		if m.Subject = text.Line(subject, checkpoint.SubjectWidth); m.Subject != strings.TrimSpace(subject) {
-			detail = subject + "\n" + detail
-		}
-		paragraphs = append(paragraphs, strings.TrimSpace(detail))
-	}
+	subject, detail := l.account()
+	m.Subject = subject
+	paragraphs := []string{detail}
 	if t.Checks != nil {
 		m.Check = t.Checks.Verdict
 		paragraphs = append(paragraphs, t.Checks.Account)
-	} else if !t.Changed && len(l.job.Checks) > 0 {
-		m.Check = record.Progress.Check
+	} else if !t.Changed && len(l.job.Goal.Checks) > 0 {
+		m.Check = now.Check
 	}
-	for _, paragraph := range append(paragraphs, t.remarks...) {
+	for _, paragraph := range append(paragraphs, l.remarks...) {
 		if paragraph != "" {
 			m.Body += paragraph + "\n\n"
 		}
 	}
+	return m
+}
+
+// account says what the turn did, in the agent's words where it gave a report.
+func (l *landing) account() (subject, detail string) {
+	t := l.t
+	if t.Ending == rules.TimedOut {
+		l.emit.Warn("The turn was interrupted: %v.", t.Cause)
+		l.tell("Your last turn was interrupted because %v. Work in smaller steps, and run nothing that waits for input.",
+			t.Cause)
+	}
+	switch {
+	case t.Fault != nil:
+		return checkpoint.OwnSubject("keep the work of a turn that was cut off"), text.Line(t.Fault.Message, 300)
+	case t.BrokeDown():
+		// An agent's dying words may be raw output, which is never committed.
+		return l.ownSubject("failed "), "The agent failed before it ended the turn."
+	case !t.Whole():
+		return l.ownSubject("interrupted "), fmt.Sprintf("Interrupted: %v.", t.Cause)
+	case t.Reported() == "":
+		return l.ownSubject(""), ""
+	}
+	first, detail, _ := strings.Cut(t.Reported(), "\n")
+	subject = text.Line(first, checkpoint.SubjectWidth)
+	if subject != strings.TrimSpace(first) {
+		detail = first + "\n" + detail
+	}
+	return subject, strings.TrimSpace(detail)
 }
 
 func (l *landing) ownSubject(adjective string) string {

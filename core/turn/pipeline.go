@@ -1,6 +1,6 @@
 // Package turn is the one path from a prompt to a commit, for goals and loops:
-// open the conversation, count the turn, let the agent work, put back what it
-// may not change, run the checks, and checkpoint.
+// open the conversation, count the turn, let the agent work, inspect and check
+// what it changed, and land that as a checkpoint.
 package turn
 
 import (
@@ -8,31 +8,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"goal/core/agent"
-	"goal/core/checkpoint"
+	"goal/core/check"
 	"goal/core/event"
-	"goal/core/proc"
-	"goal/core/state"
-	"goal/core/text"
-	"goal/core/watch"
+	"goal/core/rules"
 	"goal/core/workspace"
 	"goal/plugins"
 )
 
 // Pipeline runs turns, one at a time, for the owner of a work tree.
 type Pipeline struct {
-	*workspace.Workspace
-	Pool    *agent.Pool
-	Scope   proc.Scope
-	Watcher *watch.Watcher
-	Emit    event.Sink
+	Workspace *workspace.Workspace
+	Agents    *agent.Pool
+	// Site is where checks run.
+	Site      check.Site
+	Watcher   *workspace.Watcher
+	Announcer workspace.Announcer
+	Emit      event.Sink
 	// Redact is applied to all that an agent says.
 	Redact func(string) string
 
-	// carried is the baseline of a turn that follows the last one at once.
-	carried *checkpoint.Baseline
 	// fingerprint is that of the commit fingerprinted, which the next turn begins on.
 	fingerprint, fingerprinted string
 	// terms is what was last announced for each role, and saved the last ref that was.
@@ -40,13 +36,8 @@ type Pipeline struct {
 	saved string
 	// worker is the engine that worked last. A judge on the same one needs no announcing.
 	worker string
-	// announced is the warnings about files that still hold.
-	announced map[string]bool
 	// startedAfresh is set from the loss of a conversation until a turn has ended.
 	startedAfresh bool
-	// astray is how a turn derailed, and astraySince the last command before that.
-	astray      string
-	astraySince time.Time
 	// transcribed is how many bytes of transcript have been written since they were pruned.
 	transcribed int64
 }
@@ -55,7 +46,7 @@ type Pipeline struct {
 // that never began, because it was called off or its engine must be waited for.
 func (p *Pipeline) Run(ctx context.Context, job Job) (*Turn, error) {
 	emit := p.Emit.For(job.Name)
-	dog := p.watchdog(ctx, job.Name, job.Limits, job.Subject.Watch)
+	dog := p.watchdog(ctx, job.Name, job.Goal.Limits, job.Subject.Watch)
 	defer dog.stop()
 
 	talk, err := p.open(dog.ctx, agent.Worker, job)
@@ -66,121 +57,84 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (*Turn, error) {
 	if flight == nil {
 		return nil, err
 	}
-	transcript, err := p.Store.OpenTranscript(cmp.Or(job.ID, job.Thread), job.Number)
+	transcript, err := p.Workspace.Store.OpenTranscript(cmp.Or(job.ID, job.Thread), job.Number)
 	if err != nil {
 		return nil, err
 	}
 	defer p.closeTranscript(transcript)
 	emit = p.recording(emit, transcript, job.Number)
-	emit(event.Event{Kind: event.Turn, Text: job.Title})
 
 	t := talk.converse(dog, emit)
-	if t.Failure != nil {
-		emit.Warn("%s failed: %v", job.Engine, t.Failure)
-		p.Pool.Dismiss(agent.Worker)
+	if t.BrokeDown() {
+		emit.Warn("%s failed: %v", job.Engine, t.Cause)
+		p.Agents.Dismiss(agent.Worker)
 	}
-	if err := (&landing{p, job, *flight, t, dog, emit}).land(); err != nil {
+	if err := p.landing(job, *flight, t, dog, emit).land(); err != nil {
 		return t, err
 	}
 	if t.Fault != nil {
+		t.Next = Handover{}
 		return t, p.setback(dog.ctx, agent.Worker, job, t.Fault)
 	}
 	p.startedAfresh = false
-	p.Pool.Succeeded()
+	p.Agents.Succeeded()
 	return t, nil
 }
 
 // takeOff counts the turn and records it as in flight, or returns nil if it is called off.
-func (p *Pipeline) takeOff(job Job, dog *watchdog, emit event.Sink) (flight *state.Flight, err error) {
-	next := state.Flight{
-		Name: job.Name, Step: job.Step, Thread: job.Thread, Number: job.Number, Engine: job.Engine,
-		Protect: job.Protect, Ratchet: job.Ratchet, SkipHooks: !job.Work.CommitHooks, HookTimeout: job.Work.CheckTimeout,
-	}
+func (p *Pipeline) takeOff(job Job, dog *watchdog, emit event.Sink) (*workspace.Flight, error) {
 	// Edits that are not taken in now will be doubted, but after a turn all were, a moment ago.
 	var only string
-	if p.FollowsTurn() {
+	if job.After.Fresh() {
 		only = job.Name
 	}
-	if next.Baseline, err = p.baseline(job, emit); err != nil {
+	baseline, err := p.baseline(job, emit)
+	if err != nil {
 		return nil, err
 	}
-	err = p.UpdateOne(only, func(v *workspace.View) error {
-		if dog.ctx.Err() != nil || job.Subject.Watch(v).Stop != nil {
+	flight := workspace.Flight{
+		Name: job.Name, Step: job.Step, Thread: job.Thread, Number: job.Number, Engine: job.Engine,
+		Baseline: baseline, Protect: job.Goal.Protect, Ratchet: job.Goal.Metric != nil,
+		SkipHooks: !job.Work.CommitHooks, HookTimeout: job.Work.CheckTimeout,
+	}
+	calledOff := false
+	err = p.Workspace.UpdateOne(only, func(tx *workspace.Tx) error {
+		calledOff = dog.ctx.Err() != nil || job.Subject.Watch(tx.View).Stop != nil
+		if calledOff {
 			return nil
 		}
-		record, err := v.Record(job.Name)
+		record, err := tx.Record(job.Name)
 		if err != nil {
 			return err
 		}
-		next.Before = record.Progress.Counters
-		job.Subject.Count(&record)
-		record.Holder, record.Engine, record.PauseAfterTurn = p.Session, job.Engine, false
-		if err := v.BeginFlight(next); err != nil {
+		flight.Before = record.Progress.Counters
+		if err := tx.BeginFlight(flight); err != nil {
 			return err
 		}
 		dog.startClock()
-		flight = &next
-		return v.Save(job.Name, record)
+		tookOff := rules.TookOff{Session: p.Workspace.Session, Engine: job.Engine}
+		return errors.Join(job.Subject.Count(tx), tx.Book(job.Name, tookOff))
 	})
-	if err != nil {
+	if err != nil || calledOff {
 		return nil, err
 	}
-	return flight, nil
+	return &flight, nil
 }
-
-func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, error) {
-	carried := p.carried
-	if p.carried = nil; !job.Writes {
-		return nil, nil // A turn that commits no code has no baseline.
-	} else if carried != nil {
-		return carried, nil
-	}
-	record, err := p.Store.Record(job.Name)
-	if err != nil {
-		return nil, err
-	}
-	baseline, err := checkpoint.Take(p.Repo, record.UnfinishedPaths())
-	if err == nil && baseline.Saved != p.saved && baseline.Saved != "" {
-		p.saved = baseline.Saved
-		emit.Notice("Your uncommitted work (%s) stays out of the checkpoints; a copy is in %s.", text.Count(len(baseline.Work), "file"), baseline.Saved)
-	}
-	if err == nil && len(baseline.Unsaved()) > 0 {
-		emit.Warn("Too large or unreadable, so no copy is kept: %s.", text.List(baseline.Unsaved()))
-	}
-	return baseline, err
-}
-
-// Fingerprint is [checkpoint.Fingerprint], asked of git once for each commit.
-func (p *Pipeline) Fingerprint(commit string) (string, error) {
-	if p.fingerprint == "" || commit != p.fingerprinted {
-		fingerprint, err := checkpoint.Fingerprint(p.Repo, commit)
-		if err != nil {
-			return "", err
-		}
-		p.fingerprint, p.fingerprinted = fingerprint, commit
-	}
-	return p.fingerprint, nil
-}
-
-// Rest tells the pipeline that time passes or files change before the next
-// turn, so that what the user does meanwhile is not taken for the agent's.
-func (p *Pipeline) Rest() { p.carried = nil }
 
 // setback returns nil for a failure that calls for waiting, or for none at all.
 func (p *Pipeline) setback(ctx context.Context, role agent.Role, job Job, err error) error {
-	p.Rest()
-	var fault *plugins.Fault
+	fault, isFault := errors.AsType[*plugins.Fault](err)
 	switch {
 	case ctx.Err() != nil:
 		return nil
-	case !errors.As(err, &fault):
-		p.Pool.Dismiss(role)
+	case !isFault:
+		p.Agents.Dismiss(role)
 		return err
 	case fault.Kind == plugins.FaultLostConversation:
-		p.Pool.Dismiss(role)
+		p.Agents.Dismiss(role)
 		return p.forget(job, fault)
 	}
-	if err := p.Pool.Setback(job.Engine, fault, p.Clock.Now()); err != nil {
+	if err := p.Agents.Setback(job.Engine, fault, p.Workspace.Clock.Now()); err != nil {
 		return err
 	}
 	p.Emit.For(job.Name).Notice("%s: %s (this costs no turn)", job.Engine, fault.Message)
@@ -195,9 +149,7 @@ func (p *Pipeline) forget(job Job, fault *plugins.Fault) error {
 		return fmt.Errorf("%s: %w", job.Engine, fault)
 	}
 	p.startedAfresh = true
-	p.Emit.For(job.Name).Notice("The conversation with %s is lost (%s). Starting a fresh one from the notes.", job.Engine, fault.Message)
-	return p.Store.ChangeThread(job.Thread, func(t *state.Thread) { delete(t.Conversations, job.Engine) })
+	p.Emit.For(job.Name).Notice("The conversation with %s is lost (%s). Starting a fresh one from the notes.",
+		job.Engine, fault.Message)
+	return p.Workspace.Store.ChangeThread(job.Thread, func(t *workspace.Thread) { delete(t.Conversations, job.Engine) })
 }
-
-// FollowsTurn reports whether nothing has happened since the last turn's checkpoint.
-func (p *Pipeline) FollowsTurn() bool { return p.carried != nil }

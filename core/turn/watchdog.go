@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"goal/core/config"
-	"goal/core/state"
+	"goal/core/rules"
 	"goal/core/workspace"
 	"goal/plugins"
 )
@@ -27,7 +27,7 @@ type Directive struct {
 // watchdog meters a turn, passes on what the user says, and ends its context
 // when the files call for it.
 type watchdog struct {
-	*Pipeline
+	store  *workspace.Store
 	ctx    context.Context // It is the turn's context, which the watchdog exists to end.
 	cancel context.CancelCauseFunc
 	ended  chan struct{}
@@ -47,8 +47,15 @@ type watchdog struct {
 }
 
 func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limits, watch func(*workspace.View) Directive) *watchdog {
-	d := &watchdog{Pipeline: p, name: name, ended: make(chan struct{}), poke: make(chan struct{}, 1), budgeted: limits.MaxCost > 0 || limits.MaxTokens > 0}
+	d := &watchdog{
+		store: p.Workspace.Store, name: name, ended: make(chan struct{}), poke: make(chan struct{}, 1),
+		budgeted: limits.MaxCost > 0 || limits.MaxTokens > 0,
+	}
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
+	look := func(tx *workspace.Tx) error {
+		p.Announcer.Announce(tx.View, p.Emit)
+		return d.look(tx, watch)
+	}
 	changed := p.Watcher.Changed()
 	go func() {
 		defer close(d.ended)
@@ -60,11 +67,11 @@ func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limi
 				return
 			case <-changed:
 			case <-ticker.C:
-				p.Store.KeepFlying()
+				d.store.KeepFlying()
 			case <-d.poke:
 			}
 			changed = p.Watcher.Changed()
-			if err := p.Update(func(v *workspace.View) error { return d.look(v, watch) }); err != nil {
+			if err := p.Workspace.Update(look); err != nil {
 				d.cancel(err)
 			}
 		}
@@ -77,19 +84,11 @@ func (d *watchdog) stop() {
 	<-d.ended
 }
 
-func (d *watchdog) look(v *workspace.View, watch func(*workspace.View) Directive) error {
-	if d.running() {
-		record, err := v.Record(d.name)
-		if err != nil {
-			return err
-		}
-		d.book(&record)
-		if err := v.Save(d.name, record); err != nil {
-			return err
-		}
+func (d *watchdog) look(tx *workspace.Tx, watch func(*workspace.View) Directive) error {
+	if err := d.book(tx); err != nil {
+		return err
 	}
-	d.Announce(v)
-	directive := watch(v)
+	directive := watch(tx.View)
 	if directive.Stop != nil {
 		return directive.Stop
 	}
@@ -102,31 +101,26 @@ func (d *watchdog) startClock() {
 	d.clock = time.Now()
 }
 
-func (d *watchdog) running() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return !d.clock.IsZero()
-}
-
-// book adds to a record what has been spent since it was last called.
-func (d *watchdog) book(record *state.Record) {
+// book adds to the record what has been spent since it was last called.
+func (d *watchdog) book(tx *workspace.Tx) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.clock.IsZero() {
-		return
+		return nil
 	}
-	now, counters := time.Now(), &record.Progress.Counters
-	counters.Seconds += now.Sub(d.clock).Seconds()
-	counters.Tokens += d.unbooked.Tokens
-	counters.Cost += d.unbooked.Cost
+	now := time.Now()
+	spent := rules.Counters{Seconds: now.Sub(d.clock).Seconds(), Tokens: d.unbooked.Tokens, Cost: d.unbooked.Cost}
 	d.clock, d.unbooked = now, plugins.Usage{}
+	return tx.Book(d.name, rules.Spent{Counters: spent})
 }
 
-// stopClock ends the booking of time, so that the record matches what is committed.
-func (d *watchdog) stopClock() {
+// close books what is left and stops the clock, so that the record matches what is committed.
+func (d *watchdog) close(tx *workspace.Tx) error {
+	err := d.book(tx)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.clock = time.Time{}
+	return err
 }
 
 // spend takes an exchange's total so far. Its last total may correct an
@@ -170,9 +164,9 @@ func (d *watchdog) pass(news []string) error {
 	if d.messages == nil {
 		return nil
 	}
-	thread, err := d.Store.Thread(d.thread)
+	thread, err := d.store.Thread(d.thread)
 	for _, item := range news {
-		thread.Inbox = append(thread.Inbox, state.Message{ID: rand.Text(), Text: item})
+		thread.Inbox = append(thread.Inbox, workspace.Message{ID: rand.Text(), Text: item})
 	}
 	for _, message := range thread.Inbox {
 		if !d.sent[message.ID] && len(d.messages) < cap(d.messages) {

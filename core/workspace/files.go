@@ -14,7 +14,6 @@ import (
 
 	"goal/core/checkpoint"
 	"goal/core/config"
-	"goal/core/state"
 )
 
 // The directories of .goal/.
@@ -43,7 +42,8 @@ func Paths(name string) []string {
 	return []string{GoalPath(name), LoopPath(name), PlanPath(name), ProgressPath(name)}
 }
 
-func nameOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+// NameOf is the goal or loop that a file belongs to.
+func NameOf(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
 // coarsestClock is how long a file's time may fail to show that it changed again.
 const coarsestClock = 2 * time.Second
@@ -78,7 +78,8 @@ func (w *Workspace) rescan(name string) (map[string]onDisk, error) {
 		if err := w.confined(path.Dir(file)); err != nil {
 			return nil, err
 		}
-		if files[file] = w.read(file, files[file]); files[file].content == nil {
+		files[file] = w.read(file, files[file])
+		if files[file].content == nil {
 			delete(files, file)
 		}
 	}
@@ -177,7 +178,7 @@ func (w *Workspace) write(file string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(abs), 0o777); err != nil {
 		return err
 	}
-	return state.Replace(abs, content, 0o666)
+	return Replace(abs, content, 0o666)
 }
 
 // same tells an empty file from no file, which [bytes.Equal] does not.

@@ -5,67 +5,117 @@ import (
 	"time"
 
 	"goal/core/checkpoint"
-	"goal/core/progress"
-	"goal/core/state"
+	"goal/core/rules"
 )
+
+// Flight is the turn that is running, or that a crash cut short. While there is
+// one, the agent could be the author of any edit.
+type Flight struct {
+	Name string `json:"name"`
+	// Step is empty while only checks or the judge run.
+	Step   rules.Step `json:"step,omitempty"`
+	Thread string     `json:"thread,omitempty"`
+	Number int        `json:"number,omitempty"`
+	Engine string     `json:"engine,omitempty"`
+	// Before is the counters as the turn found them.
+	Before rules.Counters `json:"before"`
+	// Baseline is nil when the turn commits no code.
+	Baseline *checkpoint.Baseline `json:"baseline,omitempty"`
+	Protect  []string             `json:"protect,omitempty"`
+	// Ratchet is set when changes are kept only once they are measured.
+	Ratchet     bool          `json:"ratchet,omitempty"`
+	SkipHooks   bool          `json:"skip_hooks,omitempty"`
+	HookTimeout time.Duration `json:"hook_timeout,omitempty"`
+	// Message is set once the turn has ended and is about to be committed onto Onto.
+	Message *checkpoint.Message `json:"message,omitempty"`
+	Onto    string              `json:"onto,omitempty"`
+}
+
+// Flight returns the turn in flight, or nil.
+func (s *Store) Flight() (*Flight, error) { return read[*Flight](s.path("flight.json")) }
+
+// InFlight reports whether there is a turn in flight, without reading it.
+func (s *Store) InFlight() bool {
+	_, err := os.Lstat(s.path("flight.json"))
+	return err == nil
+}
+
+// SaveFlight records what has become known of the turn in flight.
+func (s *Store) SaveFlight(f Flight) error { return write(s.path("flight.json"), f) }
+
+// KeepFlying notes that the turn in flight is still alive.
+func (s *Store) KeepFlying() {
+	_ = os.Chtimes(s.path("flight.json"), time.Time{}, time.Now()) // There may be none.
+}
+
+// LastFlying is when the turn in flight was last known to be alive.
+func (s *Store) LastFlying() (time.Time, error) {
+	info, err := os.Stat(s.path("flight.json"))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
+}
 
 // BeginFlight records a turn as running. From here on, edits are held and
 // progress files are not believed.
-func (v *View) BeginFlight(flight state.Flight) error {
+func (tx *Tx) BeginFlight(flight Flight) error {
 	// What a clone or a pull has brought must be taken in while it can be trusted.
-	record, err := v.Record(flight.Name)
+	record, err := tx.Record(flight.Name)
 	if err != nil {
 		return err
 	}
-	if saved, _ := v.w.Store.Record(flight.Name); saved.Basis != record.Basis { // It has just been read.
-		if err := v.Save(flight.Name, record); err != nil {
-			return err
-		}
+	if saved, _ := tx.stored(flight.Name); saved.Basis != record.Basis { // It has just been read.
+		tx.keep(flight.Name, record)
 	}
 	// After a crash, the ledger must show what was in force when the turn began.
-	if err := v.save(); err != nil {
+	if err := tx.save(); err != nil {
 		return err
 	}
-	v.w.flying, v.w.flyingSince = flight.Name, time.Now()
-	return v.w.Store.BeginFlight(flight)
+	tx.w.flying, tx.w.flyingSince = flight.Name, time.Now()
+	return tx.w.Store.SaveFlight(flight)
 }
 
 // EndFlight records that the turn has been dealt with. From here on, edits apply.
-func (v *View) EndFlight() error {
-	entries, _ := os.ReadDir(v.w.Repo.Abs(ProgressDir)) // With no directory there is nothing to disbelieve.
+func (tx *Tx) EndFlight() error {
+	entries, _ := os.ReadDir(tx.w.Repo.Abs(ProgressDir)) // With no directory there is nothing to disbelieve.
 	for _, entry := range entries {
-		name := nameOf(entry.Name())
-		if info, err := entry.Info(); err == nil && (name == v.w.flying || info.ModTime().After(v.w.flyingSince)) {
-			if err := v.disbelieve(name); err != nil {
+		name := NameOf(entry.Name())
+		info, err := entry.Info()
+		if err == nil && (name == tx.w.flying || info.ModTime().After(tx.w.flyingSince)) {
+			if err := tx.disbelieve(name); err != nil {
 				return err
 			}
 		}
 	}
 	// After a crash, the ledger must show what the turn changed as held.
-	if err := v.save(); err != nil {
+	if err := tx.save(); err != nil {
 		return err
 	}
-	return v.w.Store.EndFlight()
+	return remove(tx.w.Store.path("flight.json"))
 }
 
 // disbelieve keeps a progress file that changed during a flight from passing for
 // one that a pull brought. Checkpoints restore most such files, but checks and
 // read-only turns make none, and git does not see an ignored file.
-func (v *View) disbelieve(name string) error {
+func (tx *Tx) disbelieve(name string) error {
 	file := ProgressPath(name)
-	record, err := v.w.Store.Record(name)
-	content := v.w.read(file, onDisk{}).content
-	basis := Digest(string(content))
+	record, err := tx.stored(name)
+	content := tx.w.read(file, onDisk{}).content
+	basis := rules.Digest(string(content))
 	if err != nil || record.Progress.ID == "" || content == nil || basis == record.Basis {
 		return err
 	}
-	if stored, err := progress.Decode(content); err == nil && stored.ID == record.Progress.ID {
-		record.Progress.Counters = record.Progress.AtLeast(stored.Counters)
+	if !tx.w.isCommitted(file) {
+		tx.noteChange(name, "restore the progress of "+name, "")
 	}
-	if record.Basis = basis; !v.w.isCommitted(file) {
-		v.Note(name, checkpoint.StepEdit, "restore the progress of "+name, "")
+	record.Basis = basis
+	tx.keep(name, record)
+	written, err := rules.DecodeProgress(content)
+	if err != nil || written.ID != record.Progress.ID {
+		return nil
 	}
-	return v.Save(name, record)
+	return tx.Book(name, rules.Recounted{Counters: written.Counters})
 }
 
 // Flies reports whether a live runner is in the middle of a turn of a name.

@@ -9,7 +9,6 @@ import (
 
 	"goal/core/checkpoint"
 	"goal/core/config"
-	"goal/core/state"
 )
 
 // Hold is an edit made during a turn that is not in force.
@@ -24,7 +23,7 @@ func (h Hold) Name() string {
 	if h.File == checkpoint.ConfigFile {
 		return ""
 	}
-	return nameOf(h.File)
+	return NameOf(h.File)
 }
 
 // Holds lists the edits that await goal accept.
@@ -38,8 +37,8 @@ func (v *View) Holds() (holds []Hold) {
 	return holds
 }
 
-// Smuggled lists the held files that HEAD has as they are, which a turn with no checkpoint leaves so.
-func (v *View) Smuggled() (files []string) {
+// CommittedHolds lists the held files that HEAD has as they are, which a turn with no checkpoint leaves so.
+func (v *View) CommittedHolds() (files []string) {
 	for _, hold := range v.Holds() {
 		if v.w.isCommitted(hold.File) {
 			files = append(files, hold.File)
@@ -48,7 +47,7 @@ func (v *View) Smuggled() (files []string) {
 	return files
 }
 
-func (v *View) describe(file string, version state.Version) string {
+func (v *View) describe(file string, version Version) string {
 	keys, _ := config.ChangedKeys(version.Accepted, version.Seen) // A file that does not parse has a problem.
 	switch problem := v.Problem(file); {
 	case version.Seen == nil:
@@ -76,26 +75,26 @@ func (v *View) describe(file string, version state.Version) string {
 }
 
 // Accept puts a held file in force as the work tree has it.
-func (v *View) Accept(file string) error {
-	version := v.ledger.Files[file]
-	if err := v.Problem(file); err != nil {
+func (tx *Tx) Accept(file string) error {
+	version := tx.ledger.Files[file]
+	if err := tx.Problem(file); err != nil {
 		return err
 	}
-	v.settle(file, state.Version{Accepted: version.Seen, Seen: version.Seen})
-	delete(v.ledger.Shelved, file)
+	tx.settle(file, Version{Accepted: version.Seen, Seen: version.Seen})
+	delete(tx.ledger.Shelved, file)
 	return nil
 }
 
 // Reject writes the version in force over a held file, and returns the ref that
 // keeps what it replaced, or "" when the file had been deleted.
-func (v *View) Reject(file string) (ref string, err error) {
-	if ref, err = v.saveAside(file); err != nil {
+func (tx *Tx) Reject(file string) (ref string, err error) {
+	if ref, err = tx.saveAside(file); err != nil {
 		return "", err
 	}
-	accepted := v.Accepted(file)
-	v.setVersion(file, state.Version{Accepted: accepted})
-	delete(v.ledger.Shelved, file)
+	accepted := tx.Accepted(file)
+	tx.setVersion(file, Version{Accepted: accepted})
+	delete(tx.ledger.Shelved, file)
 	// The version in force may be one that git took out of the work tree before it was committed.
-	v.noteEdit(file, accepted, accepted)
-	return ref, v.write(file, accepted)
+	tx.noteEdit(file, accepted, accepted)
+	return ref, tx.write(file, accepted)
 }

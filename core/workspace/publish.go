@@ -12,8 +12,7 @@ import (
 	"goal/core/config"
 	"goal/core/event"
 	"goal/core/git"
-	"goal/core/progress"
-	"goal/core/state"
+	"goal/core/rules"
 	"goal/core/text"
 )
 
@@ -30,32 +29,43 @@ func (v *View) Waits(name string) bool {
 }
 
 // Retry has the steps that a hook refused tried again.
-func (v *View) Retry() {
-	for name, pending := range v.ledger.Pending {
+func (tx *Tx) Retry() {
+	for name, pending := range tx.ledger.Pending {
 		if pending.Refused {
 			pending.Refused = false
-			v.setPending(name, pending)
+			tx.setPending(name, pending)
 		}
 	}
 }
 
-// WriteProgress writes a record's progress file and saves the record. Only the
+// WriteProgress writes a name's progress file, and returns its content. Only the
 // owner of the work tree may call it.
-func (v *View) WriteProgress(name string, record state.Record) ([]byte, error) {
+func (tx *Tx) WriteProgress(name string) ([]byte, error) {
+	record, err := tx.Record(name)
+	if err != nil {
+		return nil, err
+	}
+	return tx.writeProgress(name, record)
+}
+
+func (tx *Tx) writeProgress(name string, record rules.Record) ([]byte, error) {
+	tx.keep(name, record)
 	content, err := record.Progress.Encode()
-	if err != nil || same(content, v.w.read(ProgressPath(name), onDisk{}).content) {
-		return content, errors.Join(err, v.Save(name, record))
+	if err != nil || same(content, tx.w.read(ProgressPath(name), onDisk{}).content) {
+		return content, err
 	}
 	record.Progress.Revision++
-	if content, err = record.Progress.Encode(); err != nil {
+	content, err = record.Progress.Encode()
+	if err != nil {
 		return nil, err
 	}
 	// After a crash in between, the record's higher revision still wins.
-	record.Basis = Digest(string(content))
-	if err := v.Save(name, record); err != nil {
+	record.Basis = rules.Digest(string(content))
+	tx.keep(name, record)
+	if err := tx.saveRecords(); err != nil {
 		return nil, err
 	}
-	return content, v.w.write(ProgressPath(name), content)
+	return content, tx.w.write(ProgressPath(name), content)
 }
 
 // Own returns the files of goal's own that a turn's checkpoint is to hold: the
@@ -65,11 +75,12 @@ func (v *View) Own(name string, changes *checkpoint.Changes, written []byte) (ch
 	contents := checkpoint.Contents{}
 	for _, file := range changes.Own {
 		users := file == checkpoint.ConfigFile || slices.Contains([]string{GoalDir, LoopDir, PlanDir}, path.Dir(file))
-		if users && (changes.Committed(file) || written != nil && slices.Contains(Paths(name), file)) {
+		withProgress := written != nil && slices.Contains(Paths(name), file)
+		if users && (changes.Committed(file) || withProgress) {
 			contents[file] = v.Accepted(file)
 		}
 	}
-	for _, file := range v.Smuggled() {
+	for _, file := range v.CommittedHolds() {
 		contents[file] = v.Accepted(file)
 	}
 	if written == nil {
@@ -88,37 +99,57 @@ func (v *View) Forged(name string, changes *checkpoint.Changes) (files []string)
 		if path.Dir(file) != ProgressDir || file == ProgressPath(name) || config.IsDropping(path.Base(file)) {
 			continue
 		}
-		record, err := v.w.Store.Record(nameOf(file))
-		if err != nil || record.Basis != Digest(string(v.w.read(file, onDisk{}).content)) {
+		record, err := v.stored(NameOf(file))
+		if err != nil || record.Basis != rules.Digest(string(v.w.read(file, onDisk{}).content)) {
 			files = append(files, file)
 		}
 	}
 	return files
 }
 
-// Publish commits the steps that wait, one commit each. Only the owner of the
-// work tree may call it. A step that a hook refuses joins a later commit.
-func (w *Workspace) Publish(ctx context.Context, v *View, emit event.Sink) error {
-	for _, name := range v.Unpublished() {
-		var refusal *git.Refusal
-		if err := w.PublishStep(ctx, name, emit); errors.As(err, &refusal) {
-			emit.For(name).Warn("a git hook refused to commit the files of %s, so they join its next checkpoint:\n%s", name, text.Clip(refusal.Output, 2<<10))
-		} else if err != nil {
-			return fmt.Errorf("commit the files of %s: %w", name, err)
+// Publish commits the steps that wait, one commit each, and returns what is then in
+// force and whether any waited. Only the owner of the work tree may call it. A step
+// that a hook refuses joins a later commit.
+func (w *Workspace) Publish(ctx context.Context, emit event.Sink) (v *View, published bool, err error) {
+	ctx = context.WithoutCancel(ctx) // No signal may cut a commit short.
+	for ; ; published = true {
+		v, err = w.Refresh()
+		if err != nil || len(v.Unpublished()) == 0 || w.Repo.Operation() != "" {
+			return v, published, err
+		}
+		for _, name := range v.Unpublished() {
+			err := w.PublishStep(ctx, name, emit)
+			if refusal, refused := errors.AsType[*git.Refusal](err); refused {
+				emit.For(name).Warn("a git hook refused to commit the files of %s, so they join its next checkpoint:\n%s",
+					name, text.Clip(refusal.Output, 2<<10))
+			} else if err != nil {
+				return nil, true, fmt.Errorf("commit the files of %s: %w", name, err)
+			}
 		}
 	}
-	return nil
+}
+
+// PublishProgress is [Workspace.Publish], and commits too what a name has spent
+// since its last checkpoint, such as on a judge or a quiet tick.
+func (w *Workspace) PublishProgress(ctx context.Context, name string, emit event.Sink) error {
+	if name != "" {
+		if err := w.Update(func(tx *Tx) error { return tx.noteProgress(name) }); err != nil {
+			return err
+		}
+	}
+	_, _, err := w.Publish(ctx, emit)
+	return err
 }
 
 // PublishStep commits the step that waits for one name.
 func (w *Workspace) PublishStep(ctx context.Context, name string, emit event.Sink) error {
 	var (
 		request checkpoint.Request
-		pending state.Pending
+		pending Pending
 	)
-	err := w.Update(func(v *View) (err error) {
-		pending = v.ledger.Pending[name]
-		request, err = v.request(name, pending)
+	err := w.Update(func(tx *Tx) (err error) {
+		pending = tx.ledger.Pending[name]
+		request, err = tx.request(name, pending)
 		return err
 	})
 	if err != nil {
@@ -128,61 +159,68 @@ func (w *Workspace) PublishStep(ctx context.Context, name string, emit event.Sin
 	if len(request.Own) > 0 {
 		commit, err = checkpoint.Commit(ctx, w.Repo, request)
 	}
-	var refusal *git.Refusal
-	if err != nil && !errors.As(err, &refusal) {
+	_, refused := errors.AsType[*git.Refusal](err)
+	if err != nil && !refused {
 		return err
 	}
 	if commit != "" {
 		emit(event.Event{Kind: event.Checkpoint, Name: name, Commit: commit, Text: request.Message.Subject})
 	}
-	return errors.Join(err, w.Update(func(v *View) error {
-		now := v.ledger.Pending[name]
-		switch {
-		case now.Subject != pending.Subject || now.Body != pending.Body:
-			// A command noted another step while the hooks ran.
-		case refusal != nil:
-			now.Refused = true
-			v.setPending(name, now)
-		default:
-			if v.dropPending(name); now.Changes != pending.Changes && now.Outcome == nil {
-				v.Note(name, checkpoint.StepEdit, "edit "+name, "") // An edit joined the step too late for its commit.
-			}
-		}
+	return errors.Join(err, w.Update(func(tx *Tx) error {
+		tx.settlePending(name, pending, refused)
 		return nil
 	}))
 }
 
-// Published drops a step whose files went into a turn's checkpoint.
-func (v *View) Published(name string) {
-	if pending, waits := v.ledger.Pending[name]; waits && pending.Outcome == nil && pending.Refused {
-		v.dropPending(name)
+func (tx *Tx) settlePending(name string, tried Pending, refused bool) {
+	now := tx.ledger.Pending[name]
+	switch {
+	case now.Subject != tried.Subject || now.Body != tried.Body:
+		// A command noted another step while the hooks ran.
+	case refused:
+		now.Refused = true
+		tx.setPending(name, now)
+	default:
+		tx.dropPending(name)
+		if now.Changes != tried.Changes && now.Outcome == nil {
+			tx.noteChange(name, "edit "+name, "") // An edit joined the step too late for its commit.
+		}
 	}
 }
 
-func (v *View) request(name string, pending state.Pending) (checkpoint.Request, error) {
-	record, err := v.Record(name)
+// Published drops a step whose files went into a turn's checkpoint.
+func (tx *Tx) Published(name string) {
+	if pending, waits := tx.ledger.Pending[name]; waits && pending.Outcome == nil && pending.Refused {
+		tx.dropPending(name)
+	}
+}
+
+func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) {
+	record, err := tx.Record(name)
+	state := rules.State{Name: name, Record: record}
 	if err == nil && record.Progress.ID == "" {
-		record, err = v.Begin(name)
+		err = tx.begin(&state)
 	}
 	if err != nil {
 		return checkpoint.Request{}, err
 	}
 	if pending.Outcome != nil {
-		record.Progress = record.Progress.Ended(*pending.Outcome)
+		state.Progress = state.Progress.Ended(*pending.Outcome)
 	}
-	written, err := v.WriteProgress(name, record)
+	written, err := tx.writeProgress(name, state.Record)
 	if err != nil {
 		return checkpoint.Request{}, err
 	}
 	// Asking git leaves out what is ignored, or committed already.
-	status, err := v.w.Repo.Status(Paths(name)...)
+	status, err := tx.w.Repo.Status(Paths(name)...)
 	if err != nil {
 		return checkpoint.Request{}, err
 	}
 	request := checkpoint.Request{Message: pending.Message, Own: checkpoint.Contents{}, SkipHooks: pending.SkipHooks}
-	request.Message.ID = record.Progress.ID
+	request.Message.ID = state.Progress.ID
 	for _, entry := range status.Entries {
-		if request.Own[entry.Path] = v.Accepted(entry.Path); entry.Path == ProgressPath(name) {
+		request.Own[entry.Path] = tx.Accepted(entry.Path)
+		if entry.Path == ProgressPath(name) {
 			request.Own[entry.Path] = written
 		}
 	}
@@ -193,42 +231,48 @@ func (v *View) request(name string, pending state.Pending) (checkpoint.Request, 
 // all, sits on top of before and has gone nowhere.
 func (w *Workspace) Reopen(g *Goal, file []byte, before git.Head) error {
 	head, err := w.Repo.Head()
-	if err == nil && head != before {
-		if err = w.Repo.MoveHead(head.Commit, before.Commit, "goal: reopen "+g.Name); err == nil {
-			err = w.Repo.Unstage(Paths(g.Name))
-		}
-	}
 	if err != nil {
 		return err
 	}
-	return w.Update(func(v *View) error {
-		v.dropPending(g.Name)
-		v.setVersion(GoalPath(g.Name), state.Version{Accepted: file})
-		if _, err := v.WriteProgress(g.Name, g.Record); err != nil {
+	if head != before {
+		if err := w.Repo.MoveHead(head.Commit, before.Commit, "goal: reopen "+g.Name); err != nil {
+			return err
+		}
+		if err := w.Repo.Unstage(Paths(g.Name)); err != nil {
+			return err
+		}
+	}
+	return w.Update(func(tx *Tx) error {
+		tx.dropPending(g.Name)
+		tx.setVersion(GoalPath(g.Name), Version{Accepted: file})
+		if _, err := tx.writeProgress(g.Name, g.Record); err != nil {
 			return err
 		}
 		// Committing that keeps the work tree clean for a merge.
-		v.Note(g.Name, checkpoint.StepEdit, "record the progress of "+g.Name, "")
+		tx.noteChange(g.Name, "record the progress of "+g.Name, "")
 		return w.write(GoalPath(g.Name), file)
 	})
 }
 
-// NoteProgress has a name's progress committed if it has spent anything, or
+// noteProgress has a name's progress committed if it has spent anything, or
 // learnt anything, that a fresh clone would otherwise lack.
-func (v *View) NoteProgress(name string) error {
-	record, err := v.Record(name)
-	if err != nil || record.Progress.ID == "" || record.Progress.Outcome != nil {
+func (tx *Tx) noteProgress(name string) error {
+	record, err := tx.Record(name)
+	if err != nil || !record.Underway() {
 		return err
 	}
 	// The work tree may be on another branch now. Any other block was committed when it arose.
-	if record.Progress.Blocked != "" || v.OnDisk(GoalPath(name)) == nil && v.OnDisk(LoopPath(name)) == nil {
+	elsewhere := tx.OnDisk(GoalPath(name)) == nil && tx.OnDisk(LoopPath(name)) == nil
+	if elsewhere || record.Progress.Blocked != "" {
 		return nil
 	}
-	stored, _ := progress.Decode(v.w.read(ProgressPath(name), onDisk{}).content) // A missing file is all behind.
+	stored, _ := rules.DecodeProgress(tx.w.read(ProgressPath(name), onDisk{}).content) // A missing file is all behind.
 	p := record.Progress
-	loopMoved := p.Loop != nil && (stored.Loop == nil || p.Loop.Runs != stored.Loop.Runs)
-	if loopMoved || p.Turns != stored.Turns || p.Tokens != stored.Tokens || p.Review != stored.Review || p.Claim != stored.Claim {
-		v.Note(name, checkpoint.StepEdit, "record the progress of "+name, "")
+	ticked := p.Loop != nil && (stored.Loop == nil || p.Loop.Runs != stored.Loop.Runs)
+	spent := p.Turns != stored.Turns || p.Tokens != stored.Tokens
+	judged := p.Review != stored.Review || p.Claim != stored.Claim
+	if ticked || spent || judged {
+		tx.noteChange(name, "record the progress of "+name, "")
 	}
 	return nil
 }

@@ -6,8 +6,7 @@ import (
 
 	"goal/core/checkpoint"
 	"goal/core/config"
-	"goal/core/lifecycle"
-	"goal/core/state"
+	"goal/core/rules"
 )
 
 // reconcile takes in what changed in a file since it was last seen. Between
@@ -23,7 +22,7 @@ func (v *View) reconcile(file string) {
 	if unchanged && (!version.Differs || version.Held || v.InTurn) {
 		return
 	}
-	doubted := v.InTurn || version.Doubtful || slices.Contains(v.ledger.Shelved[file], Digest(string(content)))
+	doubted := v.InTurn || version.Doubtful || slices.Contains(v.ledger.Shelved[file], rules.Digest(string(content)))
 	next := version
 	next.Seen, next.Doubtful = content, false
 	if !version.Held {
@@ -39,14 +38,15 @@ func (v *View) reconcile(file string) {
 	case next.Accepted != nil && content != nil && path.Dir(file) != PlanDir:
 		next.Accepted, next.Base = v.admit(file, next, doubted), content
 	}
-	if v.settle(file, next); version.Held && version.Seen != nil && !v.InTurn && !v.ledger.Files[file].Held {
+	v.settle(file, next)
+	if version.Held && version.Seen != nil && !v.InTurn && !v.ledger.Files[file].Held {
 		v.shelve(file, version)
 	}
 }
 
 // shelve remembers a held edit that has gone: as a whole, and each key that was not replaced.
-func (v *View) shelve(file string, held state.Version) {
-	marks := append(slices.Clone(v.ledger.Shelved[file]), Digest(string(held.Seen)))
+func (v *View) shelve(file string, held Version) {
+	marks := append(slices.Clone(v.ledger.Shelved[file]), rules.Digest(string(held.Seen)))
 	keys, _ := config.ChangedKeys(held.Accepted, held.Seen) // A plan, or a broken file, has none.
 	for _, key := range keys {
 		if now := v.Accepted(file); now == nil || mark(now, key) == mark(held.Accepted, key) {
@@ -58,7 +58,7 @@ func (v *View) shelve(file string, held state.Version) {
 }
 
 func mark(content []byte, key config.Key) string {
-	return Digest(string(key), config.Show(content, key))
+	return rules.Digest(string(key), config.Show(content, key))
 }
 
 // unshelves reports whether an edit brings back any key of a shelved one.
@@ -72,7 +72,7 @@ func (v *View) unshelves(file string, before, after []byte) bool {
 
 // settle records a file's two versions, which become one when they mean the
 // same, and has a change to the one in force committed.
-func (v *View) settle(file string, next state.Version) {
+func (v *View) settle(file string, next Version) {
 	if next.Accepted != nil && next.Seen != nil && path.Dir(file) != PlanDir {
 		if keys, err := config.ChangedKeys(next.Accepted, next.Seen); err == nil && len(keys) == 0 {
 			next.Accepted = next.Seen
@@ -81,26 +81,29 @@ func (v *View) settle(file string, next state.Version) {
 	if before := v.Accepted(file); !same(before, next.Accepted) {
 		v.noteEdit(file, before, next.Accepted)
 	}
-	if next.Differs = !same(next.Accepted, next.Seen); !next.Differs {
-		next = state.Version{Accepted: next.Accepted}
+	next.Differs = !same(next.Accepted, next.Seen)
+	if !next.Differs {
+		next = Version{Accepted: next.Accepted}
 	}
 	v.setVersion(file, next)
 }
 
 // admit returns the version in force with the keys that the latest edit changed:
 // all of them if it is the user's, and otherwise those that are harmless.
-func (v *View) admit(file string, version state.Version, doubted bool) []byte {
+func (v *View) admit(file string, version Version, doubted bool) []byte {
 	accepted, content := version.Accepted, version.Seen
 	keys, _ := config.ChangedKeys(version.Base, content) // Both versions have been parsed before.
 	// An agent's git reset must not undo what the user has done during its turn.
-	reverted := doubted && v.Waits(nameOf(file)) && v.w.isCommitted(file)
+	reverted := doubted && v.Waits(NameOf(file)) && v.w.isCommitted(file)
 	for _, key := range keys {
 		merged, err := config.CopyKey(accepted, content, key)
 		if err != nil || v.Validate(file, merged) != nil {
 			continue
 		}
 		users := !doubted && !v.unshelves(file, accepted, merged)
-		if users || v.harmless(file, key, accepted, merged) && !reverted || key == config.KeyPaused && v.pauses(file, merged) {
+		harmless := v.harmless(file, key, accepted, merged) && !reverted
+		pauses := key == config.KeyPaused && v.pauses(file, merged)
+		if users || harmless || pauses {
 			accepted = merged
 		}
 	}
@@ -130,7 +133,7 @@ func (v *View) harmless(file string, key config.Key, accepted, content []byte) b
 	old, _ := v.Defaults.ParseGoal(before)
 	goal, _ := v.Defaults.ParseGoal(after)
 	return map[config.Key]bool{
-		config.KeyTurns:     lifecycle.TurnLimit(goal.Limits) <= lifecycle.TurnLimit(old.Limits),
+		config.KeyTurns:     rules.TurnLimit(goal.Limits) <= rules.TurnLimit(old.Limits),
 		config.KeyMaxTime:   tighter(goal.MaxTime, old.MaxTime),
 		config.KeyMaxCost:   tighter(goal.MaxCost, old.MaxCost),
 		config.KeyMaxTokens: tighter(goal.MaxTokens, old.MaxTokens),

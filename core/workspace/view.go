@@ -11,11 +11,10 @@ import (
 
 	"goal/core/checkpoint"
 	"goal/core/config"
-	"goal/core/state"
+	"goal/core/rules"
 )
 
-// View is what was in force at one moment. Its methods that change anything may
-// be called only inside [Workspace.Update].
+// View is what was in force at one moment.
 type View struct {
 	Defaults config.Defaults
 	// InTurn is set while the agent could be the author of an edit.
@@ -23,12 +22,14 @@ type View struct {
 
 	w      *Workspace
 	disk   map[string]onDisk
-	ledger state.Ledger
+	ledger Ledger
+	// records is those that have changed, and are yet to be saved.
+	records map[string]rules.Record
 	// changed is set once ledger is this view's own copy.
 	changed bool
 }
 
-func (w *Workspace) view(ledger state.Ledger, scan scanner) (*View, error) {
+func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 	disk, err := scan()
 	if err != nil {
 		return nil, err
@@ -47,7 +48,8 @@ func (w *Workspace) view(ledger state.Ledger, scan scanner) (*View, error) {
 	if w.inherited != nil {
 		defaults = *w.inherited
 	}
-	if v.Defaults, err = config.ParseDefaults(w.personal, defaults); err != nil {
+	v.Defaults, err = config.ParseDefaults(w.personal, defaults)
+	if err != nil {
 		return nil, err
 	}
 	for file := range disk {
@@ -64,7 +66,7 @@ const saveGrace = 60 * time.Millisecond
 
 // midSave reports whether a file may be in the middle of being saved: one saved
 // by renaming is gone for a moment, and one saved in place is cut short.
-func midSave(disk map[string]onDisk, ledger state.Ledger) bool {
+func midSave(disk map[string]onDisk, ledger Ledger) bool {
 	for file, version := range ledger.Files {
 		if _, present := disk[file]; !present && !version.Removing && version.LastSeen() != nil {
 			return true
@@ -85,7 +87,7 @@ func (v *View) accepted(file string) config.File {
 // own makes the ledger safe to change: earlier views may still be reading it.
 func (v *View) own() {
 	if !v.changed {
-		v.ledger = state.Ledger{Files: copyOf(v.ledger.Files), Pending: copyOf(v.ledger.Pending), Shelved: copyOf(v.ledger.Shelved)}
+		v.ledger = Ledger{Files: copyOf(v.ledger.Files), Pending: copyOf(v.ledger.Pending), Shelved: copyOf(v.ledger.Shelved)}
 		v.changed = true
 	}
 }
@@ -108,7 +110,7 @@ func (v *View) write(file string, content []byte) error {
 	return nil
 }
 
-func (v *View) setVersion(file string, version state.Version) {
+func (v *View) setVersion(file string, version Version) {
 	v.own()
 	if version.Accepted == nil && !version.Differs && !version.Removing {
 		delete(v.ledger.Files, file)
@@ -118,13 +120,13 @@ func (v *View) setVersion(file string, version state.Version) {
 }
 
 func (v *View) save() error {
-	if !v.changed {
-		return nil
-	}
-	if err := v.w.Store.SaveLedger(v.ledger); err != nil {
+	if err := v.saveRecords(); err != nil || !v.changed {
 		return err
 	}
-	v.w.cached, v.w.cachedAs, v.changed = v.ledger, v.w.Store.LedgerInfo(), false
+	if err := v.w.Store.saveLedger(v.ledger); err != nil {
+		return err
+	}
+	v.w.cached, v.w.cachedAs, v.changed = v.ledger, v.w.Store.ledgerInfo(), false
 	return v.finishRemovals()
 }
 
@@ -136,7 +138,7 @@ func (v *View) finishRemovals() error {
 			if err := v.w.write(file, nil); err != nil {
 				return err
 			}
-			v.setVersion(file, state.Version{})
+			v.setVersion(file, Version{})
 		}
 	}
 	return v.save()
@@ -155,7 +157,7 @@ func (v *View) Validate(file string, content []byte) (err error) {
 	case GoalDir:
 		_, err = v.Defaults.ParseGoal(parsed)
 	case LoopDir:
-		if _, err = v.Defaults.ParseLoop(parsed); v.disk[GoalPath(nameOf(file))].content != nil {
+		if _, err = v.Defaults.ParseLoop(parsed); v.disk[GoalPath(NameOf(file))].content != nil {
 			return &config.Error{File: file, Message: "a goal has this name already: rename one of them"}
 		}
 	case PlanDir:
@@ -163,7 +165,7 @@ func (v *View) Validate(file string, content []byte) (err error) {
 		_, err = config.ParseDefaults(v.w.personal, parsed)
 		return err
 	}
-	if badName := config.ValidName(nameOf(file)); badName != nil {
+	if badName := config.ValidName(NameOf(file)); badName != nil {
 		return &config.Error{File: file, Message: badName.Error()}
 	}
 	return err
@@ -205,7 +207,7 @@ func (v *View) names(dir string) []string {
 	var names []string
 	for file, version := range v.ledger.Files {
 		if version.Accepted != nil && strings.HasPrefix(file, dir) {
-			names = append(names, nameOf(file))
+			names = append(names, NameOf(file))
 		}
 	}
 	slices.Sort(names)
@@ -231,7 +233,7 @@ func (v *View) Accepted(file string) []byte { return v.accepted(file).Data }
 func (v *View) PresentGoals() (names []string) {
 	for file, version := range v.ledger.Files {
 		if path.Dir(file) == GoalDir && !version.Removing {
-			names = append(names, nameOf(file))
+			names = append(names, NameOf(file))
 		}
 	}
 	slices.Sort(names)
@@ -240,3 +242,10 @@ func (v *View) PresentGoals() (names []string) {
 
 // Unreadable says why a file was refused without being read, if it was.
 func (v *View) Unreadable(file string) error { return v.disk[file].problem }
+
+// HasFile reports whether a name has a file, in force or not. An accepted plan outlasts its goal, and does not count.
+func (v *View) HasFile(name string) bool {
+	there := func(file string) bool { return v.Has(file) || v.OnDisk(file) != nil }
+	strayPlan := v.OnDisk(PlanPath(name)) != nil && !v.Has(PlanPath(name))
+	return there(GoalPath(name)) || there(LoopPath(name)) || strayPlan
+}

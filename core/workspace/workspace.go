@@ -1,6 +1,6 @@
-// Package workspace answers what is in force in a checkout: the user's files as
-// far as they are accepted, joined with their progress. It is the only code that
-// reads or writes .goal/.
+// Package workspace holds what is in force in a checkout: the user's files as far as
+// they are accepted, joined with the stored state. A [View] reads that, and a [Tx]
+// changes it. No other code touches .goal/, or goal/ in the git directory.
 package workspace
 
 import (
@@ -15,8 +15,7 @@ import (
 	"goal/core/config"
 	"goal/core/event"
 	"goal/core/git"
-	"goal/core/lifecycle"
-	"goal/core/state"
+	"goal/core/rules"
 )
 
 // InsideVariable is set, to the repository's git directory, for all that a run starts.
@@ -25,10 +24,12 @@ const InsideVariable = "GOAL_INSIDE"
 // Workspace is one checkout, as one session sees it.
 type Workspace struct {
 	Repo    *git.Repo
-	Store   *state.Store
+	Store   *Store
 	Session string
 	Clock   Clock
 
+	// opened is when this process first looked at the checkout.
+	opened time.Time
 	// personal is read once, so that no turn can change it under a runner.
 	personal config.File
 	// inherited is the main work tree's .goal.toml, in a goal's own work tree.
@@ -36,7 +37,7 @@ type Workspace struct {
 	files     fileCache
 
 	// cached and cachedAs spare reading a ledger that nobody has changed.
-	cached   state.Ledger
+	cached   Ledger
 	cachedAs os.FileInfo
 	// scannedAs is the ledger that the files were last compared with.
 	scannedAs os.FileInfo
@@ -53,21 +54,38 @@ type Workspace struct {
 func Open(dir, session string, clock Clock) (*Workspace, error) {
 	repo, err := git.Open(dir)
 	if errors.Is(err, git.ErrNoRepository) {
-		return nil, lifecycle.Stopf(lifecycle.Invalid, "%v", err)
+		return nil, rules.Stopf(rules.Invalid, "%v", err)
 	} else if err != nil {
 		return nil, err
 	}
 	if os.Getenv(InsideVariable) == repo.CommonDir {
-		return nil, lifecycle.Stopf(lifecycle.Invalid, "goal does not run from inside one of its own turns: use another terminal")
+		return nil, rules.Stopf(rules.Invalid, "goal does not run from inside one of its own turns: use another terminal")
 	}
-	w := &Workspace{Repo: repo, Store: state.New(repo.Dir), Session: session, Clock: clock, ignored: map[string]bool{}}
-	// With no home directory there are no personal defaults.
-	if w.personal.Path, err = config.PersonalPath(); err == nil {
-		if w.personal.Data, err = readBounded(w.personal.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("read your defaults: %w", err)
-		}
+	personal, err := Personal()
+	if err != nil {
+		return nil, err
 	}
-	return w, nil
+	return newWorkspace(repo, session, clock, personal), nil
+}
+
+func newWorkspace(repo *git.Repo, session string, clock Clock, personal config.File) *Workspace {
+	return &Workspace{
+		Repo: repo, Store: newStore(repo.Dir), Session: session, Clock: clock,
+		opened: time.Now(), personal: personal, ignored: map[string]bool{},
+	}
+}
+
+// Personal reads the user's personal defaults. With no home directory there are none.
+func Personal() (config.File, error) {
+	path, err := config.PersonalPath()
+	if err != nil {
+		return config.File{}, nil
+	}
+	content, err := readBounded(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config.File{}, fmt.Errorf("read your defaults: %w", err)
+	}
+	return config.File{Path: path, Data: content}, nil
 }
 
 // Linked opens a goal's own work tree, under the defaults in force in this one.
@@ -77,14 +95,15 @@ func (v *View) Linked(dir string) (*Workspace, error) {
 		return nil, fmt.Errorf("%s cannot be opened (%w); if the repository was moved, run `git worktree repair %[1]s`", dir, err)
 	}
 	if repo.Dir == v.w.Repo.Dir {
-		return nil, lifecycle.Stopf(lifecycle.Invalid, "%s is not a work tree of its own: unset GIT_DIR if it is set, or else remove that directory", dir)
+		return nil, rules.Stopf(rules.Invalid, "%s is not a work tree of its own: unset GIT_DIR if it is set, or else remove that directory", dir)
 	}
-	w, defaults := v.w, v.accepted(checkpoint.ConfigFile)
-	return &Workspace{
-		Repo: repo, Store: state.New(repo.Dir), Session: w.Session, Clock: w.Clock,
-		personal: w.personal, inherited: &defaults, ignored: map[string]bool{},
-	}, nil
+	linked := newWorkspace(repo, v.w.Session, v.w.Clock, v.w.personal)
+	linked.inherited = new(v.accepted(checkpoint.ConfigFile))
+	return linked, nil
 }
+
+// Linked reports whether this is a goal's own work tree, opened from the main one.
+func (w *Workspace) Linked() bool { return w.inherited != nil }
 
 // Widen makes .goal part of a sparse checkout, where git would otherwise hide it.
 func (w *Workspace) Widen(emit event.Sink) error {
@@ -97,49 +116,11 @@ func (w *Workspace) Widen(emit event.Sink) error {
 
 // Look returns what is in force without changing anything.
 func (w *Workspace) Look() (*View, error) {
-	ledger, err := w.Store.Ledger()
+	ledger, err := w.Store.ledger()
 	if err != nil {
 		return nil, err
 	}
 	return w.view(ledger, w.scan)
-}
-
-// Refresh takes in any edits by hand, and returns what is then in force.
-func (w *Workspace) Refresh() (view *View, err error) {
-	err = w.Update(func(v *View) error {
-		view = v
-		return nil
-	})
-	return view, err
-}
-
-// Update takes in any edits by hand and then runs change, with the store locked.
-func (w *Workspace) Update(change func(*View) error) error { return w.UpdateOne("", change) }
-
-// UpdateOne is [Workspace.Update] at a cost that other goals do not add to: it may
-// leave edits of their files to the next one. An empty name stands for all.
-func (w *Workspace) UpdateOne(name string, change func(*View) error) error {
-	return w.Store.Locked(func() error {
-		info := w.Store.LedgerInfo()
-		if !sameFile(info, w.cachedAs) {
-			ledger, err := w.Store.Ledger()
-			if err != nil {
-				return err
-			}
-			w.cached, w.cachedAs = ledger, info
-		}
-		scan := w.scan
-		// Files that are older than the ledger would look like edits that undo it.
-		if name != "" && sameFile(info, w.scannedAs) {
-			scan = func() (map[string]onDisk, error) { return w.rescan(name) }
-		}
-		v, err := w.view(w.cached, scan)
-		if err != nil {
-			return err
-		}
-		w.scannedAs = info
-		return errors.Join(change(v), v.save())
-	})
 }
 
 func sameFile(a, b os.FileInfo) bool {

@@ -10,7 +10,7 @@ import (
 
 	"goal/core/config"
 	"goal/core/git"
-	"goal/core/state"
+	"goal/core/rules"
 	"goal/core/workspace"
 )
 
@@ -62,9 +62,9 @@ func (c *checkout) save(file, content string) {
 }
 
 func (c *checkout) inTurn(during func()) {
-	c.must(c.Update(func(v *workspace.View) error { return v.BeginFlight(state.Flight{Name: name}) }))
+	c.must(c.Update(func(v *workspace.Tx) error { return v.BeginFlight(workspace.Flight{Name: name}) }))
 	during()
-	c.must(c.Update((*workspace.View).EndFlight))
+	c.must(c.Update((*workspace.Tx).EndFlight))
 }
 
 func (c *checkout) look() (*workspace.View, *workspace.Goal) {
@@ -138,7 +138,7 @@ func TestNoSequenceOfEditsAcceptsATurnsCheck(t *testing.T) {
 			c.save(file, content())
 		case 3:
 			turns++
-			c.must(c.Update(func(v *workspace.View) error {
+			c.must(c.Update(func(v *workspace.Tx) error {
 				return v.Edit(file, workspace.SetKey(config.KeyTurns, config.Int(int64(turns))))
 			}))
 			c.save(file, content())
@@ -148,8 +148,8 @@ func TestNoSequenceOfEditsAcceptsATurnsCheck(t *testing.T) {
 			turns++
 			c.save(file, content())
 		}
-		if _, g := c.look(); g.Checks[0] != "user's" || g.Turns != turns {
-			t.Fatalf("step %d: check %q and %d turns, want %d", step, g.Checks, g.Turns, turns)
+		if _, g := c.look(); g.Goal.Checks[0] != "user's" || g.Goal.Turns != turns {
+			t.Fatalf("step %d: check %q and %d turns, want %d", step, g.Goal.Checks, g.Goal.Turns, turns)
 		}
 	}
 }
@@ -166,15 +166,15 @@ func TestCountersNeverGoBack(t *testing.T) {
 		if step > 0 && roll < 4 {
 			c.save(workspace.ProgressPath(name), history[random.IntN(len(history))])
 		} else {
-			c.must(c.Update(func(v *workspace.View) error {
-				record, err := v.Record(name)
-				if step == 0 || roll == 9 {
-					record, err = v.Begin(name)
-				}
+			c.must(c.Update(func(v *workspace.Tx) error {
+				g, err := v.Goal(name)
 				c.must(err)
-				record.Progress.Turns++
-				taken[record.Progress.ID]++
-				written, err := v.WriteProgress(name, record)
+				if step == 0 || roll == 9 {
+					c.must(v.Adopt(g))
+				}
+				c.must(v.Do(&g.State, nil, rules.TurnStarted{}))
+				taken[g.Progress.ID]++
+				written, err := v.WriteProgress(name)
 				history = append(history, string(written))
 				return err
 			}))
@@ -190,7 +190,7 @@ func TestUpdateOneSeesItsOwnFilesAndUndoesNoOthers(t *testing.T) {
 	c.save(own, "objective = 'o'")
 	c.save(other, "objective = 'first'")
 	inForce := func(file string) (content string) {
-		c.must(c.UpdateOne(name, func(v *workspace.View) error {
+		c.must(c.UpdateOne(name, func(v *workspace.Tx) error {
 			content = string(v.Accepted(file))
 			return nil
 		}))

@@ -1,0 +1,151 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"goal/core/integrate"
+	"goal/core/rules"
+	"goal/core/workspace"
+)
+
+// Pause stops a goal or a loop, and returns its name once its turn is checkpointed.
+func (a App) Pause(ctx context.Context, name string, afterTurn bool) (string, error) {
+	name, v, err := a.pick(name, true)
+	if err != nil {
+		return "", err
+	}
+	there, pause := a, rules.Pause{AfterTurn: afterTurn}
+	if v.Has(workspace.LoopPath(name)) {
+		err = a.changeLoop(ctx, name, func(tx *workspace.Tx, l *workspace.Loop) error { return tx.Do(&l.State, a.emit, pause) })
+	} else {
+		there, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+			return tx.Do(&g.State, a.emit, pause)
+		})
+	}
+	if err != nil || afterTurn {
+		return name, err
+	}
+	return name, there.awaitLanding(ctx, name)
+}
+
+// Resume lets a goal or a loop go on. A goal at its turn limit gets more turns:
+// as many as asked for, or else its last allowance again.
+func (a App) Resume(ctx context.Context, name string, turns int) (string, error) {
+	name, v, err := a.pick(name, true)
+	if err != nil {
+		return "", err
+	}
+	if v.Has(workspace.LoopPath(name)) {
+		return name, a.resumeLoop(ctx, name)
+	}
+	_, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+		if err := tx.Problem(workspace.GoalPath(name)); err != nil {
+			return err
+		}
+		resume := rules.Resume{Turns: turns, InTurn: tx.Flies(name)}
+		return errors.Join(tx.Do(&g.State, a.emit, resume), tx.AcceptBranch(name))
+	})
+	return name, err
+}
+
+// Clear stops and removes a goal, also one whose file is broken.
+func (a App) Clear(ctx context.Context, name string) (string, error) {
+	v, err := a.ws.Look()
+	if err != nil {
+		return "", err
+	}
+	present := v.PresentGoals()
+	if name == "" && len(present) == 1 {
+		name = present[0]
+	} else if !slices.Contains(present, name) {
+		name, err = pick(v, name, false)
+	}
+	if err != nil {
+		return "", err
+	}
+	site := integrate.SiteOf(name)
+	linked, err := site.Open(a.ws, v)
+	if err != nil {
+		return "", err
+	}
+	if linked != nil {
+		if err := a.in(linked).remove(ctx, name); err != nil {
+			return "", err
+		}
+		a.emit.Notice("Its work stays in %s, on branch %s.", site.Dir, site.Branch)
+	}
+	return name, a.remove(ctx, name)
+}
+
+func (a App) remove(ctx context.Context, name string) error {
+	var thread string
+	err := a.ws.Update(func(tx *workspace.Tx) error {
+		if err := tx.MayChange(name); err != nil || !slices.Contains(tx.PresentGoals(), name) {
+			return err
+		}
+		record, _ := tx.Record(name) // A goal whose file or progress is damaged can be cleared too.
+		state := rules.State{Name: name, Record: record}
+		thread = state.Thread()
+		return tx.Do(&state, a.emit, rules.Clear{})
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(a.ws.Store.Wake(), a.awaitLanding(ctx, name), a.ws.Store.DropThread(thread))
+}
+
+// Said is what became of a message.
+type Said struct {
+	// Goal or Thread is who it was for.
+	Goal, Thread string
+	// Awaited is set when work should follow: it unblocked the goal, or the thread's agent is to answer.
+	Awaited bool
+	// Unattended is set when no runner is live to pass it on.
+	Unattended bool
+}
+
+// Say passes a message to a goal's agent, or to the thread of a loop.
+func (a App) Say(ctx context.Context, name, message string) (Said, error) {
+	name, v, err := a.pick(name, true)
+	if err != nil {
+		return Said{}, err
+	}
+	if l, _ := v.Loop(name); l != nil { // A broken one is reported below.
+		return a.SayInThread(ctx, l.Thread(), message)
+	}
+	said := Said{Goal: name}
+	there, err := a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+		said.Awaited = g.Progress.AwaitsAnswer()
+		if err := tx.Do(&g.State, a.emit, rules.Say{Text: redact(tx.View, message)}); err != nil {
+			return err
+		}
+		return errors.Join(tx.AcceptBranch(name), tx.Post(g.Thread(), strings.TrimSpace(message)))
+	})
+	if err != nil {
+		return Said{}, err
+	}
+	said.Unattended = a.ws.Store.Runner() == nil
+	return said, there.ws.Store.Wake()
+}
+
+// Approve lets a goal's plan be carried out, as its file has it now.
+func (a App) Approve(ctx context.Context, name string) (string, error) {
+	name, v, err := a.pick(name, false)
+	if err != nil {
+		return "", err
+	}
+	_, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+		plan := workspace.PlanPath(name)
+		held := slices.ContainsFunc(tx.Holds(), func(h workspace.Hold) bool { return h.File == plan })
+		if held && g.Progress.Plan == rules.PlanProposed {
+			if err := tx.Accept(plan); err != nil {
+				return err
+			}
+		}
+		return tx.Do(&g.State, a.emit, rules.Approve{})
+	})
+	return name, err
+}

@@ -1,0 +1,198 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"goal/core/checkpoint"
+	"goal/core/config"
+	"goal/core/integrate"
+	"goal/core/rules"
+	"goal/core/text"
+	"goal/core/workspace"
+	"goal/plugins"
+)
+
+// NewGoal is what goal set was given.
+type NewGoal struct {
+	// Name is made from the objective when it is empty.
+	Name string
+	// Source is the TOML file that Changes begin from, if there is one.
+	Source string
+	// Changes write the goal's file, or with Update change it.
+	Changes []workspace.Change
+	// Grant is access that must not be in a file.
+	Grant           rules.Grant
+	Update, Replace bool
+}
+
+// SetGoal is a goal that has just been set or updated.
+type SetGoal struct {
+	Name, File string
+	Checks     []string
+	// InPlace is set for a new goal that works in the user's own work tree.
+	InPlace bool
+	// UncommittedConfig is set for a new goal whose .goal.toml other clones will lack.
+	UncommittedConfig bool
+}
+
+// Set writes and commits a goal.
+func (a App) Set(ctx context.Context, n NewGoal) (SetGoal, error) {
+	write := a.create
+	if n.Update {
+		write = a.update
+	}
+	name, err := write(ctx, n)
+	if err != nil {
+		return SetGoal{}, err
+	}
+	set := SetGoal{Name: name, File: workspace.GoalPath(name)}
+	v, err := a.ws.Look()
+	if err != nil {
+		return set, err
+	}
+	g, _ := v.Goal(name)
+	if g == nil {
+		return set, nil // A live runner has finished it already.
+	}
+	if place, err := integrate.Locate(a.ws, v, g); err == nil {
+		set.Checks = place.Goal.Goal.Checks
+	}
+	set.InPlace = !n.Update && !g.Goal.Worktree
+	set.UncommittedConfig = !n.Update && v.Has(checkpoint.ConfigFile) && a.ws.IsUncommitted(checkpoint.ConfigFile)
+	return set, nil
+}
+
+func (a App) create(ctx context.Context, n NewGoal) (string, error) {
+	if err := a.ws.Widen(a.emit); err != nil {
+		return "", err
+	}
+	mode, err := a.ws.CheckoutMode()
+	if err != nil {
+		return "", err
+	}
+	if mode == plugins.ModePlan {
+		n.Changes = append(n.Changes, unlessSet(config.KeyPlan, config.Bool(true)))
+	}
+	v, err := a.ws.Look()
+	if err != nil {
+		return "", err
+	}
+	// Nothing is replaced until the new goal is known to be good.
+	content, name, err := n.draft(v)
+	if err != nil {
+		return "", err
+	}
+	if n.Replace {
+		if err := a.makeWay(ctx, v, n.Name); err != nil {
+			return "", err
+		}
+	}
+	if err := a.ws.Update(func(tx *workspace.Tx) error { return a.write(tx, name, content, n) }); err != nil {
+		return "", err
+	}
+	return name, a.commit(ctx)
+}
+
+func unlessSet(key config.Key, value config.Value) workspace.Change {
+	return func(content []byte) ([]byte, error) {
+		if config.Show(content, key) != "" {
+			return content, nil
+		}
+		return config.Set(content, key, value)
+	}
+}
+
+func (n NewGoal) draft(v *workspace.View) (content []byte, name string, err error) {
+	if err := v.Problem(checkpoint.ConfigFile); err != nil {
+		return nil, "", err
+	}
+	if content, err = workspace.Apply(nil, n.Changes...); err != nil {
+		return nil, "", err
+	}
+	parsed, err := v.Defaults.ParseGoal(config.File{Path: n.Source, Data: content})
+	if fault := new(config.Error); errors.As(err, &fault) && n.Source == "" {
+		return nil, "", invalid("%s", fault.Message) // Flags have no lines.
+	} else if err != nil {
+		return nil, "", err
+	}
+	name = cmp.Or(n.Name, config.NameFrom(parsed.Objective))
+	if err := config.ValidName(name); err != nil {
+		return nil, "", invalid("%v", err)
+	}
+	if v.OnDisk(workspace.LoopPath(name)) != nil {
+		return nil, "", invalid("a loop is named %s already: choose another name with --name", name)
+	}
+	if _, err := v.Order().Awaits(&workspace.Goal{State: rules.State{Name: name, Goal: parsed}}); err != nil && rules.StopFor(err).Reason == rules.Invalid {
+		return nil, "", err
+	}
+	return content, name, nil
+}
+
+// makeWay clears the goal that a new one replaces: its namesake, or the only one.
+func (a App) makeWay(ctx context.Context, v *workspace.View, name string) error {
+	present := v.PresentGoals()
+	switch {
+	case len(present) == 0:
+		return nil
+	case len(present) == 1:
+		name = present[0]
+	case !slices.Contains(present, name):
+		return invalid("there are several goals, so say which to replace with --name: %s", text.List(present))
+	}
+	_, err := a.Clear(ctx, name)
+	return err
+}
+
+func (a App) write(tx *workspace.Tx, name string, content []byte, n NewGoal) error {
+	present := tx.PresentGoals()
+	switch {
+	case slices.Contains(present, name), len(present) > 0 && n.Name == "":
+		return &rules.Stop{
+			Reason: rules.Invalid, Text: fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(present)),
+			Next: "add --update to change it and keep its counters, --replace to start over, or --name NEW to add another",
+		}
+	case tx.Flies(name):
+		return invalid("the last turn of the earlier %s is still being checkpointed: try again in a moment", name)
+	}
+	if err := tx.Edit(workspace.GoalPath(name), workspace.Overwrite(content)); err != nil {
+		return err
+	}
+	g, err := tx.Goal(name)
+	if err != nil {
+		return err
+	}
+	if err := tx.Adopt(g); err != nil {
+		return err
+	}
+	return errors.Join(tx.Do(&g.State, a.emit, rules.Granted{Grant: n.Grant}), a.handOver(tx, &g.State))
+}
+
+// handOver lets a live runner work on what this session has just made.
+func (a App) handOver(tx *workspace.Tx, state *rules.State) error {
+	if live := a.ws.Store.Runner(); live == nil || live.Session == a.ws.Session {
+		return nil
+	}
+	return tx.Do(state, a.emit, rules.Taken{})
+}
+
+func (a App) update(ctx context.Context, n NewGoal) (string, error) {
+	name, v, err := a.pick(n.Name, false)
+	if err != nil {
+		return "", err
+	}
+	_, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+		file := workspace.GoalPath(name)
+		if err := tx.Problem(file); err != nil {
+			return err
+		}
+		if err := tx.Edit(file, n.Changes...); err != nil {
+			return err
+		}
+		return tx.Do(&g.State, a.emit, rules.Granted{Grant: n.Grant})
+	})
+	return name, err
+}

@@ -1,0 +1,128 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/git"
+	"goal/core/rules"
+)
+
+// Limits in bytes, which keep a page quick to open whatever the agent wrote.
+const (
+	largestPatch = 200 << 10
+	allPatches   = 4 << 20
+	largestStat  = 16 << 10
+)
+
+// Report is the story of a goal, whether it is in force or has ended.
+type Report struct {
+	Name, Objective string
+	// Status is that of a goal in force, or else Done or Cleared.
+	Status string
+	// Reason says why it stands so: what blocks it, or the evidence that it is done.
+	Reason string
+	rules.Counters
+	TurnsLimit *int
+	Checks     []string
+	Metric     *rules.Metric
+	// Stat lists the files that it changed.
+	Stat string
+	// Steps is oldest first.
+	Steps []ReportStep
+	Made  time.Time
+
+	history History
+}
+
+// The statuses of a goal that has ended.
+const (
+	Done    = "Done"
+	Cleared = "Cleared"
+)
+
+// ReportStep is a checkpoint and, after [Report.LoadPatches], what it changed or tried to.
+type ReportStep struct {
+	Step
+	Patch string
+	// Cut is set when Patch is not all of it.
+	Cut bool
+}
+
+// Report tells what the history and the record show. How a goal in force stands is for the caller to add.
+func (h History) Report() (*Report, error) {
+	r := &Report{Name: h.Steps[0].Name, Made: h.Workspace.Clock.Now(), history: h}
+	for _, step := range slices.Backward(h.Steps) {
+		r.Steps = append(r.Steps, ReportStep{Step: step})
+		// The trailers stand in for a progress file that is gone or was never committed.
+		r.Counters = step.AddTo(r.Counters)
+		if ended := map[rules.Step]string{rules.StepDone: Done, rules.StepClear: Cleared}[step.Step]; ended != "" {
+			r.Status = ended
+		}
+	}
+	if span, err := h.Whole(); err == nil { // A shallow clone may lack the start, and the rest is still worth reading.
+		span.Stat = true
+		r.Stat, _, err = h.Workspace.Repo.DiffHead(span, largestStat)
+		if err != nil {
+			return nil, err
+		}
+	} else {
+		r.Stat = "Not known: " + err.Error()
+	}
+	return r, r.addProgress()
+}
+
+func (r *Report) addProgress() error {
+	v, err := r.history.Workspace.Look()
+	if err != nil {
+		return err
+	}
+	record, _ := v.Record(r.Name) // Without one, the trailers tell.
+	if p := record.Progress; p.ID == r.Steps[0].ID {
+		r.Counters = r.AtLeast(p.Counters)
+		r.Metric = p.Metric
+		if p.Outcome != nil {
+			r.Objective, r.Reason = p.Outcome.Objective, string(p.Outcome.Evidence)
+		}
+	}
+	if r.history.UndoneSinceDone() {
+		r.Reason = Outdated
+	}
+	return nil
+}
+
+// LoadPatches reads each step's diff, the newest first while there is room.
+func (r *Report) LoadPatches() (err error) {
+	room := allPatches
+	for i := range slices.Backward(r.Steps) {
+		step := &r.Steps[i]
+		if !slices.Contains([]rules.Step{rules.StepTurn, rules.StepTick, rules.StepUndo}, step.Step.Step) {
+			continue
+		}
+		step.Cut = room <= 0
+		if step.Cut {
+			continue
+		}
+		step.Patch, step.Cut, err = r.patch(step.Step)
+		if err != nil {
+			return err
+		}
+		room -= len(step.Patch)
+	}
+	return nil
+}
+
+// patch is a step's changes, as far as this clone has them. A discarded attempt stays in the clone that made it.
+func (r *Report) patch(step Step) (diff string, cut bool, err error) {
+	repo := r.history.Workspace.Repo
+	if strings.HasPrefix(step.Discarded, "refs/goal/") {
+		if attempt := repo.Resolve(step.Discarded); attempt != "" {
+			return repo.DiffHead(git.Range{From: step.Commit, To: attempt, Except: checkpoint.Dir, Partial: true}, largestPatch)
+		}
+	} else if span, err := r.history.Span(step); err == nil {
+		return repo.DiffHead(span, largestPatch)
+	}
+	return "", true, nil
+}

@@ -1,0 +1,218 @@
+package integrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"goal/core/check"
+	"goal/core/git"
+	"goal/core/rules"
+	"goal/core/text"
+	"goal/core/turn"
+	"goal/core/workspace"
+)
+
+// head is the commit to share. It fails where HEAD holds what nobody has agreed to share.
+func (s *Share) head() (git.Head, error) {
+	head, err := s.ws.Repo.Head()
+	if err != nil {
+		return head, err
+	}
+	v, err := s.ws.Refresh()
+	if err != nil {
+		return head, err
+	}
+	derailed, err := s.remote.derailed(v, head.Commit)
+	if err != nil {
+		return head, err
+	}
+	var why, next string
+	switch held := v.CommittedHolds(); {
+	case derailed != "":
+		why, next = derailed, "put the branch right; if it is right already, `goal resume` or `git push` says so"
+	case head.Branch != s.branch:
+		why = "the work tree has left the branch on which the run began"
+		next = "`goal run --push` shares the branch that is checked out"
+	case len(held) > 0:
+		why = "a held edit of " + text.List(held) + " is committed"
+		next = "`goal accept` or `goal reject`, then `goal run --push`"
+	default:
+		return head, nil
+	}
+	return head, &rules.Stop{Reason: rules.NeedsPerson, Text: "nothing more is pushed: " + why, Next: next}
+}
+
+// pull merges what others have pushed. On a conflict it changes nothing.
+func (s *Share) pull(ctx context.Context) error {
+	if err := s.online(ctx, s.remote.fetchBranch); err != nil {
+		return err
+	}
+	// git merges nothing over a file of goal's that waits for its commit.
+	before, _, err := s.ws.Publish(ctx, s.emit)
+	if err != nil {
+		return err
+	}
+	if _, err := s.head(); err != nil {
+		return err
+	}
+	var working []*workspace.Goal
+	for name := range s.leased {
+		if g, _ := before.Goal(name); g != nil { // A broken one has no conversation going.
+			working = append(working, g)
+		}
+	}
+	if err := s.remote.merge(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	for _, g := range working {
+		if err := s.passOnSaid(g); err != nil {
+			return err
+		}
+	}
+	return s.recheck(ctx)
+}
+
+// passOnSaid gives the open conversation what was said to its goal in another clone.
+func (s *Share) passOnSaid(before *workspace.Goal) error {
+	return s.ws.Update(func(tx *workspace.Tx) (err error) {
+		g, _ := tx.Goal(before.Name) // The next pass reports a broken one.
+		if g == nil || g.Progress.ID != before.Progress.ID {
+			return nil
+		}
+		for _, said := range g.Progress.SaidSince(before.Progress) {
+			err = errors.Join(err, tx.Post(g.Thread(), said))
+		}
+		return err
+	})
+}
+
+// recheck runs the checks of the goals that are done here but not on the remote,
+// as after a crash or a run without --push, on the files as they now are.
+func (s *Share) recheck(ctx context.Context) error {
+	names, err := s.remote.unpushed(rules.StepDone)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	head, err := s.ws.Repo.Head()
+	if err != nil || head.Commit == s.rechecked {
+		return err
+	}
+	v, err := s.ws.Refresh()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := s.recheckGoal(ctx, v, name); err != nil {
+			return err
+		}
+	}
+	s.rechecked = head.Commit
+	return nil
+}
+
+func (s *Share) recheckGoal(ctx context.Context, v *workspace.View, name string) error {
+	record, err := v.Record(name)
+	if err != nil || !record.Done() || len(record.Progress.Outcome.Checks) == 0 {
+		return err
+	}
+	goal := v.Finished(name)
+	goal.Checks = record.Progress.Outcome.Checks
+	var result *check.Result
+	finished, err := s.pipeline.Guard(ctx, turn.Guard{Name: name}, func(ctx context.Context, g turn.Guarded) (err error) {
+		result, err = s.pipeline.Site.Check(ctx, g.Emit, goal)
+		return err
+	})
+	if err != nil || !finished {
+		s.refused = true
+		return cmp.Or(err, context.Cause(ctx), errors.New("the checks were cut short, so nothing was pushed"))
+	}
+	if result.Failure == nil {
+		return nil
+	}
+	return &rules.Stop{
+		Reason: rules.NeedsPerson,
+		Text:   fmt.Sprintf("nothing was pushed: %s is done in this clone, but %s", name, onMergedFiles(result.Failure)),
+		Next:   "mend that and commit it, then `goal run --push`",
+	}
+}
+
+func onMergedFiles(failure *check.Failure) string {
+	return fmt.Sprintf("on the merged files `%s` %s:\n%s", failure.Command, failure.Status, failure.Output)
+}
+
+// push sends the branch, with a name's latest progress, merging with others' pushes as need be.
+func (s *Share) push(ctx context.Context, name string) error {
+	if s.leased[name] {
+		if err := s.ws.PublishProgress(ctx, name, s.emit); err != nil {
+			return err
+		}
+		// A turn that a fault gave back must not stay on the lease.
+		if record, err := s.ws.Store.Record(name); err == nil {
+			s.remote.leases.setTally(name, tally{ID: record.Progress.ID, Turns: record.Progress.Turns})
+		}
+	}
+	behind := false
+	err := race(ctx, func(ctx context.Context) error {
+		if behind {
+			if err := s.pull(ctx); err != nil {
+				return err
+			}
+		}
+		behind = true
+		head, err := s.head()
+		if err != nil || s.remote.has(head.Commit) {
+			return err
+		}
+		return s.online(ctx, func(ctx context.Context) error { return s.remote.push(ctx, head.Commit) })
+	})
+	if errors.Is(err, git.ErrMoved) && ctx.Err() == nil {
+		return fmt.Errorf("others pushed first, %d times in a row: run goal again", races)
+	}
+	return err
+}
+
+// failure turns an error in sharing a name's work into the end of the run.
+func (s *Share) failure(ctx context.Context, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	conflict, conflicts := errors.AsType[*git.Conflict](err)
+	// A signal is the one failure that a last push can make good.
+	s.refused = s.refused || conflicts || ctx.Err() == nil
+	if !conflicts {
+		return err
+	}
+	return s.setAside(ctx, name, "the remote branch conflicts with this one in "+text.List(conflict.Paths))
+}
+
+// setAside blocks a goal whose work conflicts with the remote's, and pushes it to a branch of its own.
+func (s *Share) setAside(ctx context.Context, name, reason string) error {
+	var g *workspace.Goal
+	if v, err := s.ws.Refresh(); err == nil && s.leased[name] {
+		g, _ = v.Goal(name) // A broken one cannot be blocked.
+	}
+	if g == nil {
+		return &rules.Stop{Reason: rules.NeedsPerson, Text: reason, Next: "`git pull`, resolve it, and run goal again"}
+	}
+	if err := s.ws.ApplyToGoal(g, rules.Block{Reason: reason}, nil); err != nil {
+		return err
+	}
+	if _, _, err := s.ws.Publish(ctx, s.emit); err != nil {
+		return err
+	}
+	var branch string
+	err := s.online(ctx, func(ctx context.Context) (err error) {
+		branch, err = s.remote.pushAside(ctx, name)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return &rules.Stop{
+		Reason: rules.NeedsPerson,
+		Text:   fmt.Sprintf("%s is Blocked: %s. Its work is pushed to %s", name, reason, branch),
+		Next:   fmt.Sprintf("merge %s by hand, then `goal resume`", branch),
+	}
+}

@@ -1,0 +1,193 @@
+package integrate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"goal/core/check"
+	"goal/core/checkpoint"
+	"goal/core/config"
+	"goal/core/event"
+	"goal/core/git"
+	"goal/core/rules"
+	"goal/core/text"
+	"goal/core/workspace"
+)
+
+// Merge is a finished goal to bring into the main work tree's branch.
+type Merge struct {
+	Main  *workspace.Workspace
+	Place Place
+	// Checks runs commands in the goal's work tree.
+	Checks check.Site
+	Squash bool
+	Emit   event.Sink
+}
+
+// Run makes the merge in the goal's own work tree and checks it there, so that
+// the user's branch moves only to a result that is known to be good.
+func (m Merge) Run(ctx context.Context) error {
+	linked := m.Place.Workspace.Repo
+	tip, err := m.tip()
+	if err != nil {
+		return err
+	}
+	onto, err := m.Main.Repo.Head()
+	if err != nil {
+		return err
+	}
+	if err := m.refuseEdited(tip.Commit); err != nil {
+		return err
+	}
+	// With HEAD detached, only the saved record shows that the goal is done.
+	if err := m.Place.Workspace.Update(func(tx *workspace.Tx) error { return tx.Remember(m.Place.Goal.Name) }); err != nil {
+		return err
+	}
+	if err := linked.Switch(git.Head{Commit: onto.Commit}); err != nil {
+		return err
+	}
+	merged, err := m.attempt(ctx, tip.Commit)
+	if err := errors.Join(err, m.returnTo(tip)); err != nil {
+		return err
+	}
+	if _, err := linked.Keep("merged", tip.Commit); err != nil {
+		return err
+	}
+	if err := m.advance(merged); err != nil {
+		return &rules.Stop{
+			Reason: rules.NeedsPerson,
+			Text:   "nothing was merged: " + err.Error(),
+			Next:   fmt.Sprintf("`goal merge %s` again, once that is mended", m.Place.Goal.Name),
+		}
+	}
+	return m.Main.Update(m.endInMain)
+}
+
+// tip returns where the goal's work tree stands, which must be on its branch with nothing uncommitted.
+func (m Merge) tip() (git.Head, error) {
+	site, linked := m.Place.Site, m.Place.Workspace.Repo
+	// A merge that was killed halfway left HEAD detached.
+	if head, err := linked.Head(); err == nil && head.Branch == "" {
+		ref, err := linked.Keep("rescued", head.Commit)
+		if err != nil {
+			return head, err
+		}
+		m.Emit.Warn("%s was on no branch. The commit that it was on is in %s, and is not merged.", site.Dir, ref)
+		if err := m.returnTo(git.Head{Branch: site.Branch}); err != nil {
+			return head, err
+		}
+	}
+	status, err := linked.Status()
+	if err == nil && len(status.Entries) > 0 {
+		err = rules.Stopf(rules.NeedsPerson, "%s has uncommitted files, such as %s: commit or remove them there first",
+			site.Dir, status.Entries[0].Path)
+	}
+	return status.Head, err
+}
+
+// advance moves the user's branch. The lock keeps a live runner from starting a
+// turn, or reading half of the new files.
+func (m Merge) advance(commit string) error {
+	return m.Main.Store.Locked(func() error {
+		if m.Main.Store.InFlight() {
+			return errors.New("a turn has begun in this work tree")
+		}
+		return m.Main.Repo.FastForward(commit)
+	})
+}
+
+// returnTo puts the work tree back on its branch, and first saves the edits that this discards.
+func (m Merge) returnTo(head git.Head) error {
+	linked := m.Place.Workspace.Repo
+	status, err := linked.Status()
+	if err != nil {
+		return err
+	}
+	var edited []string
+	for _, entry := range status.Entries {
+		if !entry.Untracked {
+			edited = append(edited, entry.Path)
+		}
+	}
+	if len(edited) > 0 {
+		ref, _, err := linked.Save(git.Snapshot{Kind: "rescued", Paths: edited})
+		if err != nil {
+			return err
+		}
+		m.Emit.Warn("Changed in %s during the merge, and not merged: %s. `%s` brings that back.", m.Place.Site.Dir, text.List(edited), git.RestoreCommand(ref))
+	}
+	return linked.Switch(head)
+}
+
+// refuseEdited keeps a merge from ending a goal whose finish line was moved too late for its branch.
+func (m Merge) refuseEdited(tip string) error {
+	g := m.Place.Goal
+	if met := g.Progress.Outcome; met.Objective == g.Goal.Objective && slices.Equal(met.Checks, g.Goal.Checks) {
+		return nil
+	}
+	// Commands change the file on the goal's own branch, so this one may only be behind.
+	file := workspace.GoalPath(g.Name)
+	v, err := m.Main.Look()
+	forked := m.Main.Repo.FileAtFork(tip, file)
+	if err != nil || forked == nil {
+		return err
+	}
+	if keys, err := config.ChangedKeys(forked, v.Accepted(file)); !slices.Contains(keys, config.KeyObjective) && !slices.Contains(keys, config.KeyCheck) {
+		return err
+	}
+	return &rules.Stop{
+		Reason: rules.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s finished by another objective or other checks than %s now has", g.Name, file),
+		Next: fmt.Sprintf("take that edit back, `goal merge %s`, and set a new goal for the rest", g.Name),
+	}
+}
+
+// endInMain finishes a goal whose files git did not carry back, because the project ignores them.
+func (m Merge) endInMain(tx *workspace.Tx) error {
+	done := m.Place.Goal
+	g, err := tx.Goal(done.Name)
+	if g == nil || g.Progress.ID != done.Progress.ID {
+		return err
+	}
+	return tx.Do(&g.State, m.Emit, rules.Merged{From: done.Progress})
+}
+
+func (m Merge) attempt(ctx context.Context, tip string) (string, error) {
+	g, linked := m.Place.Goal, m.Place.Workspace.Repo
+	message := checkpoint.OwnSubject("merge " + g.Name)
+	if outcome := g.Progress.Outcome; m.Squash {
+		message = checkpoint.Message{Subject: g.Goal.Objective, Body: string(outcome.Evidence), Name: g.Name, Step: rules.StepDone, ID: g.Progress.ID}.String()
+	}
+	err := linked.Merge(ctx, git.Merge{Commit: tip, Message: message, Squash: m.Squash, Theirs: workspace.Paths(g.Name), SkipHooks: !g.Goal.CommitHooks})
+	if conflict := new(git.Conflict); errors.As(err, &conflict) {
+		return "", &rules.Stop{
+			Reason: rules.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s conflicts with your branch in %s", m.Place.Site.Branch, text.List(conflict.Paths)),
+			Next: fmt.Sprintf("merge your branch in %s and resolve it there, then `goal merge %s`", m.Place.Site.Dir, g.Name),
+		}
+	}
+	if err == nil {
+		err = m.check(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	head, err := linked.Head()
+	return head.Commit, err
+}
+
+// check runs the checks that the goal finished by, which its file in the main work tree may not show.
+func (m Merge) check(ctx context.Context) error {
+	g := m.Place.Goal
+	goal := g.Goal
+	goal.Checks = g.Progress.Outcome.Checks
+	result, err := m.Checks.Check(ctx, m.Emit.Shown(), goal)
+	if err != nil || result.Failure == nil {
+		return err
+	}
+	return &rules.Stop{
+		Reason: rules.NeedsPerson,
+		Text:   "nothing was merged: " + onMergedFiles(result.Failure),
+		Next:   fmt.Sprintf("mend it in %s or on your branch and commit that, then `goal merge %s`", m.Place.Site.Dir, g.Name),
+	}
+}

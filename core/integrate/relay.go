@@ -1,0 +1,75 @@
+package integrate
+
+import (
+	"bytes"
+	"errors"
+	"sync/atomic"
+
+	"goal/core/rules"
+	"goal/core/workspace"
+)
+
+// Relay passes edits of a goal's file in the main work tree on to its own, so
+// that the file which people see is never one that is ignored.
+type Relay struct {
+	main, linked *workspace.Workspace
+	name         string
+	// distrusted is set while the goal's agent could be the author of an edit.
+	distrusted atomic.Bool
+}
+
+// NewRelay returns the relay of a goal that has a work tree.
+func NewRelay(main, linked *workspace.Workspace, name string) *Relay {
+	return &Relay{main: main, linked: linked, name: name}
+}
+
+// Distrust has all that is edited until done is called count as edited during a
+// turn: the main work tree is within an agent's reach. It does nothing on nil.
+func (r *Relay) Distrust() (done func()) {
+	if r == nil {
+		return func() {}
+	}
+	_, _ = r.Pass() // Whoever passes edits on for the run meets any error too.
+	r.distrusted.Store(true)
+	return func() {
+		_, _ = r.Pass()
+		r.distrusted.Store(false)
+	}
+}
+
+// Pass passes on what has been edited, and reports whether the goal is gone from the main work tree.
+func (r *Relay) Pass() (gone bool, err error) {
+	file := workspace.GoalPath(r.name)
+	err = r.main.Update(func(tx *workspace.Tx) error {
+		gone = !tx.Has(file)
+		content := tx.Accepted(file)
+		g, _ := tx.Goal(r.name) // A broken goal is reported by itself.
+		if g == nil || bytes.Equal(g.Forwarded, content) {
+			return nil
+		}
+		if err := r.linked.Update(func(inside *workspace.Tx) error { return r.passInto(inside, g, content) }); err != nil {
+			return err
+		}
+		return errors.Join(tx.Do(&g.State, nil, rules.Forwarded{File: content}), r.linked.Store.Wake())
+	})
+	return gone, err
+}
+
+func (r *Relay) passInto(inside *workspace.Tx, g *workspace.Goal, content []byte) error {
+	file := workspace.GoalPath(r.name)
+	record, err := inside.Record(r.name)
+	id := record.Progress.ID
+	another := id != "" && id != g.Progress.ID
+	switch {
+	case err != nil, another, record.Progress.Outcome != nil:
+		return err
+	case id == "":
+		// Git did not carry the goal over: .goal is ignored, or a hook refused it.
+		if err := inside.Edit(file, workspace.Overwrite(content)); err != nil {
+			return err
+		}
+	case g.Forwarded != nil:
+		return inside.EditByHand(file, workspace.Rewrite(g.Forwarded, content), r.distrusted.Load())
+	}
+	return inside.Book(r.name, rules.Inherited{From: g.Record})
+}

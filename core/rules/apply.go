@@ -1,0 +1,97 @@
+// Package rules decides every change of a goal's or a loop's state. [Apply] takes
+// a state and an event, and gives the next state and what must be done about it.
+// Nothing here reads a file, a clock or a process.
+package rules
+
+import (
+	"slices"
+
+	"goal/core/config"
+)
+
+// State is all that the rules know of one goal or loop.
+type State struct {
+	Name string
+	// Goal or Loop is what the user's file says. The other is zero.
+	Goal config.Goal
+	Loop config.Loop
+	Record
+}
+
+// Thread names the state's conversation.
+func (s State) Thread() string {
+	if s.Loop.Thread != "" {
+		return s.Loop.Thread
+	}
+	return GoalThread(s.Progress.ID)
+}
+
+// GoalThread names the thread of the goal with this id. No user's thread can have that name.
+func GoalThread(id string) string { return "@" + id }
+
+// Event is something that happened to a goal or a loop, or that a person asked for.
+type Event interface{ apply(*State, *Effects) }
+
+// Effects is what an event calls for, beyond saving the state.
+type Effects struct {
+	// Refusal is set when the event is not allowed. Nothing has changed then.
+	Refusal *Stop
+	// Commit is a step to record, and Keys are to be set in the user's file.
+	Commit *Commit
+	Keys   []Key
+	// End removes the user's file. Its body is the evidence.
+	End *Commit
+	// Tell is for the agent's next prompt, and Notices are for the user.
+	Tell, Notices []string
+	// Stop is why work cannot go on, where the status alone does not say so.
+	Stop *Stop
+	// Ending is why a loop is to end, once its tick has been committed.
+	Ending string
+}
+
+// Commit is a step of goal's own. What completes its subject.
+type Commit struct {
+	Step       Step
+	What, Body string
+	// Replaces is set for an edit that takes the place of a step which still waits, where others join it.
+	Replaces bool
+}
+
+// Key is a value for the user's file.
+type Key struct {
+	Key   config.Key
+	Value config.Value
+}
+
+// Apply returns the state that follows an event, and its effects. It leaves the
+// state that it is given as it was.
+func Apply(state State, event Event) (State, Effects) {
+	next, effects := state.clone(), Effects{}
+	event.apply(&next, &effects)
+	if effects.Refusal != nil {
+		return state, Effects{Refusal: effects.Refusal}
+	}
+	return next, effects
+}
+
+// clone lets an event change nested values, and append to lists, in place.
+func (s State) clone() State {
+	p := &s.Progress
+	p.Said = slices.Clip(p.Said)
+	s.Grant.Allow = slices.Clip(s.Grant.Allow)
+	if p.Metric != nil {
+		p.Metric = new(*p.Metric)
+		p.Metric.Kept = slices.Clip(p.Metric.Kept)
+		p.Metric.Tried = slices.Clip(p.Metric.Tried)
+	}
+	if p.Loop != nil {
+		p.Loop = new(*p.Loop)
+	}
+	return s
+}
+
+func (e *Effects) edit(what, body string) { e.Commit = &Commit{Step: StepEdit, What: what, Body: body} }
+
+func (e *Effects) set(key config.Key, value config.Value) { e.Keys = append(e.Keys, Key{key, value}) }
+
+func (e *Effects) notice(notice string) { e.Notices = append(e.Notices, notice) }

@@ -1,0 +1,146 @@
+package rules
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"time"
+
+	"goal/plugins"
+)
+
+// Record is what one checkout knows of a goal or a loop.
+type Record struct {
+	// Progress may be ahead of the progress file, which is written at checkpoints.
+	Progress Progress `json:"progress"`
+	// Basis is a digest of the progress file as it was last read or written.
+	Basis string `json:"basis,omitempty"`
+	// Former keeps the counters of earlier goals of this name, in case one is reverted to.
+	Former map[string]Counters `json:"former,omitempty"`
+	Holder string              `json:"holder,omitempty"`
+	// Engine is the one that worked last.
+	Engine string `json:"engine,omitempty"`
+	// Unfinished is the agent's work that a hook refused, which joins the next
+	// checkpoint. It is stored as bytes because a path need not be UTF-8.
+	Unfinished [][]byte `json:"unfinished,omitempty"`
+	// Denied is the tools that were refused in recent turns.
+	Denied []string `json:"denied,omitempty"`
+	// Measured is the fingerprint of the files that the best metric was measured on here.
+	Measured string `json:"measured,omitempty"`
+	// Forwarded is the goal's file as it was last passed on to its own work tree.
+	Forwarded []byte `json:"forwarded,omitempty"`
+	// PauseAfterTurn lets the running turn end though the goal is paused.
+	PauseAfterTurn bool `json:"pause_after_turn,omitempty"`
+	// Grant is what the command line allowed it.
+	Grant Grant `json:"grant,omitzero"`
+}
+
+// Grant is access that only a command line can give.
+type Grant struct {
+	Mode  plugins.Mode `json:"mode,omitempty"`
+	Allow []string     `json:"allow,omitempty"`
+}
+
+// UnfinishedPaths returns Unfinished as paths.
+func (r Record) UnfinishedPaths() []string {
+	paths := make([]string, len(r.Unfinished))
+	for i, path := range r.Unfinished {
+		paths[i] = string(path)
+	}
+	return paths
+}
+
+// Underway reports whether the record is of something that has begun and not ended.
+func (r Record) Underway() bool { return r.Progress.ID != "" && r.Progress.Outcome == nil }
+
+// Done reports whether the record is of something that has finished.
+func (r Record) Done() bool { return r.Progress.Outcome != nil && r.Progress.Outcome.Result == Done }
+
+// Joined returns the record with a progress file taken in, which a pull may have
+// moved on or a revert set back. Whichever wins, no counter goes down.
+func (r Record) Joined(stored Progress) Record {
+	local := r.Progress
+	if stored.ID != local.ID {
+		return r.succeededBy(stored)
+	}
+	eitherEnded := local.Outcome != nil || stored.Outcome != nil
+	if stored.Revision >= local.Revision || eitherEnded {
+		r.Progress = stored
+		r.Progress.Revision = max(stored.Revision, local.Revision)
+		if local.Loop != nil && stored.Loop != nil && local.Loop.Runs > stored.Loop.Runs {
+			r.Progress.Loop = local.Loop
+		}
+	}
+	r.Progress.Counters = local.AtLeast(stored.Counters)
+	return r
+}
+
+// Live is the record of a name whose file exists. After an ending that is a new goal's, with no id yet.
+func (r Record) Live() Record {
+	if r.Progress.Outcome != nil {
+		return r.succeededBy(Progress{})
+	}
+	return r
+}
+
+// succeededBy gives a name's record to another goal.
+func (r Record) succeededBy(next Progress) Record {
+	former := map[string]Counters{}
+	maps.Copy(former, r.Former)
+	if r.Progress.ID != "" {
+		former[r.Progress.ID] = r.Progress.Counters
+	}
+	next.Counters = next.AtLeast(former[next.ID])
+	return Record{Progress: next, Basis: r.Basis, Former: former}
+}
+
+// Begun gives a name a new id and counters from zero.
+type Begun struct {
+	ID, Base, Holder string
+	At               time.Time
+}
+
+func (e Begun) apply(s *State, _ *Effects) {
+	s.Record = s.succeededBy(Progress{ID: e.ID, Base: e.Base, Started: e.At})
+	s.Holder = e.Holder
+}
+
+// Spent adds to the counters.
+type Spent struct{ Counters Counters }
+
+func (e Spent) apply(s *State, _ *Effects) { s.Progress.Counters = s.Progress.Plus(e.Counters) }
+
+// Recounted raises the counters to what another witness shows: the history, a
+// lease, a turn in flight or a goal's own work tree.
+type Recounted struct{ Counters Counters }
+
+func (e Recounted) apply(s *State, _ *Effects) { s.Progress.Counters = s.Progress.AtLeast(e.Counters) }
+
+// Taken gives a name to a session, or with none to whoever runs it next.
+type Taken struct{ Session string }
+
+func (e Taken) apply(s *State, _ *Effects) { s.Holder = e.Session }
+
+// Forwarded notes the version of a goal's file that its own work tree has been given.
+type Forwarded struct{ File []byte }
+
+func (e Forwarded) apply(s *State, _ *Effects) { s.Forwarded = e.File }
+
+// Inherited gives a goal, in its own work tree, what git did not carry there.
+type Inherited struct{ From Record }
+
+func (e Inherited) apply(s *State, _ *Effects) {
+	if s.Progress.ID == "" {
+		s.Progress = e.From.Progress
+	}
+	s.Grant = e.From.Grant
+}
+
+// Digest is a short stand-in for some text, to see later whether it has changed.
+func Digest(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		hash.Write([]byte(part + "\x00"))
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:6])
+}

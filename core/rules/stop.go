@@ -1,0 +1,59 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+
+	"goal/core/config"
+)
+
+// Reason is why work stopped. A run with several goals ends with the highest.
+type Reason int
+
+// The reasons, from least to most pressing.
+const (
+	Finished Reason = iota
+	Limited
+	NeedsPerson
+	HeldElsewhere
+	Invalid
+	Failed
+	Interrupted
+	Terminated
+)
+
+func (r Reason) String() string {
+	return [...]string{"finished", "limited", "needs-person", "held", "invalid", "failed", "interrupted", "terminated"}[r]
+}
+
+// Stop is why a command or a goal's work ended, and what to do next.
+type Stop struct {
+	Reason Reason
+	Text   string
+	Next   string
+	// Known is set for a stop that is no news to someone who is away.
+	Known bool
+}
+
+func (s *Stop) Error() string { return s.Text }
+
+// Stopf returns a [Stop] whose text already says what to do next.
+func Stopf(reason Reason, format string, args ...any) *Stop {
+	return &Stop{Reason: reason, Text: fmt.Sprintf(format, args...)}
+}
+
+// StopFor classifies an error.
+func StopFor(err error) *Stop {
+	if stop, ok := errors.AsType[*Stop](err); ok {
+		return &Stop{Reason: stop.Reason, Text: err.Error(), Next: stop.Next, Known: stop.Known}
+	}
+	if _, ok := errors.AsType[*config.Error](err); ok {
+		return &Stop{Reason: Invalid, Text: err.Error()}
+	}
+	return &Stop{Reason: Failed, Text: err.Error()}
+}
+
+// Capped is the stop of a goal that needs a turn which the run's own --turns does not leave it.
+func Capped() *Stop {
+	return &Stop{Reason: Limited, Text: "Active, but this run has reached its own --turns", Next: "the next `goal run` carries on"}
+}

@@ -1,0 +1,71 @@
+package turn
+
+import (
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/event"
+	"goal/core/text"
+)
+
+// Handover is the work tree as a turn left it, which spares the next one a scan.
+// The zero value is always safe: the work tree is then looked at again.
+type Handover struct {
+	baseline *checkpoint.Baseline
+	at       time.Time
+}
+
+// handoverLife is too short for the user to have typed meanwhile.
+const handoverLife = 2 * time.Second
+
+// Fresh reports whether the handover still vouches for the work tree.
+func (h Handover) Fresh() bool { return h.baseline != nil && time.Since(h.at) < handoverLife }
+
+// baseline is the work tree as a job finds it, or nil for one that commits no code.
+func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, error) {
+	if !job.Writes {
+		return nil, nil
+	}
+	if job.After.Fresh() {
+		return job.After.baseline, nil
+	}
+	record, err := p.Workspace.Store.Record(job.Name)
+	if err != nil {
+		return nil, err
+	}
+	baseline, err := checkpoint.Take(p.Workspace.Repo, record.UnfinishedPaths())
+	if err != nil {
+		return nil, err
+	}
+	if baseline.Saved != "" && baseline.Saved != p.saved {
+		p.saved = baseline.Saved
+		emit.Notice("Your uncommitted work (%s) stays out of the checkpoints; a copy is in %s.",
+			text.Count(len(baseline.Work), "file"), baseline.Saved)
+	}
+	if unsaved := baseline.Unsaved(); len(unsaved) > 0 {
+		emit.Warn("Too large or unreadable, so no copy is kept: %s.", text.List(unsaved))
+	}
+	return baseline, nil
+}
+
+// Here returns HEAD, and the fingerprint of its files.
+func (p *Pipeline) Here() (commit, tree string, err error) {
+	head, err := p.Workspace.Repo.Head()
+	if err != nil {
+		return "", "", err
+	}
+	tree, err = p.fingerprintOf(head.Commit)
+	return head.Commit, tree, err
+}
+
+// fingerprintOf is [checkpoint.Fingerprint], asked of git once for each commit.
+func (p *Pipeline) fingerprintOf(commit string) (string, error) {
+	if p.fingerprint == "" || commit != p.fingerprinted {
+		fingerprint, err := checkpoint.Fingerprint(p.Workspace.Repo, commit)
+		if err != nil {
+			return "", err
+		}
+		p.fingerprint, p.fingerprinted = fingerprint, commit
+	}
+	return p.fingerprint, nil
+}

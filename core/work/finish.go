@@ -1,0 +1,65 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	"goal/core/git"
+	"goal/core/rules"
+	"goal/core/text"
+	"goal/core/workspace"
+)
+
+// finish makes the done commit. If that cannot be committed or delivered, the
+// goal is put back as it was, claim and all.
+func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, evidence string) (Result, error) {
+	ws, emit := w.Pipeline.Workspace, w.Pipeline.Emit.For(claimed.Name)
+	before, err := ws.Repo.Head()
+	if err != nil {
+		return Result{}, err
+	}
+	var (
+		g       *workspace.Goal
+		file    []byte
+		effects rules.Effects
+	)
+	err = ws.Update(func(tx *workspace.Tx) (err error) {
+		// The user may have spoken, or the finish line moved, while the judge sat.
+		g, _ = current(tx.View, claimed, false)
+		if g == nil || g.Progress.Claim == "" || !sameFinishLine(g, claimed) {
+			return nil
+		}
+		file = tx.Accepted(workspace.GoalPath(g.Name))
+		effects, err = tx.Apply(&g.State, rules.ClaimConfirmed{Evidence: evidence}, emit)
+		return err
+	})
+	if err != nil || effects.End == nil {
+		return Result{}, err
+	}
+
+	err = ws.PublishStep(context.WithoutCancel(ctx), g.Name, emit)
+	if err == nil {
+		err = w.Share.Deliver(ctx)
+	}
+	if err == nil {
+		return Result{Stop: effects.Stop}, ws.Store.DropThread(g.Thread())
+	}
+
+	if undoing := ws.Reopen(g, file, before); undoing != nil {
+		return Result{}, errors.Join(err, undoing)
+	}
+	if refusal, refused := errors.AsType[*git.Refusal](err); refused {
+		emit.Warn("%s", text.Clip(refusal.Output, 4<<10))
+		err = w.apply(g, rules.Block{
+			Reason: "a git hook refused the commit that finishes the goal. Mend the hook, or set commit_hooks = false",
+		})
+	}
+	return Result{}, err
+}
+
+func sameFinishLine(a, b *workspace.Goal) bool {
+	sameChecks := slices.Equal(a.Goal.Checks, b.Goal.Checks) && reflect.DeepEqual(a.Goal.Metric, b.Goal.Metric)
+	return sameChecks && a.Aim == b.Aim && a.Goal.Judge == b.Goal.Judge
+}

@@ -1,0 +1,164 @@
+package work
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"goal/core/check"
+	"goal/core/checkpoint"
+	"goal/core/event"
+	"goal/core/rules"
+	"goal/core/turn"
+	"goal/core/workspace"
+	"goal/plugins"
+)
+
+// goalTurn is the [turn.Subject] of one turn of a goal.
+type goalTurn struct {
+	pipeline *turn.Pipeline
+	known    *knowledge
+	emit     event.Sink
+	// goal is as the turn found it, and told as the agent last heard of it.
+	goal, told *workspace.Goal
+	planning   bool
+	counted    bool
+	// reaimed is set when the objective or the plan changed under the turn.
+	reaimed bool
+	// measured is the metric of the turn's files, or unmeasured why it gave no number.
+	measured   *check.Measurement
+	unmeasured error
+}
+
+func (w *Goals) job(v *workspace.View, g *workspace.Goal, engine string) turn.Job {
+	number := g.Progress.Turns + 1
+	subject := &goalTurn{
+		pipeline: w.Pipeline, known: &w.known, emit: w.Pipeline.Emit.For(g.Name),
+		goal: g, told: g, planning: rules.Planning(g.Goal, g.Progress),
+	}
+	job := turn.Job{
+		Name: g.Name, ID: g.Progress.ID, Thread: g.Thread(), Step: rules.StepTurn, Number: number,
+		Title: fmt.Sprintf("Turn %d", number), Engine: engine, Settings: v.Defaults.Engines[engine],
+		Work: g.Goal.Work, Goal: g.Goal, Writes: true, Subject: subject,
+		Session: plugins.Session{Mode: g.Mode(w.Permission), Allow: slices.Concat(g.Goal.Checks, g.Grant.Allow)},
+	}
+	if g.Goal.Turns > 0 {
+		job.Title += fmt.Sprintf(" of %d", g.Goal.Turns)
+	}
+	if g.Goal.Metric != nil {
+		job.Session.Allow = append(job.Session.Allow, g.Goal.Metric.Command)
+	}
+	if subject.planning {
+		job.Title += ", planning"
+		job.Step = rules.StepPlan
+		job.Writes = false
+		job.Session = plugins.Session{Mode: plugins.ModePlan, Prose: true}
+	}
+	return job
+}
+
+// apply puts an event to the goal's record as it is now, under the settings that the turn began with.
+func (s *goalTurn) apply(tx *workspace.Tx, e rules.Event) error {
+	record, err := tx.Record(s.goal.Name)
+	if err != nil {
+		return err
+	}
+	return tx.Do(&rules.State{Name: s.goal.Name, Goal: s.goal.Goal, Record: record}, s.emit, e)
+}
+
+func (s *goalTurn) Count(tx *workspace.Tx) error {
+	s.counted = true
+	return s.apply(tx, rules.TurnStarted{Aim: s.goal.Aim.Digest()})
+}
+
+func (s *goalTurn) Refund(tx *workspace.Tx) error { return s.apply(tx, rules.TurnRefunded{}) }
+
+func (s *goalTurn) Watch(v *workspace.View) (d turn.Directive) {
+	g, stop := current(v, s.goal, s.counted)
+	if stop != nil {
+		return turn.Directive{Stop: stop}
+	}
+	// An agent can take seconds to start, and an edit in that time precedes the turn.
+	if !s.counted && (g.Aim != s.goal.Aim || !reflect.DeepEqual(g.Goal, s.goal.Goal)) {
+		return turn.Directive{Stop: errEdited}
+	}
+	if g.Aim.Objective != s.told.Aim.Objective {
+		d.Steer = append(d.Steer, "The objective has been changed. It is now:\n\n"+g.Aim.Objective)
+	}
+	if g.Aim.Plan != s.told.Aim.Plan {
+		d.Steer = append(d.Steer, "The plan has been changed. It is now:\n\n"+g.Aim.Plan)
+	}
+	if notes := g.Goal.Notes; notes != s.told.Goal.Notes && notes != "" {
+		d.Steer = append(d.Steer, "The user's notes have been changed. They are now:\n\n"+notes)
+	}
+	s.told = g
+	s.reaimed = s.reaimed || g.Aim != s.goal.Aim
+	return d
+}
+
+func (s *goalTurn) Conclude(tx *workspace.Tx, t *turn.Turn) error {
+	if s.planning {
+		return s.concludePlan(tx, t)
+	}
+	ended := rules.TurnEnded{Attempt: t.Attempt, Reaimed: s.reaimed, Now: s.pipeline.Workspace.Clock.Now()}
+	if now, _ := tx.Goal(s.goal.Name); now != nil && now.Aim != s.goal.Aim { // A broken one is as it was.
+		ended.Reaimed, ended.Aim = true, now.Aim.Digest()
+	}
+	if t.Whole() {
+		s.known.aim = s.goal.Aim.Digest()
+	}
+	ended.Trial = s.trial(t)
+	if err := s.apply(tx, ended); err != nil {
+		return err
+	}
+	if ended.Trial == nil || ended.Trial.Kept {
+		return nil
+	}
+	return s.discard(tx, t, *ended.Trial)
+}
+
+func (s *goalTurn) concludePlan(tx *workspace.Tx, t *turn.Turn) error {
+	plan, file := strings.TrimSpace(t.Text), workspace.PlanPath(s.goal.Name)
+	written := t.Whole() && plan != "" && !t.Says(plugins.StatusBlocked)
+	if err := s.apply(tx, rules.PlanEnded{Attempt: t.Attempt, Written: written}); err != nil {
+		return err
+	}
+	if written {
+		if err := tx.Edit(file, workspace.Overwrite([]byte(plan+"\n"))); err != nil {
+			return err
+		}
+		t.Message.Subject, t.Message.Body = checkpoint.OwnSubject("plan "+s.goal.Name), ""
+		s.emit.Notice("The plan is in %s.", file)
+	}
+	tx.NoteMessage(t.Message)
+	return nil
+}
+
+func (s *goalTurn) Settle(tx *workspace.Tx, t *turn.Turn) error {
+	record, err := tx.Record(s.goal.Name)
+	if err != nil {
+		return err
+	}
+	s.learn(t, record.Progress.Claim != "")
+	if s.planning {
+		return nil
+	}
+	return s.apply(tx, rules.TurnLanded{Attempt: t.Attempt, Kept: t.Keep, Metric: s.goal.Progress.Metric})
+}
+
+// learn keeps how the checks stand on the files that the turn left.
+func (s *goalTurn) learn(t *turn.Turn, claimed bool) {
+	known := s.known
+	switch {
+	case t.Retouched && (claimed || s.goal.Goal.Metric != nil):
+		known.checks = nil // A claim would otherwise rest on checks of other files.
+	case t.Message.Discarded != "":
+	case t.Checks != nil:
+		known.checks, known.tree = t.Checks, t.After
+	case len(s.goal.Goal.Checks) == 0:
+		known.tree = t.After
+	case t.Changed:
+		known.checks = nil // The turn was cut before its checks, so they run before the next.
+	}
+}

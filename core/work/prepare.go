@@ -1,0 +1,107 @@
+package work
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/event"
+	"goal/core/git"
+	"goal/core/integrate"
+	"goal/core/rules"
+	"goal/core/turn"
+	"goal/core/workspace"
+)
+
+// setUp runs a goal's setup command if its own work tree has yet to, and reports whether it had to.
+func (w *Goals) setUp(ctx context.Context, g *workspace.Goal) (bool, error) {
+	ws := w.Pipeline.Workspace
+	if g.Goal.Setup == "" || integrate.Resident(ws) == "" {
+		return false, nil
+	}
+	if checkout, err := ws.Store.Checkout(); err != nil || checkout.SetUp {
+		return false, err
+	}
+	finished, err := w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) error {
+		return w.Pipeline.Site.SetUp(ctx, guarded.Emit, g.Name, g.Goal)
+	})
+	if !finished || err != nil {
+		return true, err
+	}
+	return true, ws.Store.ChangeCheckout(func(c *workspace.Checkout) { c.SetUp = true })
+}
+
+// prepared reports whether this run knows how the goal's checks and metric stand.
+func (w *Goals) prepared(g *workspace.Goal) bool {
+	return w.known.checks != nil && slices.Equal(w.known.commands, g.Goal.Checks) && !w.needsMeasuring(g)
+}
+
+// prepare does what comes before a run's first turn on a goal, which must then be read again.
+func (w *Goals) prepare(ctx context.Context, v *workspace.View, g *workspace.Goal, engine string) error {
+	if operation := w.Pipeline.Workspace.Repo.Operation(); operation != "" {
+		return &checkpoint.BusyError{Operation: operation}
+	}
+	counters, err := recount(w.Pipeline.Workspace.Repo, g.Progress)
+	if err != nil {
+		return err
+	}
+	if counters != g.Progress.Counters {
+		return w.apply(g, rules.Recounted{Counters: counters})
+	}
+	// A missing engine should not be found out only after a long check.
+	if err := w.vet(ctx, v, g, engine); err != nil {
+		return err
+	}
+	_, err = w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) error {
+		head, err := w.check(ctx, guarded.Emit, g)
+		if err != nil {
+			return err
+		}
+		if err := w.vetCheck(); err != nil {
+			return err
+		}
+		if err := w.measureStart(ctx, guarded.Emit, g); err != nil {
+			return err
+		}
+		return w.apply(g, rules.Checked{Verdict: w.known.checks.Verdict, Head: head})
+	})
+	return err
+}
+
+// recount adds to the counters what the goal's later checkpoints show. A revert
+// sets the progress file back, and a fresh clone has nothing else to go by.
+func recount(repo *git.Repo, p rules.Progress) (rules.Counters, error) {
+	head, err := repo.Head()
+	if err != nil {
+		return p.Counters, err
+	}
+	counters, earliest := p.Counters, p.Started.Add(-24*time.Hour)
+	err = repo.Walk(head.Commit, func(c git.Commit) bool {
+		m, _ := checkpoint.Parse(c.Message)
+		ours := m.ID == p.ID
+		if ours && m.Turn > p.Turns {
+			counters = m.AddTo(counters)
+			return true
+		}
+		counted := ours && (m.Turn > 0 || m.Step == rules.StepSet)
+		return !counted && c.Time.After(earliest)
+	})
+	return counters, err
+}
+
+// check runs the goal's checks on the files as they are, and returns HEAD.
+func (w *Goals) check(ctx context.Context, emit event.Sink, g *workspace.Goal) (string, error) {
+	head, tree, err := w.Pipeline.Here()
+	if err != nil {
+		return "", err
+	}
+	checks, err := w.Pipeline.Site.Check(ctx, emit, g.Goal)
+	if err != nil {
+		return "", err
+	}
+	w.known.checks = checks
+	w.known.commands = g.Goal.Checks
+	w.known.tree = tree
+	return head, nil
+}
