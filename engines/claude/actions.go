@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"goal/plugins"
 )
-
-// The bounds that Claude Code puts on a wakeup's delay, in seconds.
-const minDelay, maxDelay = 60, 3600
 
 // verbs names the tools whose own names are not verbs.
 var verbs = map[string]string{
@@ -47,6 +43,7 @@ func (a *actions) leadToRequest() bool {
 func (t *turn) startCall(use block, ours bool) {
 	c := &call{tool: use.Name, input: use.Input, ours: ours}
 	t.actions.running[use.ID] = c
+	t.watchCall(c.tool)
 	if c.tool != reportTool {
 		t.emit(c.event(plugins.EventAction, t.session.Dir))
 	}
@@ -86,20 +83,13 @@ func isRefusal(said string) bool {
 	return fromCLI && (strings.HasPrefix(reason, "Error: No such tool available") || strings.Contains(reason, "denied by your permission settings"))
 }
 
-func (in toolInput) wakeup() *plugins.Wakeup {
-	if in.Stop {
-		return &plugins.Wakeup{Stop: true, Reason: in.Reason}
-	}
-	return &plugins.Wakeup{Delay: time.Duration(min(max(in.DelaySeconds, minDelay), maxDelay)) * time.Second, Reason: in.Reason}
-}
-
 func (c *call) event(kind plugins.EventKind, dir string) plugins.Event {
 	in, verb := c.input, cmp.Or(verbs[c.tool], c.tool)
 	subject := cmp.Or(in.Command, relative(dir, cmp.Or(in.File, in.Notebook)), in.Pattern, in.URL, in.Query, in.Skill, in.Description, in.Reason)
 	if where := relative(dir, in.Path); in.Pattern != "" && where != "" && where != "." {
 		subject += " in " + where
 	}
-	if name, isMCP := strings.CutPrefix(c.tool, "mcp__"); isMCP {
+	if name, isMCP := strings.CutPrefix(c.tool, mcpPrefix); isMCP {
 		verb, subject = "Call", strings.Replace(name, "__", ".", 1)+" "+subject
 	}
 	subject = subject[:min(len(subject), plugins.MaxEventText)]

@@ -18,7 +18,8 @@ type agent struct {
 	outbox chan input
 	opened plugins.Opened
 	// cost is the conversation's running total, which carries over from earlier processes.
-	cost float64
+	cost  float64
+	hooks hooks
 }
 
 func startAgent(ctx context.Context, session plugins.Session, environ []string) (*agent, error) {
@@ -30,7 +31,7 @@ func startAgent(ctx context.Context, session plugins.Session, environ []string) 
 	if err != nil {
 		return nil, fault(plugins.FaultSetup, "start Claude Code: %v", err)
 	}
-	a := &agent{process: process, outbox: make(chan input, 256)}
+	a := &agent{process: process, outbox: make(chan input, 256), hooks: hooks{}}
 	go func() {
 		for message := range a.outbox {
 			_ = agentio.Send(process, message) // A process that has gone is noticed by its reader.
@@ -58,37 +59,64 @@ func (a *agent) kill() {
 
 // greet learns what a turn would use, with no model call.
 func (a *agent) greet(ctx context.Context, session plugins.Session) error {
-	questions := []string{askInitialize, askSettings, askCost}
-	for _, question := range questions {
-		a.send(controlRequest(question, question))
+	initialize := question{Subtype: askInitialize}
+	if session.Wakeups {
+		initialize.Hooks = wakeupHooks
+	}
+	answers, err := a.ask(ctx, initialize, question{Subtype: askSettings}, question{Subtype: askCost})
+	if err != nil {
+		return err
+	}
+	hello, settings := answers[askInitialize], answers[askSettings]
+	if err := tested.Require("Claude Code", hello.Version, "claude update"); err != nil {
+		return err
+	}
+	a.cost = answers[askCost].cost()
+	a.opened = plugins.Opened{
+		AgentVersion: hello.Version,
+		NewerThan:    tested.NewerThan(hello.Version),
+		Model:        settings.Applied.Model,
+		Billing:      hello.Account.billing(),
+		// Where its tools are missing the sandbox stays off, which not every version says.
+		Confined: *cmp.Or(hello.Sandboxed, &settings.Effective.Sandbox.Enabled),
+	}
+	if a.opened.Billing == "" && hello.Account.TokenSource == "none" {
+		return fault(plugins.FaultAccount, "Claude Code is not logged in. %s", loginRemedy)
+	}
+	// Some versions start in auto when nobody chose it.
+	unchosen := session.Mode == plugins.ModeDefault && settings.Effective.Permissions.DefaultMode == ""
+	if unchosen && hello.Mode == nativeModes[plugins.ModeAuto] {
+		_, err = a.ask(ctx, question{Subtype: askMode, Mode: "default"})
+		return err
+	}
+	return checkMode(session.Mode, hello.Mode, a.opened.Model)
+}
+
+// ask returns the answers by the subtype of their question. It is for a process that has had no turn.
+func (a *agent) ask(ctx context.Context, questions ...question) (map[string]answer, error) {
+	for _, q := range questions {
+		a.send(controlRequest(q.Subtype, q))
 	}
 	answers := map[string]answer{}
 	for len(answers) < len(questions) {
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		case line, alive := <-a.process.Lines:
 			if !alive {
-				return startFault(a.process.Exit())
+				return nil, startFault(a.process.Exit())
 			}
 			switch out := parse(line); out.Type {
 			case "control_response":
 				answers[out.Response.RequestID] = out.Response.Answer
+			case "system":
+				a.hooks.read(out)
 			case "result":
-				return startFault(errors.New(out.complaint()))
+				return nil, startFault(errors.New(out.complaint()))
 			}
 		}
 	}
-	hello := answers[askInitialize]
-	a.cost = answers[askCost].cost()
-	a.opened = plugins.Opened{AgentVersion: hello.Version, Model: answers[askSettings].Applied.Model, Billing: hello.Account.billing()}
-	switch {
-	case hello.Mode == "":
-		return fault(plugins.FaultSetup, "this Claude Code is too old to say which mode it is in: run `claude update`")
-	case a.opened.Billing == "" && hello.Account.TokenSource == "none":
-		return fault(plugins.FaultAccount, "Claude Code is not logged in. %s", loginRemedy)
-	}
-	return checkMode(session.Mode, hello.Mode, a.opened.Model)
+	return answers, nil
 }
 
 type account struct {

@@ -29,9 +29,17 @@ var ownFlags = []string{
 // ownEnv keeps all work inside a turn, and each command at the root of the work tree.
 var ownEnv = map[string]string{
 	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS":     "1",
-	"CLAUDE_CODE_DISABLE_CRON":                 "1", // Also keeps ScheduleWakeup from firing.
+	"CLAUDE_CODE_DISABLE_CRON":                 "1", // No wakeup fires either.
 	"CLAUDE_CODE_RETRY_WATCHDOG":               "0",
 	"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
+}
+
+// keyVariables can hold what Claude Code logs in with. A cloud's general
+// credentials are left out, since a project's own commands may need them.
+var keyVariables = []string{
+	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS",
+	"ANTHROPIC_AWS_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
+	"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_REFRESH_TOKEN", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
 }
 
 // executable checks settings and finds Claude Code without running it.
@@ -96,7 +104,8 @@ func command(session plugins.Session, environ []string) (*exec.Cmd, error) {
 	}
 	args := slices.Concat(session.Settings.Args, []string{
 		"--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
-		"--include-partial-messages", "--permission-prompt-tool", "stdio", "--settings", string(settings),
+		"--include-partial-messages", "--include-hook-events",
+		"--permission-prompt-tool", "stdio", "--settings", string(settings),
 	}, modeFlags(session.Mode))
 	if session.Model != "" {
 		args = append(args, "--model="+session.Model)

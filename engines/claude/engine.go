@@ -19,6 +19,9 @@ const (
 	costInterval = 100 * time.Millisecond
 )
 
+// tested also tells .ci/tools which versions to install.
+var tested = plugins.Tested{Oldest: "2.1.328", Newest: "2.1.358"}
+
 type engine struct {
 	environ func() []string
 	// session is nil while no conversation is open.
@@ -38,11 +41,14 @@ func (e *engine) Describe(_ context.Context, settings plugins.Settings) (plugins
 		return plugins.Info{}, err
 	}
 	return plugins.Info{
-		Agent:        "Claude Code",
-		Version:      version,
-		Modes:        plugins.Modes(),
-		Capabilities: []plugins.Capability{plugins.CanResume, plugins.CanSteer, plugins.CanCountTokens, plugins.CanCountCost},
+		Agent:   "Claude Code",
+		Version: version,
+		Modes:   plugins.Modes(),
+		Capabilities: []plugins.Capability{
+			plugins.CanResume, plugins.CanSteer, plugins.CanCountTokens, plugins.CanCountCost, plugins.CanTellIdle,
+		},
 		Attach:       attachCommands(path, settings.Args),
+		KeyVariables: keyVariables,
 	}, nil
 }
 
@@ -73,7 +79,8 @@ func (e *engine) Turn(ctx context.Context, request plugins.Turn, emit func(plugi
 	if ctx.Err() != nil {
 		return plugins.Result{Interrupted: true}, nil
 	}
-	t := newTurn(e.session, &e.agent.cost, e.agent.send, emit)
+	t := newTurn(e.session, &e.agent.cost, e.agent.hooks, e.agent.send, emit)
+	defer t.idle.Busy()
 	t.begin(request.Prompt)
 	// Claude Code announces overage once a process, so a process that has done so must go.
 	if settled := e.follow(ctx, t, request.Steer); !settled || t.overage {
@@ -99,7 +106,9 @@ func (e *engine) rest() {
 			case <-roused:
 				return
 			case line, alive := <-e.agent.process.Lines:
-				if !alive || parse(line).Subtype == "init" {
+				out := parse(line)
+				e.agent.hooks.read(out)
+				if !alive || out.Subtype == "init" {
 					e.agent.kill()
 					e.agent = nil
 					return
@@ -140,6 +149,8 @@ func (e *engine) follow(ctx context.Context, t *turn, steer <-chan plugins.Messa
 		case <-costDue:
 			costDue = nil
 			t.askCost()
+		case <-t.idle.Due():
+			t.checkIdle()
 		case <-overdue:
 			return false
 		}

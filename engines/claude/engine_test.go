@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"goal/engines/mockmodel"
 	"goal/plugins"
 )
 
@@ -138,6 +139,12 @@ func TestWakeupsAreBridged(t *testing.T) {
 	for _, mode := range []plugins.Mode{plugins.ModePlan, plugins.ModeAuto} {
 		r.open(plugins.Session{Mode: mode, Wakeups: true})
 		same(t, "wakeup", r.turn(wake, done).Wakeup, &plugins.Wakeup{Delay: time.Minute, Reason: "build"})
+		if answer := r.lines(plugins.EventOutput)[0]; !strings.Contains(answer, "Next wakeup scheduled") {
+			t.Errorf("the model was told %q", answer)
+		}
+		if !strings.Contains(r.lastRequest(), `"prompt":"look again"`) {
+			t.Error("the model's call is not in the conversation as it made it")
+		}
 	}
 	same(t, "next turn's wakeup", r.turn(done).Wakeup, nil)
 	same(t, "last call", r.turn(wake, tool(wakeupTool, `{"stop":true}`), done).Wakeup, &plugins.Wakeup{Stop: true})
@@ -170,4 +177,15 @@ func BenchmarkWarmTurn(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestContextAndCompaction(t *testing.T) {
+	r := newRig(t)
+	r.open(plugins.Session{Mode: plugins.ModeEdit})
+	usage := r.turn(step{Run: "true", InputTokens: 900}, step{Report: done.Report, CachedTokens: 5000}).Usage
+	same(t, "tokens and context", []int64{usage.Tokens, usage.Context}, []int64{1020, 5100})
+	same(t, "compactions", len(r.lines(plugins.EventCompacted)), 0)
+	usage = r.turn(step{Run: "true"}, step{Fail: mockmodel.FailPromptTooLong}, step{Say: "A summary."}, done).Usage
+	same(t, "compactions", len(r.lines(plugins.EventCompacted)), 1)
+	same(t, "context", usage.Context, 100)
 }

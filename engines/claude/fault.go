@@ -2,6 +2,8 @@ package claude
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +29,9 @@ func startFault(cause error) error {
 	case strings.Contains(text, "--dangerously-skip-permissions"):
 		return fault(plugins.FaultMode, "Claude Code refuses full mode: %s. Use auto mode, or run as another user", text)
 	default:
-		return fault(plugins.FaultSetup, "Claude Code did not start: %s. Check that `claude` runs here, and [engines.claude]", text)
+		return fault(plugins.FaultSetup,
+			"Claude Code did not start: %s. Check [engines.claude], and that `claude` is %s or later (`claude update`)",
+			text, tested.Oldest)
 	}
 }
 
@@ -51,8 +55,8 @@ func noVerdictsFault() error {
 }
 
 func overageFault(limit rateLimit) error {
-	f := fault(plugins.FaultAccount, "the subscription's limit is spent and Claude Code has moved to paid extra usage: "+
-		"run again after the reset, or turn extra usage off so that goal waits for it")
+	f := fault(plugins.FaultAccount, "Claude Code is on paid extra usage, beyond the subscription: "+
+		"run again after the limit resets, or turn extra usage off so that goal waits for it")
 	f.ResetAt = limit.reset()
 	return f
 }
@@ -64,12 +68,27 @@ func (l rateLimit) reset() time.Time {
 	return time.Unix(l.ResetsAt, 0)
 }
 
+func tooLong(result *output) bool {
+	reasons := []string{"prompt_too_long", "blocking_limit", "rapid_refill_breaker"}
+	return slices.Contains(reasons, result.TerminalReason) || result.HTTPStatus == http.StatusRequestEntityTooLarge
+}
+
+// rejected tells whether the API objected to what a request held, as its content filter
+// does. When the cause is in the history, every later request holds it too.
+func rejected(result *output, class string) bool {
+	unexplained := class == "unknown" || class == "invalid_request"
+	return result.IsError && result.HTTPStatus == http.StatusBadRequest && unexplained && !tooLong(result)
+}
+
 // resultError explains a failed result by the class of the API error before it.
 func resultError(result *output, class string, limit rateLimit) error {
 	said := strings.TrimRight(result.complaint(), ". \n")
-	switch result.TerminalReason {
-	case "prompt_too_long", "blocking_limit", "rapid_refill_breaker":
+	switch {
+	case tooLong(result):
 		return fault(plugins.FaultLostConversation, "the conversation no longer fits the model: %s", said)
+	case result.StopReason == "refusal", rejected(result, class): // Claude Code asks twice before it takes a refusal.
+		reason, _, _ := strings.Cut(said, "\n")
+		return fault(plugins.FaultLostConversation, "the conversation keeps being refused: %s", reason)
 	}
 	switch class {
 	case authenticationFailed:

@@ -53,12 +53,15 @@ func TestTurnFaults(t *testing.T) {
 		{mockmodel.FailOverloaded, plugins.FaultTransient, "Overloaded", false},
 		{mockmodel.FailNoCredit, plugins.FaultAccount, "balance", false},
 		{mockmodel.FailUnauthorized, plugins.FaultAccount, "claude auth login", false},
+		{mockmodel.FailRefusal, plugins.FaultLostConversation, "keeps being refused", false},
+		{mockmodel.FailRejected, plugins.FaultLostConversation, "content filtering", false},
+		{mockmodel.FailTooLarge, plugins.FaultLostConversation, "too large", false},
 		{mockmodel.FailPromptTooLong, plugins.FaultLostConversation, "too long", false},
 	} {
 		_, err := r.tryTurn("Go on.", step{Run: "true"}, step{Fail: c.failure, ResetSeconds: 3600, Repeat: true})
 		resetAt := wantFault(t, err, c.kind, c.says)
 		same(t, string(c.failure)+" resets in an hour", time.Until(resetAt).Round(10*time.Minute) == time.Hour, c.resets)
-		if spent := r.spent(); spent.Tokens != 110 || spent.Cost <= 0 {
+		if spent := r.spent(); spent.Tokens < 110 || spent.Cost <= 0 {
 			t.Errorf("%s: spent %+v", c.failure, spent)
 		}
 	}
@@ -76,14 +79,48 @@ func TestRejectedKeyIsNotRetriedForLong(t *testing.T) {
 	same(t, "requests", len(r.model.Requests()), retries+1)
 }
 
-func TestOverageStopsEveryTurn(t *testing.T) {
-	r := newRig(t)
-	r.open(plugins.Session{Mode: plugins.ModeFull})
-	for range 2 {
-		_, err := r.tryTurn("Go on.", step{Run: "sleep 50", Fail: mockmodel.FailOverage, ResetSeconds: 3600})
-		wantFault(t, err, plugins.FaultAccount, "extra usage")
+func TestPaidUsage(t *testing.T) {
+	limits := func(status, claim, inUse string) step {
+		const prefix = "anthropic-ratelimit-unified-"
+		return step{Headers: map[string]string{
+			prefix + "status": status, prefix + "representative-claim": claim,
+			prefix + "overage-status": "allowed", prefix + "overage-in-use": inUse,
+		}}
 	}
-	same(t, "requests", len(r.model.Requests()), 2)
+	for name, c := range map[string]struct {
+		step         step
+		allow, stops bool
+	}{
+		"spent limit":           {step: step{Fail: mockmodel.FailOverage, ResetSeconds: 3600}, stops: true},
+		"in use from the start": {step: limits("allowed", "five_hour", "true"), stops: true},
+		"counted as overage":    {step: limits("allowed", "overage", "false"), stops: true},
+		"meant to pay":          {step: limits("rejected", "five_hour", "true"), allow: true},
+		"only offered":          {step: limits("allowed_warning", "seven_day_opus", "false")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.open(plugins.Session{Mode: plugins.ModeFull, AllowOverage: c.allow})
+			if !c.stops {
+				c.step.Run = "true"
+				same(t, "report", r.turn(c.step, done).Report, done.Report)
+				return
+			}
+			c.step.Run = "sleep 50"
+			for range 2 {
+				_, err := r.tryTurn("Go on.", c.step)
+				wantFault(t, err, plugins.FaultAccount, "extra usage")
+			}
+			same(t, "requests", len(r.model.Requests()), 2)
+		})
+	}
+}
+
+func TestOneRefusalCostsNothing(t *testing.T) {
+	r := newRig(t)
+	r.open(plugins.Session{Mode: plugins.ModeEdit})
+	for _, failure := range []mockmodel.Failure{mockmodel.FailRefusal, mockmodel.FailRejected} {
+		same(t, "report after "+string(failure), r.turn(step{Fail: failure}, done).Report, done.Report)
+	}
 }
 
 func TestEndpointWithoutVerdicts(t *testing.T) {

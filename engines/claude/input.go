@@ -20,8 +20,10 @@ type userMessage struct {
 }
 
 type question struct {
-	Subtype      string `json:"subtype"`
-	CancelQueued bool   `json:"cancel_queued,omitempty"`
+	Subtype      string                   `json:"subtype"`
+	CancelQueued bool                     `json:"cancel_queued,omitempty"`
+	Hooks        map[string][]hookMatcher `json:"hooks,omitempty"`
+	Mode         string                   `json:"mode,omitempty"`
 }
 
 type reply struct {
@@ -31,9 +33,11 @@ type reply struct {
 	Error     string    `json:"error,omitempty"`
 }
 
+// decision answers a permission prompt or a hook.
 type decision struct {
-	Behavior string `json:"behavior"`
-	Message  string `json:"message,omitempty"`
+	Behavior string      `json:"behavior,omitempty"`
+	Message  string      `json:"message,omitempty"`
+	Hook     *hookOutput `json:"hookSpecificOutput,omitempty"`
 }
 
 // The control requests that the engine makes.
@@ -41,6 +45,7 @@ const (
 	askInitialize = "initialize"
 	askSettings   = "get_settings"
 	askInterrupt  = "interrupt"
+	askMode       = "set_permission_mode"
 	// askCost is answered locally, where get_usage would also call the account's service.
 	askCost = "get_session_cost"
 )
@@ -49,8 +54,8 @@ func userInput(id, text string) input {
 	return input{Type: "user", UUID: id, Message: &userMessage{Role: "user", Content: text}, Verbatim: true}
 }
 
-func controlRequest(id, subtype string) input {
-	return input{Type: "control_request", RequestID: id, Request: &question{Subtype: subtype, CancelQueued: subtype == askInterrupt}}
+func controlRequest(id string, q question) input {
+	return input{Type: "control_request", RequestID: id, Request: &q}
 }
 
 func controlResponse(r reply) input { return input{Type: "control_response", Response: &r} }

@@ -1,14 +1,20 @@
 package claude
 
-import "goal/plugins"
+import (
+	"cmp"
 
-// tokens is one request's usage. Reads of the prompt cache are left out.
+	"goal/plugins"
+)
+
+// tokens is one request's usage.
 type tokens struct {
 	Input  int64 `json:"input_tokens"`
 	Cached int64 `json:"cache_creation_input_tokens"`
 	Output int64 `json:"output_tokens"`
+	Read   int64 `json:"cache_read_input_tokens"`
 }
 
+// total leaves out reads of the prompt cache.
 func (t tokens) total() int64 { return t.Input + t.Cached + t.Output }
 
 type modelUsage struct {
@@ -31,19 +37,34 @@ type meter struct {
 	// costQuestion is the id of an unanswered question about the cost.
 	costQuestion string
 	unpriced     bool
+	// context is the input of the conversation's latest request.
+	context int64
 }
 
 func (m *meter) usage() plugins.Usage {
-	return plugins.Usage{Tokens: m.settled.Tokens + m.running.Tokens, Cost: m.settled.Cost + m.running.Cost}
+	return plugins.Usage{
+		Tokens:  m.settled.Tokens + m.running.Tokens,
+		Cost:    m.settled.Cost + m.running.Cost,
+		Context: m.context,
+	}
 }
 
 // count takes a reply's figures, which are repeated and grow as it streams.
 func (m *meter) count(id string, now tokens) {
 	before := m.requests[id]
-	now = tokens{max(before.Input, now.Input), max(before.Cached, now.Cached), max(before.Output, now.Output)}
+	now = tokens{
+		Input: max(before.Input, now.Input), Cached: max(before.Cached, now.Cached),
+		Output: max(before.Output, now.Output), Read: max(before.Read, now.Read),
+	}
 	m.requests[id] = now
 	m.running.Tokens += now.total() - before.total()
 	m.unpriced = true
+}
+
+// measure takes the conversation's size from a reply that was counted, and is no subagent's.
+func (m *meter) measure(id string) {
+	reply := m.requests[id]
+	m.context = cmp.Or(reply.Input+reply.Cached+reply.Read, m.context)
 }
 
 func (m *meter) costIsStale() bool { return m.unpriced && m.costQuestion == "" }

@@ -30,6 +30,7 @@ type output struct {
 	DenialCode string   `json:"decision_reason_code"`
 	Attempt    int      `json:"attempt"`
 	MaxRetries int      `json:"max_retries"`
+	HookID     string   `json:"hook_id"`
 
 	// assistant, user and stream_event
 	Message    message `json:"message"`
@@ -39,6 +40,9 @@ type output struct {
 		Type    string  `json:"type"`
 		Message message `json:"message"`
 		Usage   tokens  `json:"usage"`
+		Block   struct {
+			Type string `json:"type"`
+		} `json:"content_block"`
 	} `json:"event"`
 
 	// command_lifecycle
@@ -57,6 +61,8 @@ type output struct {
 	Steps          *int                  `json:"num_turns"`
 	IsError        bool                  `json:"is_error"`
 	TerminalReason string                `json:"terminal_reason"`
+	StopReason     string                `json:"stop_reason"`
+	HTTPStatus     int                   `json:"api_error_status"`
 	Result         excerpt               `json:"result"`
 	Errors         []string              `json:"errors"`
 	Report         json.RawMessage       `json:"structured_output"`
@@ -70,6 +76,7 @@ type output struct {
 		ToolName  string    `json:"tool_name"`
 		ToolUseID string    `json:"tool_use_id"`
 		Input     toolInput `json:"input"`
+		Callback  string    `json:"callback_id"`
 	} `json:"request"`
 	Response struct {
 		RequestID string `json:"request_id"`
@@ -131,7 +138,16 @@ type toolInput struct {
 type rateLimit struct {
 	Status   string `json:"status"`
 	ResetsAt int64  `json:"resetsAt"`
-	Overage  bool   `json:"isUsingOverage"`
+	Type     string `json:"rateLimitType"`
+	// MovedToOverage is set when a limit is spent, and OverageInUse also for a model that no limit covers.
+	MovedToOverage bool `json:"isUsingOverage"`
+	OverageInUse   bool `json:"overageInUse"`
+}
+
+// paid tells whether the reply was paid for beyond the subscription.
+func (l rateLimit) paid() bool {
+	countedAsOverage := l.Type == "overage" && l.Status != "rejected"
+	return l.MovedToOverage || l.OverageInUse || countedAsOverage
 }
 
 // answer is the reply to any control request.
@@ -142,6 +158,15 @@ type answer struct {
 	Applied struct {
 		Model string `json:"model"`
 	} `json:"applied"`
+	Sandboxed *bool `json:"sandbox_enabled"`
+	Effective struct {
+		Permissions struct {
+			DefaultMode string `json:"defaultMode"`
+		} `json:"permissions"`
+		Sandbox struct {
+			Enabled bool `json:"enabled"`
+		} `json:"sandbox"`
+	} `json:"effective"`
 	CostSummary string `json:"text"`
 }
 

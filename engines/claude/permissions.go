@@ -12,6 +12,7 @@ const (
 	bashTool   = "Bash"
 	reportTool = "StructuredOutput"
 	wakeupTool = "ScheduleWakeup"
+	mcpPrefix  = "mcp__"
 )
 
 // nativeModes names each mode as Claude Code does. Its own plan mode runs
@@ -61,7 +62,7 @@ func rules(session plugins.Session) permissions {
 		p.Deny = append(p.Deny, wakeupTool)
 	}
 	if session.Mode == plugins.ModePlan {
-		p.Deny = append(p.Deny, "mcp__*") // Servers named in the user's arguments still start.
+		p.Deny = append(p.Deny, mcpPrefix+"*") // Servers named in the user's arguments still start.
 	}
 	for _, command := range allowedCommands(session) {
 		// Before ":*" a star is only a star. In any other rule it matches everything.

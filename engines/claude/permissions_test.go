@@ -81,3 +81,19 @@ func TestPlanIsReadOnlyAndLeadsToWork(t *testing.T) {
 	same(t, "report", r.turn(append(writes, done)...).Report, done.Report)
 	same(t, "files", r.existing("by-worker", "by-shell", "by-tool"), []string{"by-worker"})
 }
+
+func TestDefaultModeIsWhatTheUserChose(t *testing.T) {
+	r := newRig(t)
+	for _, c := range []struct {
+		settings string
+		files    []string
+	}{
+		{`{}`, []string{}},
+		{`{"permissions":{"defaultMode":"auto"}}`, []string{"a"}},
+	} {
+		must(t, os.WriteFile(filepath.Join(r.home, ".claude", "settings.json"), []byte(c.settings), 0o600))
+		same(t, "confined", r.open(plugins.Session{Mode: plugins.ModeDefault}).Confined, false)
+		r.turn(step{Run: "touch a"}, done)
+		same(t, "files with "+c.settings, r.existing("a"), c.files)
+	}
+}

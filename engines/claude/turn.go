@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"goal/plugins"
+	"goal/plugins/idle"
 )
 
 // aliveInterval spaces out signs of life, which come with every streamed token.
@@ -26,6 +27,13 @@ type turn struct {
 	meter   meter
 	actions actions
 
+	idle  *idle.Watch
+	hooks hooks
+	// requesting is set from a request until its reply ends or begins a tool call.
+	requesting bool
+	// askedAgain is set once a rejected request has been repeated.
+	askedAgain bool
+
 	errorClass string
 	limit      rateLimit
 	overage    bool
@@ -35,9 +43,11 @@ type turn struct {
 	err        error
 }
 
-func newTurn(session *plugins.Session, conversationCost *float64, send func(input), emit func(plugins.Event)) *turn {
+func newTurn(
+	session *plugins.Session, conversationCost *float64, running hooks, send func(input), emit func(plugins.Event),
+) *turn {
 	return &turn{
-		session: session, send: send, emit: emit, newID: uuid.NewString,
+		session: session, send: send, emit: emit, newID: uuid.NewString, idle: idle.New(emit), hooks: running,
 		inbox:   inbox{unanswered: map[string]*delivery{}},
 		meter:   meter{requests: map[string]tokens{}, conversationCost: conversationCost},
 		actions: actions{running: map[string]*call{}},
@@ -71,19 +81,20 @@ func (t *turn) fail(err error) {
 
 func (t *turn) stop() {
 	if !t.stopping && !t.over() {
-		t.send(controlRequest(t.newID(), askInterrupt))
+		t.send(controlRequest(t.newID(), question{Subtype: askInterrupt, CancelQueued: true}))
 	}
 	t.stopping = true
 }
 
 func (t *turn) askCost() {
 	t.meter.costQuestion, t.meter.unpriced = t.newID(), false
-	t.send(controlRequest(t.meter.costQuestion, askCost))
+	t.send(controlRequest(t.meter.costQuestion, question{Subtype: askCost}))
 }
 
 func (t *turn) read(line []byte) {
 	before := t.meter.usage()
-	switch out := parse(line); out.Type {
+	out := parse(line)
+	switch out.Type {
 	case "command_lifecycle":
 		t.readLifecycle(out)
 	case "system":
@@ -106,6 +117,7 @@ func (t *turn) read(line []byte) {
 		t.meter.settle(out)
 		t.readResult(out)
 	}
+	t.readActivity(out)
 	if usage := t.meter.usage(); usage != before {
 		t.emit(plugins.Event{Kind: plugins.EventUsage, Usage: usage})
 	}
@@ -145,7 +157,11 @@ func (t *turn) readSystem(out *output) {
 			t.fail(fault(plugins.FaultAccount, "Claude Code's login was rejected. %s", loginRemedy))
 		}
 	case "compact_boundary":
-		t.notice("the conversation was compacted")
+		if out.Parent == "" {
+			t.meter.context = 0
+			t.emit(plugins.Event{Kind: plugins.EventCompacted})
+			t.notice("the conversation was compacted")
+		}
 	}
 }
 
@@ -155,8 +171,10 @@ func (t *turn) readStream(out *output) {
 	case event.Type == "message_start":
 		t.meter.streaming = event.Message.ID
 		t.meter.count(event.Message.ID, event.Message.Usage)
+		t.meter.measure(t.meter.streaming)
 	case event.Type == "message_delta":
 		t.meter.count(t.meter.streaming, event.Usage)
+		t.meter.measure(t.meter.streaming)
 	}
 }
 
@@ -165,6 +183,7 @@ func (t *turn) readAssistant(out *output) {
 	ours := out.Parent == "" && t.inbox.running()
 	if ours {
 		t.errorClass = ""
+		t.meter.measure(out.Message.ID)
 	}
 	if out.IsAPIError {
 		if ours {
@@ -186,7 +205,7 @@ func (t *turn) readAssistant(out *output) {
 
 func (t *turn) readLimit(limit rateLimit) {
 	t.limit = limit
-	if limit.Overage {
+	if limit.paid() && !t.session.AllowOverage {
 		t.overage = true
 		t.fail(overageFault(limit))
 	}
@@ -196,6 +215,8 @@ func (t *turn) readLimit(limit rateLimit) {
 func (t *turn) readQuestion(out *output) {
 	request, r := out.Request, reply{Subtype: "success", RequestID: out.RequestID}
 	switch {
+	case request.Subtype == "hook_callback":
+		r.Decision = &decision{Hook: t.bridgeWakeup(request.Callback, request.ToolUseID)}
 	case request.Subtype != "can_use_tool":
 		r.Subtype, r.Error = "error", "Nobody is here to answer."
 	case permits(*t.session, request.ToolName, request.Input):
@@ -217,6 +238,10 @@ func (t *turn) readResult(out *output) {
 	switch {
 	case out.Subtype == "error_max_structured_output_retries":
 		t.notice("the agent gave no valid report")
+	case rejected(out, t.errorClass) && !t.askedAgain && !t.stopping:
+		t.askedAgain = true
+		t.notice("request rejected, asking once more: %s", out.complaint())
+		t.deliver("The last request failed. Carry on.", nil)
 	case out.IsError:
 		t.fail(resultError(out, t.errorClass, t.limit))
 	case out.Steps != nil && *out.Steps == 0:

@@ -24,7 +24,8 @@ type replay struct {
 func newReplay(steering ...plugins.Message) *replay {
 	r, cost, ids := &replay{}, 5.0, 0
 	session := &plugins.Session{Dir: filepath.FromSlash("/repo"), Mode: plugins.ModeAuto, Wakeups: true}
-	r.turn = newTurn(session, &cost, func(in input) { r.sent = append(r.sent, in) }, func(e plugins.Event) { r.log = append(r.log, e) })
+	r.turn = newTurn(session, &cost, hooks{},
+		func(in input) { r.sent = append(r.sent, in) }, func(e plugins.Event) { r.log = append(r.log, e) })
 	r.newID = func() string { ids++; return strconv.Itoa(ids) }
 	r.begin("Go on.")
 	for _, message := range steering {
@@ -61,7 +62,7 @@ func TestReplayWork(t *testing.T) {
 	must(t, err)
 	same(t, "result", result, plugins.Result{
 		Report: &plugins.Report{Status: plugins.StatusWait, Summary: "Wait for CI", WaitSeconds: 90},
-		Text:   "Looking.", Usage: plugins.Usage{Tokens: 175, Cost: 0.25},
+		Text:   "Looking.", Usage: plugins.Usage{Tokens: 175, Cost: 0.25, Context: 9100},
 	})
 	same(t, "actions", r.lines(plugins.EventAction), []string{"Search comma in parser", "Call tracker.close", "Read /repository/x"})
 	same(t, "denied", r.lines(plugins.EventDenied), []string{"Call tracker.close"})

@@ -2,7 +2,9 @@ package codex
 
 import (
 	"encoding/json"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"goal/plugins"
 )
@@ -46,16 +48,33 @@ type access struct {
 	ActivePermissionProfile struct{ ID string }
 }
 
-// userConfig is the part of the user's configuration that the modes depend on.
+// userConfig is the part of the user's configuration that the engine reads.
 type userConfig struct {
 	Model      string
 	MCPServers map[string]struct{} `json:"mcp_servers"`
-	Workspace  struct {
+	Providers  map[string]struct {
+		Key     string            `json:"env_key"`
+		Headers map[string]string `json:"env_http_headers"`
+	} `json:"model_providers"`
+	Workspace struct {
 		WritableRoots []string `json:"writable_roots"`
 		NetworkAccess bool     `json:"network_access"`
 		ExcludeTmp    bool     `json:"exclude_slash_tmp"`
 		ExcludeTmpdir bool     `json:"exclude_tmpdir_env_var"`
 	} `json:"sandbox_workspace_write"`
+}
+
+// keyVariables names what the configured providers take from the environment.
+func (c userConfig) keyVariables() []string {
+	var names []string
+	for _, provider := range c.Providers {
+		names = slices.AppendSeq(names, maps.Values(provider.Headers))
+		if provider.Key != "" {
+			names = append(names, provider.Key)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // threadParams serves thread/start and thread/resume.

@@ -82,9 +82,8 @@ func call[Result, Params any](ctx context.Context, c *conn, method string, param
 			switch {
 			case err != nil:
 				return result, err
-			case m.Method != "":
+			case m.Method != "", string(m.ID) != id:
 				c.backlog = append(c.backlog, m)
-			case string(m.ID) != id:
 			case m.Error != nil:
 				return result, fmt.Errorf("%s: %w", method, m.Error)
 			default:

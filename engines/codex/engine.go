@@ -15,7 +15,13 @@ import (
 	"goal/plugins"
 )
 
-const version = "1"
+const (
+	version       = "1"
+	updateCommand = "npm install -g @openai/codex@latest"
+)
+
+// tested also tells .ci/tools which versions to install.
+var tested = plugins.Tested{Oldest: "0.160.0", Newest: "0.177.4"}
 
 // New returns the Codex engine.
 func New() plugins.Engine { return &engine{} }
@@ -24,10 +30,11 @@ type engine struct {
 	thread *thread
 }
 
-// attachFlags gives Codex's own interface each mode.
+// attachFlags gives Codex's own interface each mode. Every mode names a sandbox,
+// since Codex may otherwise look for the engine's profile, which is saved nowhere.
 var attachFlags = map[plugins.Mode][]string{
 	plugins.ModePlan:    {"--sandbox", "read-only", "--ask-for-approval", "never"},
-	plugins.ModeDefault: nil,
+	plugins.ModeDefault: {"--sandbox", "read-only"},
 	plugins.ModeEdit:    {"--sandbox", "workspace-write"},
 	plugins.ModeAuto:    {"--approve-for-me"},
 	plugins.ModeFull:    {"--dangerously-bypass-approvals-and-sandbox"},
@@ -44,11 +51,15 @@ func (*engine) Describe(_ context.Context, settings plugins.Settings) (plugins.I
 		attach[mode] = slices.Concat(command, []string{"resume", "--no-daemon"}, flags)
 	}
 	return plugins.Info{
-		Agent:        "Codex",
-		Version:      version,
-		Modes:        plugins.Modes(),
-		Capabilities: []plugins.Capability{plugins.CanResume, plugins.CanSteer, plugins.CanCountTokens},
+		Agent:   "Codex",
+		Version: version,
+		Modes:   plugins.Modes(),
+		Capabilities: []plugins.Capability{
+			plugins.CanResume, plugins.CanSteer, plugins.CanCountTokens, plugins.CanTellIdle,
+		},
 		Attach:       attach,
+		Confined:     []plugins.Mode{plugins.ModePlan, plugins.ModeEdit, plugins.ModeAuto},
+		KeyVariables: []string{"OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
 	}, nil
 }
 

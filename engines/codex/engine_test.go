@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/go-cmp/cmp"
 
 	"goal/engines/codex"
 	"goal/engines/mockmodel"
@@ -60,7 +61,7 @@ func TestConversationSurvivesRestart(t *testing.T) {
 	r.ok(r.engine.Close())
 	r.ok(os.Rename(r.session.Dir, moved))
 	r.session.Dir = moved
-	if again := r.open(plugins.ModeAuto); again != opened || again.Model == "from-the-repository" {
+	if again := r.open(plugins.ModeAuto); !cmp.Equal(again, opened) || again.Model == "from-the-repository" {
 		t.Errorf("resumed as %+v after %+v", again, opened)
 	}
 	if result = r.turn(step{Run: "touch c"}, step{Say: "done"}); result.Report != nil || result.Text != "done" || result.Usage.Tokens != 220 {
@@ -114,6 +115,13 @@ func TestTurnFaults(t *testing.T) {
 	wantFault(t, fail(mockmodel.FailRateLimit), plugins.FaultLimit, "429")
 	wantFault(t, fail(mockmodel.FailOverloaded), plugins.FaultTransient, "")
 	wantFault(t, fail(mockmodel.FailContextWindow), plugins.FaultLostConversation, "context window")
+	wantFault(t, fail(mockmodel.FailTooLarge), plugins.FaultLostConversation, "too large")
+	for _, failure := range []mockmodel.Failure{mockmodel.FailRefusal, mockmodel.FailRejected} {
+		wantFault(t, fail(failure), plugins.FaultLostConversation, "keeps being refused")
+		if result := r.turn(step{Fail: failure}, done); result.Report == nil {
+			t.Errorf("after one %s the result is %+v", failure, result)
+		}
+	}
 	_, err := r.tryTurn(t.Context(), strings.Repeat("x", 1<<20+1))
 	wantFault(t, err, plugins.FaultSetup, "too long")
 
@@ -260,4 +268,36 @@ func TestCrashIsNoFaultAndTheThreadResumes(t *testing.T) {
 	if r.turn(done).Report == nil || !strings.Contains(r.lastRequest(), "Before the crash.") {
 		t.Error("the conversation did not go on")
 	}
+}
+
+func TestOpenedTellsOfSandboxAndKeys(t *testing.T) {
+	r := newRig(t)
+	r.configure(`model_providers.mock.env_http_headers = {X-Team = "TEAM_TOKEN"}`)
+	info, err := r.engine.Describe(t.Context(), r.session.Settings)
+	r.ok(err)
+	for _, mode := range plugins.Modes() {
+		opened := r.open(mode)
+		confined := slices.Contains(info.Confined, mode) || mode == plugins.ModeDefault
+		if opened.Confined != confined || !slices.Equal(opened.KeyVariables, []string{"MOCK_MODEL_KEY", "TEAM_TOKEN"}) {
+			t.Errorf("%s opened as %+v", mode, opened)
+		}
+	}
+	r.configure(`sandbox_mode = "danger-full-access"`)
+	if r.open(plugins.ModeDefault).Confined {
+		t.Error("default mode counts as confined with the sandbox off")
+	}
+}
+
+func TestContextAndCompaction(t *testing.T) {
+	r := newRig(t)
+	r.open(plugins.ModeEdit)
+	result := r.turn(step{Run: "true", InputTokens: 900}, step{Say: "ok", CachedTokens: 5000})
+	if want := (plugins.Usage{Tokens: 1020, Context: 5100}); result.Usage != want {
+		t.Errorf("usage is %+v, want %+v", result.Usage, want)
+	}
+	r.wantEvents(plugins.EventCompacted)
+	if result = r.turn(step{Fail: mockmodel.FailContextWindow}, done); result.Usage.Context != 100 {
+		t.Errorf("after a compaction usage is %+v", result.Usage)
+	}
+	r.wantEvents(plugins.EventCompacted, "")
 }

@@ -26,7 +26,8 @@ func openFault(err error) error {
 	if _, ok := errors.AsType[*plugins.Fault](err); ok {
 		return err
 	}
-	return fault(plugins.FaultSetup, "Codex did not start: %v. Check that `codex` itself runs and is up to date.", err)
+	return fault(plugins.FaultSetup, "Codex did not start: %v. Check that `codex` runs, and is %s or later (`%s`).",
+		err, tested.Oldest, updateCommand)
 }
 
 // loadFault reads a refusal to start or resume a thread. They all share one code.
@@ -78,14 +79,16 @@ func (i *errorInfo) UnmarshalJSON(data []byte) error {
 }
 
 // turnFault sorts a failed turn by Codex's own error, never by the model's text.
-func turnFault(e turnError, limits rateLimits, now time.Time) error {
+func turnFault(e turnError, limit rateLimit, now time.Time) error {
 	words := strings.TrimRight(e.String(), ".") + "."
 	switch code, status := e.Info.Code, e.Info.Status; {
+	case strings.HasSuffix(code, "SpendLimitExceeded"):
+		return fault(plugins.FaultAccount, "%s Raise that limit, or use another account with `codex login`.", words)
 	case code == "usageLimitExceeded" && !strings.Contains(e.Message, "usage limit"):
 		// An exhausted API quota shares the code, and waiting does not end it.
 		return fault(plugins.FaultAccount, "%s Add credit, or use another account with `codex login`.", words)
 	case code == "usageLimitExceeded":
-		resetAt := limits.resetAt()
+		resetAt := limit.resetAt(now)
 		if resetAt.IsZero() {
 			resetAt = retryTime(e.Message, now)
 		}
@@ -93,18 +96,35 @@ func turnFault(e turnError, limits rateLimits, now time.Time) error {
 	case code == "rateLimitExceeded", status == http.StatusTooManyRequests:
 		return fault(plugins.FaultLimit, "%s", words)
 	case code == "unauthorized", status == http.StatusUnauthorized, status == http.StatusPaymentRequired,
-		status == http.StatusForbidden, strings.HasPrefix(e.Message, "Missing environment variable"):
+		status == http.StatusForbidden, lacksKey(e):
 		return fault(plugins.FaultAccount, "%s Run `codex login`, or check the provider's key.", words)
 	case code == "modelNotFound", status == http.StatusNotFound:
 		return fault(plugins.FaultSetup, "%s Check the model's name and Codex's provider.", words)
-	case code == contextWindowExceeded:
+	case code == contextWindowExceeded, status == http.StatusRequestEntityTooLarge:
 		return fault(plugins.FaultLostConversation, "%s", words)
 	case code == "sandboxError":
 		return fault(plugins.FaultMode, "%s Check that `codex sandbox` works on this machine.", words)
 	case transient(e):
 		return fault(plugins.FaultTransient, "%s", words)
+	case rejected(e):
+		return fault(plugins.FaultLostConversation, "The conversation keeps being refused: %s", words)
 	}
 	return fmt.Errorf("the Codex turn failed: %s", words)
+}
+
+func lacksKey(e turnError) bool { return strings.HasPrefix(e.Message, "Missing environment variable") }
+
+// rejected tells whether the API objected to what a request held, as its content filter
+// does. When the cause is in the history, every later request holds it too.
+func rejected(e turnError) bool {
+	switch e.Info.Code {
+	case "badRequest", "cyberPolicy", "bioPolicy":
+		return true
+	case "other":
+		// A 400 comes with no status, and only in the provider's own words.
+		return !transient(e) && !lacksKey(e)
+	}
+	return e.Info.Status == http.StatusBadRequest
 }
 
 func transient(e turnError) bool {
@@ -115,39 +135,6 @@ func transient(e turnError) bool {
 		return e.Info.Status/100 != 4 || e.Info.Status == http.StatusRequestTimeout
 	}
 	return strings.HasPrefix(e.Message, "stream disconnected") || strings.HasPrefix(e.Message, "request timed out")
-}
-
-type rateLimits struct {
-	Primary, Secondary rateWindow
-	Credits            struct{ HasCredits, Unlimited bool }
-}
-
-type rateWindow struct {
-	UsedPercent float64
-	ResetsAt    int64
-}
-
-func (w rateWindow) spent() bool { return w.UsedPercent >= 100 }
-
-// resetAt is when every spent window has ended.
-func (l rateLimits) resetAt() time.Time {
-	var last time.Time
-	for _, window := range []rateWindow{l.Primary, l.Secondary} {
-		if at := time.Unix(window.ResetsAt, 0); window.spent() && window.ResetsAt > 0 && at.After(last) {
-			last = at
-		}
-	}
-	return last
-}
-
-// onCredits tells whether requests are being paid for because the plan's allowance is spent.
-func (l rateLimits) onCredits(now time.Time) bool {
-	return l.Credits.HasCredits && !l.Credits.Unlimited && now.Before(l.resetAt())
-}
-
-func (l rateLimits) overageFault() error {
-	return fault(plugins.FaultAccount, "Codex has used up the plan's allowance and would spend paid credits. Resume after %s.",
-		l.resetAt().Format("Jan 2 15:04"))
 }
 
 var retryPhrase = regexp.MustCompile(`[Tt]ry again at (?:(\w+ \d+)\w\w(, \d+) )?(\d+:\d+ [AP]M)`)

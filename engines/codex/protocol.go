@@ -52,7 +52,7 @@ type params struct {
 	Item     item
 
 	TokenUsage struct{ Total, Last tokenCount }
-	RateLimits rateLimits
+	RateLimits rateLimit
 
 	// Errors and warnings.
 	Error     turnError

@@ -7,12 +7,14 @@ import (
 	"time"
 
 	"goal/plugins"
+	"goal/plugins/idle"
 )
 
 // stream folds Codex's messages into events and a result. It does no I/O.
 type stream struct {
 	thread *thread
 	emit   func(plugins.Event)
+	idle   *idle.Watch
 
 	usage plugins.Usage
 	text  string
@@ -40,7 +42,7 @@ type attempt struct {
 }
 
 func newStream(t *thread, emit func(plugins.Event)) *stream {
-	return &stream{thread: t, emit: emit, steering: map[string]bool{}}
+	return &stream{thread: t, emit: emit, idle: idle.New(emit), steering: map[string]bool{}}
 }
 
 func (s *stream) begin(turnID string) {
@@ -48,7 +50,7 @@ func (s *stream) begin(turnID string) {
 }
 
 // mustStop tells whether the engine has a reason of its own to interrupt.
-func (s *stream) mustStop() bool { return s.refused != "" || s.thread.limits.onCredits(time.Now()) }
+func (s *stream) mustStop() bool { return s.refused != "" || s.thread.overspends(time.Now()) }
 
 func (s *stream) say(kind plugins.EventKind, text string) {
 	if text != "" {
@@ -61,11 +63,16 @@ func (s *stream) apply(m *message) {
 	if p.ThreadID != "" && p.ThreadID != s.thread.id {
 		return
 	}
+	defer s.readActivity(m)
 	switch m.Method {
+	case "":
+		if m.ID != nil && string(m.ID) == s.thread.allowance.question {
+			s.thread.allowance.answered(m)
+		}
 	case "thread/tokenUsage/updated":
 		s.count(p)
 	case "account/rateLimits/updated":
-		s.thread.limits = p.RateLimits
+		s.thread.allowance.update(p.RateLimits)
 	case "warning", "configWarning":
 		// Codex falls back on its own copy of bubblewrap, so that warning asks for nothing.
 		if text := string(cmp.Or(p.Message, p.Summary)); !strings.Contains(text, "use the bundled bubblewrap") {
@@ -117,6 +124,7 @@ func (s *stream) count(p *params) {
 	s.thread.tokens = total
 	if added > 0 && p.TurnID == s.turnID {
 		s.usage.Tokens += added
+		s.usage.Context = p.TokenUsage.Last.InputTokens
 		s.emit(plugins.Event{Kind: plugins.EventUsage, Usage: s.usage})
 	}
 }
@@ -158,6 +166,9 @@ func (s *stream) itemCompleted(it *item) {
 	switch it.Type {
 	case "userMessage":
 		s.heard(it.ClientID)
+	case "contextCompaction":
+		s.usage.Context = 0
+		s.emit(plugins.Event{Kind: plugins.EventCompacted})
 	case "agentMessage", "plan":
 		s.said(it)
 	case "webSearch":
@@ -246,9 +257,9 @@ func (s *stream) outcome(now time.Time) (plugins.Result, error) {
 	case s.end.Status == "completed":
 		return s.result(false), nil
 	case !cut:
-		return plugins.Result{}, turnFault(s.end.Error, s.thread.limits, now)
-	case s.thread.limits.onCredits(now):
-		return plugins.Result{}, s.thread.limits.overageFault()
+		return plugins.Result{}, turnFault(s.end.Error, s.thread.allowance.latest, now)
+	case s.thread.overspends(now):
+		return plugins.Result{}, s.thread.allowance.overageFault(now)
 	case s.denial != "" && !s.approved:
 		return plugins.Result{}, fault(plugins.FaultMode, "Codex's auto-review refused every request (%s). "+
 			`Set permission = "edit" to work inside the sandbox, where the goal's checks are still allowed.`, s.denial)

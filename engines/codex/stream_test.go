@@ -131,10 +131,12 @@ func TestFaultKinds(t *testing.T) {
 		"no model":     {[]string{failed(`"modelNotFound"`, "no")}, plugins.FaultSetup, 0},
 		"stream cut":   {[]string{failed(`"other"`, "stream disconnected before completion")}, plugins.FaultTransient, 0},
 		"bad gateway":  {[]string{failed(`{"httpConnectionFailed":{"httpStatusCode":502}}`, "no")}, plugins.FaultTransient, 0},
-		"bad request":  {[]string{said("commentary", "usage limit"), failed(`"other"`, "Your text says: rate limit")}, "", 0},
+		"unknown":      {[]string{said("commentary", "usage limit"), failed(`"brandNew"`, "rate limit")}, "", 0},
+		"bad request":  {[]string{failed(`"other"`, "Your text says: rate limit")}, plugins.FaultLostConversation, 0},
+		"key's limit":  {[]string{failed(`"apiKeySpendLimitExceeded"`, "no")}, plugins.FaultAccount, 0},
 		"overage": {[]string{
 			limits(`{"primary":` + window(100, time.Hour) + `,"credits":{"hasCredits":true}}`), ended("interrupted", "null"),
-		}, plugins.FaultAccount, 0},
+		}, plugins.FaultAccount, time.Hour},
 	} {
 		_, _, err := play(c.lines...)
 		got, want := &plugins.Fault{}, time.Time{}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"goal/engines/internal/agentio"
 	"goal/plugins"
@@ -28,8 +29,10 @@ type thread struct {
 	// announced is set once the runner has been given the id.
 	announced bool
 	// tokens is the thread's running total when it was last reported.
-	tokens int64
-	limits rateLimits
+	tokens    int64
+	allowance allowance
+	// hooked is set when the user's hooks may run.
+	hooked bool
 }
 
 type threadResult struct {
@@ -82,6 +85,10 @@ func (t *thread) greet(ctx context.Context) error {
 	_ = agentio.Send(t.process, request[struct{}]{Method: "initialized"}) // The next call notices an exit.
 	_, release, _ := strings.Cut(hello.UserAgent, "/")
 	t.opened.AgentVersion, _, _ = strings.Cut(release, " ")
+	t.opened.NewerThan = tested.NewerThan(t.opened.AgentVersion)
+	if err := tested.Require("Codex", t.opened.AgentVersion, updateCommand); err != nil {
+		return err
+	}
 
 	login, err := call[struct {
 		Account            struct{ Type, PlanType string }
@@ -132,6 +139,10 @@ func (t *thread) load(ctx context.Context) error {
 	}
 	t.id, t.opened.Model = got.Thread.ID, got.Model
 	t.opened.Billing = cmp.Or(t.opened.Billing, "provider "+got.ModelProvider)
+	t.opened.Confined = got.Sandbox.Type == readOnly || got.Sandbox.Type == workspaceWrite
+	t.opened.KeyVariables = read.Config.keyVariables()
+	t.allowance.model = got.Model
+	t.hooked = t.mayHaveHooks(ctx)
 	return nil
 }
 
@@ -152,6 +163,11 @@ func (t *thread) wantedAccess(ctx context.Context, config userConfig) (access, e
 		want = want.askingEngine()
 	}
 	return want, nil
+}
+
+// overspends tells whether requests are paid for against the user's will.
+func (t *thread) overspends(now time.Time) bool {
+	return !t.session.AllowOverage && t.allowance.onCredits(now)
 }
 
 // stale tells whether the next turn needs a new app-server.

@@ -1,22 +1,21 @@
 package codex
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"goal/plugins"
+	"goal/plugins/idle"
 )
 
 const (
 	// stopGrace is how long Codex gets to end a turn or its commands before its
 	// process is ended instead. It normally takes about 10 ms.
 	stopGrace = 700 * time.Millisecond
+	// accountPatience is how long a turn waits for the account to tell its limits.
+	accountPatience = 3 * time.Second
 	// maxRefusals bounds how often one turn goes on after a patch to a read-only path.
 	maxRefusals = 3
 )
@@ -29,10 +28,10 @@ func (t *thread) turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, expire) })()
 
 	s := newStream(t, emit)
-	prompt, compacted, refusals := turn.Prompt, false, 0
+	prompt, compacted, askedAgain, refusals := turn.Prompt, false, false, 0
 	for {
-		if t.limits.onCredits(time.Now()) {
-			return plugins.Result{}, t.limits.overageFault()
+		if now := time.Now(); t.overspends(now) {
+			return plugins.Result{}, t.allowance.overageFault(now)
 		}
 		err := t.run(ctx, overdue, s, prompt, turn.Steer)
 		if errors.Is(err, context.Canceled) {
@@ -48,6 +47,9 @@ func (t *thread) turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 		case s.end.Error.Info.Code == contextWindowExceeded && !compacted:
 			// Codex compacts the thread at the start of its next turn.
 			prompt, compacted = turn.Prompt, true
+		case rejected(s.end.Error) && !askedAgain:
+			s.say(plugins.EventNotice, "The request was rejected. Asking once more: "+s.end.Error.String())
+			prompt, askedAgain = "The last request failed. Carry on.", true
 		case s.refused != "" && s.end.Status == "interrupted" && refusals < maxRefusals:
 			prompt = "That patch was not applied: " + s.refused + " is read-only. Carry on without changing it."
 			refusals++
@@ -70,8 +72,12 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 	t.leavePlanning = nil
 	s.begin(started.Turn.ID)
 	t.flushBacklog(s)
+	defer s.idle.Busy()
 
 	for interrupted := false; s.end.Status == ""; {
+		if t.allowance.mustAsk() && !t.session.AllowOverage {
+			t.allowance.question = send(t.conn, "account/rateLimits/read", struct{}{})
+		}
 		// Codex takes steering and interrupts only once the turn has begun.
 		var cancelled <-chan struct{}
 		var said <-chan plugins.Message
@@ -86,6 +92,8 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 		case <-overdue.Done():
 			return overdue.Err()
 		case <-cancelled:
+		case <-s.idle.Due():
+			s.idle.Check(t.mark())
 		case m, open := <-said:
 			if !open {
 				steer = nil
@@ -104,7 +112,24 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 	if len(s.running) > 0 || s.end.Status != "completed" || s.haunted {
 		t.endCommands(overdue, s)
 	}
+	// The account's answer decides whether another turn may begin.
+	patient, cancel := context.WithTimeout(ctx, accountPatience)
+	defer cancel()
+	_ = t.feedWhile(patient, s, func() bool { return t.allowance.question != "" }) // The next turn reads a late one.
 	return nil
+}
+
+func (t *thread) feedWhile(ctx context.Context, s *stream, waiting func() bool) error {
+	var err error
+	for err == nil && waiting() {
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case line, open := <-t.process.Lines:
+			err = t.feed(s, line, open)
+		}
+	}
+	return err
 }
 
 // endCommands kills the commands that Codex lets outlive a turn.
@@ -113,32 +138,18 @@ func (t *thread) endCommands(ctx context.Context, s *stream) {
 	defer cancel()
 	_, err := call[struct{}](ctx, t.conn, "thread/backgroundTerminals/clean", turnParams{ThreadID: t.id})
 	t.flushBacklog(s)
-	for err == nil && len(s.running) > 0 {
-		select {
-		case <-ctx.Done():
-			err = ctx.Err()
-		case line, open := <-t.process.Lines:
-			err = t.feed(s, line, open)
-		}
+	if err == nil {
+		err = t.feedWhile(ctx, s, func() bool { return len(s.running) > 0 })
 	}
 	if err != nil || s.haunted {
 		t.stop() // Codex ends its scripts and commands as it exits, and the next turn resumes the thread.
 	}
 	// Codex reports a command as ended once it has signalled the sandbox's outer
 	// process. What runs inside can still write until the kernel has passed that on.
-	for ctx.Err() == nil && t.hasProcesses() {
+	for ctx.Err() == nil && idle.Commands(t.mark()) {
 		time.Sleep(time.Millisecond)
 	}
 	t.removeMountPoints()
-}
-
-// hasProcesses tells whether any of the thread's commands is alive. Only Linux shows them.
-func (t *thread) hasProcesses() bool {
-	paths, _ := filepath.Glob("/proc/[0-9]*/environ") // The pattern is valid.
-	return slices.ContainsFunc(paths, func(path string) bool {
-		environment, _ := os.ReadFile(path) // Another user's process, or one that has ended, reads as empty.
-		return bytes.Contains(environment, []byte("CODEX_THREAD_ID="+t.id))
-	})
 }
 
 func (t *thread) feed(s *stream, line []byte, open bool) error {

@@ -75,6 +75,7 @@ func (s *Server) serveAnthropic(mux *http.ServeMux) {
 		} else {
 			step, answer = s.next(r, body)
 		}
+		s.addHeaders(w, step)
 		if !answer || anthropicFailure(w, step) {
 			return
 		}
@@ -102,6 +103,10 @@ func anthropicFailure(w http.ResponseWriter, step Step) bool {
 		anthropicError(w, 529, "overloaded_error", "Overloaded")
 	case FailPromptTooLong:
 		anthropicError(w, http.StatusBadRequest, "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum")
+	case FailRejected:
+		anthropicError(w, http.StatusBadRequest, "invalid_request_error", "Output blocked by content filtering policy")
+	case FailTooLarge:
+		anthropicError(w, http.StatusRequestEntityTooLarge, "request_too_large", "Request exceeds the maximum size")
 	case FailOverage:
 		spendSubscription(w.Header(), step, "allowed")
 		return false

@@ -28,6 +28,7 @@ type anthropicEnding struct {
 type anthropicUsage struct {
 	Input  int `json:"input_tokens"`
 	Output int `json:"output_tokens"`
+	Cached int `json:"cache_read_input_tokens"`
 }
 
 type anthropicBlock struct {
@@ -41,9 +42,12 @@ type anthropicBlock struct {
 func newAnthropicMessage(model string, step Step) *anthropicMessage {
 	m := &anthropicMessage{
 		ID: "msg_" + rand.Text(), Type: "message", Role: "assistant", Model: model,
-		Content: []anthropicBlock{}, Usage: anthropicUsage{Input: step.InputTokens, Output: 10},
+		Content: []anthropicBlock{}, Usage: anthropicUsage{Input: step.InputTokens, Output: 10, Cached: step.CachedTokens},
 	}
 	m.StopReason = "end_turn"
+	if step.Fail == FailRefusal {
+		m.StopReason = "refusal"
+	}
 	if step.Say != "" {
 		m.Content = append(m.Content, anthropicBlock{Type: "text", Text: step.Say})
 	}

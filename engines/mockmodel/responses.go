@@ -40,6 +40,7 @@ type responsesText struct {
 }
 
 func (s *Server) serveResponses(mux *http.ServeMux) {
+	mux.HandleFunc("GET /backend-api/wham/usage", s.answerUsage)
 	mux.HandleFunc("POST /v1/responses", func(w http.ResponseWriter, r *http.Request) {
 		body := readBody(r)
 		if answer, side := s.codexSideAnswer(r); side {
@@ -47,7 +48,9 @@ func (s *Server) serveResponses(mux *http.ServeMux) {
 			streamResponse(w, Step{Say: answer})
 			return
 		}
-		switch step, answered := s.next(r, body); {
+		step, answered := s.next(r, body)
+		s.addHeaders(w, step)
+		switch {
 		case !answered:
 		case step.Fail != "":
 			failResponse(w, step)
@@ -55,6 +58,17 @@ func (s *Server) serveResponses(mux *http.ServeMux) {
 			streamResponse(w, step)
 		}
 	})
+}
+
+// answerUsage gives a ChatGPT account's own limit, and no other model's.
+func (s *Server) answerUsage(w http.ResponseWriter, _ *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	figure := func(name string) string { return cmp.Or(s.limits.Get("X-Codex-Primary-"+name), "0") }
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = fmt.Fprintf(w, `{"plan_type":"pro","rate_limit":{"allowed":true,"limit_reached":false,"primary_window":`+
+		`{"used_percent":%s,"limit_window_seconds":18000,"reset_after_seconds":3600,"reset_at":%s}}}`,
+		figure("Used-Percent"), figure("Reset-At"))
 }
 
 // codexSideAnswer answers the requests that Codex makes for itself.
@@ -75,9 +89,11 @@ func streamResponse(w http.ResponseWriter, step Step) {
 		events = append(events, responsesEvent{Type: "response.output_item.done", Item: &item})
 	}
 	const outputTokens = 10
+	inputTokens := step.InputTokens + step.CachedTokens
 	writeResponsesEvents(w, append(events, responsesEvent{Type: "response.completed", Response: fmt.Appendf(nil,
-		`{"id":"resp_%s","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
-		uuid.NewString(), step.InputTokens, outputTokens, step.InputTokens+outputTokens)})...)
+		`{"id":"resp_%s","usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},`+
+			`"output_tokens":%d,"total_tokens":%d}}`,
+		uuid.NewString(), inputTokens, step.CachedTokens, outputTokens, inputTokens+outputTokens)})...)
 }
 
 func writeResponsesEvents(w http.ResponseWriter, events ...responsesEvent) {
@@ -172,6 +188,13 @@ func failResponse(w http.ResponseWriter, step Step) {
 		refuse(http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided")
 	case FailOverloaded:
 		refuse(http.StatusServiceUnavailable, "server_is_overloaded", "The server is overloaded")
+	case FailRejected:
+		refuse(http.StatusBadRequest, "content_filter", "The response was filtered")
+	case FailTooLarge:
+		refuse(http.StatusRequestEntityTooLarge, "request_too_large", "The request is too large")
+	case FailRefusal:
+		writeResponsesEvents(w, responsesEvent{Type: "response.failed", Response: json.RawMessage(
+			`{"error":{"code":"invalid_prompt","message":"This prompt was flagged"}}`)})
 	case FailContextWindow:
 		writeResponsesEvents(w, responsesEvent{Type: "response.failed", Response: json.RawMessage(
 			`{"error":{"code":"context_length_exceeded","message":"The input exceeds the context window"}}`)})

@@ -10,13 +10,14 @@ import (
 // Updates, analytics, plugins and apps would each call another host. A login
 // shell would replace the PATH that the test chose.
 const codexConfig = `model_provider = "mock"
+chatgpt_base_url = "%[1]s/backend-api"
 check_for_update_on_startup = false
 allow_login_shell = false
 analytics.enabled = false
 features.plugins = false
 features.apps = false
 model_providers.mock.name = "mock"
-model_providers.mock.base_url = "%s/v1"
+model_providers.mock.base_url = "%[1]s/v1"
 model_providers.mock.wire_api = "responses"
 model_providers.mock.env_key = "MOCK_MODEL_KEY"
 model_providers.mock.request_max_retries = 0

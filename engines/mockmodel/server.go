@@ -3,6 +3,8 @@
 package mockmodel
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -38,6 +40,14 @@ type Step struct {
 	Hang bool `json:"hang,omitempty"`
 	// InputTokens replaces the 100 input tokens that a reply reports beside 10 of output.
 	InputTokens int `json:"input_tokens,omitempty"`
+	// CachedTokens are reported beside those, as read from the prompt cache.
+	CachedTokens int `json:"cached_tokens,omitempty"`
+	// DelayMillis is how long the model thinks before it answers.
+	DelayMillis int `json:"delay_millis,omitempty"`
+	// Headers are added to the reply. Codex's account answers with the limits that they last gave.
+	Headers map[string]string `json:"headers,omitempty"`
+	// Refuse has every later request that holds this text refused, with no step taken.
+	Refuse string `json:"refuse,omitempty"`
 	// Repeat keeps the step at the head of the script.
 	Repeat bool `json:"repeat,omitempty"`
 }
@@ -52,6 +62,10 @@ const (
 	FailUnauthorized Failure = "unauthorized"
 	FailNoCredit     Failure = "no-credit"
 	FailOverloaded   Failure = "overloaded"
+	// FailRefusal is the model declining, and FailRejected a 400 from the content filter.
+	FailRefusal  Failure = "refusal"
+	FailRejected Failure = "rejected"
+	FailTooLarge Failure = "too-large"
 )
 
 // Request is a call that the model received.
@@ -70,6 +84,9 @@ type Server struct {
 	steps    []Step
 	requests []Request
 	deny     bool
+	refused  string
+	// limits holds the headers of the last reply that had any.
+	limits http.Header
 }
 
 // Start serves every API that the mock knows on one loopback port.
@@ -117,6 +134,17 @@ func (s *Server) Requests() []Request {
 	return append([]Request(nil), s.requests...)
 }
 
+func (s *Server) addHeaders(w http.ResponseWriter, step Step) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, value := range step.Headers {
+		w.Header().Set(name, value)
+	}
+	if len(step.Headers) > 0 {
+		s.limits = w.Header().Clone()
+	}
+}
+
 func readBody(r *http.Request) []byte {
 	body, _ := io.ReadAll(r.Body) // A client that hung up reads no answer.
 	return body
@@ -134,12 +162,19 @@ func (s *Server) next(r *http.Request, body []byte) (Step, bool) {
 	s.mu.Lock()
 	s.requests = append(s.requests, Request{At: time.Now(), Body: string(body)})
 	step := Step{Say: "ok"}
-	if len(s.steps) > 0 {
+	if s.refused != "" && bytes.Contains(body, []byte(s.refused)) {
+		step = Step{Fail: FailRefusal}
+	} else if len(s.steps) > 0 {
 		if step = s.steps[0]; !step.Repeat {
 			s.steps = s.steps[1:]
 		}
 	}
+	s.refused = cmp.Or(step.Refuse, s.refused)
 	s.mu.Unlock()
+	select {
+	case <-r.Context().Done():
+	case <-time.After(time.Duration(step.DelayMillis) * time.Millisecond):
+	}
 	if step.InputTokens == 0 {
 		step.InputTokens = 100
 	}
