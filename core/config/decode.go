@@ -130,7 +130,9 @@ func (d decoder) engineKey(path []string, value any) error {
 	name := path[len(path)-1]
 	top := find(fields, name)
 	misplaced := top != nil && top.scope&d.scope != 0 && top.key != KeyModel
-	if misplaced || slices.ContainsFunc(engineFields, func(f field) bool { return unlikeness(fold(name), string(f.key)) < 0.15 }) {
+	// A key such as plan_command holds a known one, but is too much longer to be a slip.
+	slip := func(f field) bool { return len(name) <= len(f.key)+2 && unlikeness(fold(name), string(f.key)) < 0.15 }
+	if misplaced || slices.ContainsFunc(engineFields, slip) {
 		return d.key(path, value, engineFields)
 	}
 	switch value.(type) {

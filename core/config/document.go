@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
-	strict "github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -71,11 +70,6 @@ func readDocument(file File) (*document, error) {
 	if err := doc.outline(text); err != nil {
 		return nil, err
 	}
-	// The decoder lets a second list or table of the same name silently replace the first.
-	if fault, ok := errors.AsType[*strict.DecodeError](strict.Unmarshal(text, &struct{}{})); ok {
-		line, _ := fault.Position()
-		return nil, &Error{File: file.Path, Line: line, Message: oneLine(strings.TrimPrefix(fault.Error(), "toml: ")) + "; keep one of the two"}
-	}
 	// A shell would take the carriage returns in a multi-line command as part of its words.
 	if _, err := toml.Decode(strings.ReplaceAll(doc.text, "\r\n", "\n"), &doc.values); err != nil {
 		parseError, _ := errors.AsType[toml.ParseError](err)
@@ -88,7 +82,7 @@ func readDocument(file File) (*document, error) {
 func (d *document) outline(text []byte) error {
 	var parser unstable.Parser
 	parser.Reset(text)
-	section, budget := root, maxValues
+	section, budget, given := root, maxValues, assigned{}
 	for parser.NextExpression() {
 		node := parser.Expression()
 		e := entry{header: node.Kind != unstable.KeyValue}
@@ -113,11 +107,44 @@ func (d *document) outline(text []byte) error {
 		if len(e.path) > maxKeyParts || !fits(node, 0, &budget) {
 			return d.errorAt(e.start, "the file has too many values, or they nest too deeply")
 		}
+		if !e.header {
+			if again := given.add(e.path, node.Value()); again != nil {
+				return d.errorAt(e.start, oneLine(dotted(again))+" is already given; keep one of the two")
+			}
+		}
 		d.entries = append(d.entries, e)
 	}
 	if fault, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
 		return d.syntaxError(int(parser.Range(fault.Highlight).Offset), fault.Message)
 	}
+	return nil
+}
+
+// assigned holds the keys that have a value as true, and the tables above them as false.
+// The decoder would let a second list or table of the same name silently replace the first.
+type assigned map[string]bool
+
+// add notes a key and those inside its value, and returns one that is given twice.
+func (a assigned) add(path []string, value *unstable.Node) (again []string) {
+	if _, taken := a[dotted(path)]; taken {
+		return path
+	}
+	for i := 1; i < len(path); i++ {
+		if a[dotted(path[:i])] {
+			return path[:i]
+		}
+		a[dotted(path[:i])] = false
+	}
+	for members := value.Children(); value.Kind == unstable.InlineTable && members.Next(); {
+		inner := slices.Clone(path)
+		for keys := members.Node().Key(); keys.Next(); {
+			inner = append(inner, string(keys.Node().Data))
+		}
+		if again := a.add(inner, members.Node().Value()); again != nil {
+			return again
+		}
+	}
+	a[dotted(path)] = true
 	return nil
 }
 

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -30,40 +31,6 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
 }
 
-// Nearest returns the valid name that word is most like, or "" when there are none.
-func Nearest(word string, valid []string) string {
-	word = strings.ToLower(fmt.Sprintf("%.64s", word))
-	best, least := "", 0.0
-	for _, name := range valid {
-		if distance := unlikeness(word, strings.ToLower(name)); best == "" || distance < least {
-			best, least = name, distance
-		}
-	}
-	return best
-}
-
-// Likeliest is [Nearest] for a word that may be no slip at all: it is empty when no name is near.
-func Likeliest(word string, names []string) string {
-	word = strings.ToLower(fmt.Sprintf("%.64s", word))
-	return Nearest(word, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		overlaps := min(len(word), len(name)) >= 3 && !strings.Contains(word, " ") && (strings.Contains(name, word) || strings.Contains(word, name))
-		anagram := slices.Equal(slices.Sorted(slices.Values([]rune(word))), slices.Sorted(slices.Values([]rune(name))))
-		return !overlaps && !anagram && levenshtein.ComputeDistance(word, name) > len(name)/3
-	}))
-}
-
-// unlikeness is the share of letters that differ. It is halved when one name
-// holds the other, as "max_turns" holds "turns", and when letters only changed places.
-func unlikeness(a, b string) float64 {
-	share := float64(levenshtein.ComputeDistance(a, b)) / float64(max(len(a), len(b), 1))
-	contained := min(len(a), len(b)) >= 3 && (strings.Contains(a, b) || strings.Contains(b, a))
-	shuffled := len(a) == len(b) && strings.Trim(a, b) == "" && strings.Trim(b, a) == ""
-	if contained || shuffled {
-		return share / 2
-	}
-	return share
-}
-
 // DidYouMean ends a message about an unknown name with the likeliest known one, or with them all.
 func DidYouMean(name string, known []string) string {
 	if meant := Likeliest(name, known); meant != "" {
@@ -72,4 +39,35 @@ func DidYouMean(name string, known []string) string {
 		return "; choose from " + text.List(known)
 	}
 	return ""
+}
+
+// Nearest returns the valid name that word is most like, or "" when there are none.
+func Nearest(word string, valid []string) string { return within(math.Inf(1), word, valid) }
+
+// Likeliest is [Nearest] for a word that may be no slip at all: it is empty when no name is near.
+func Likeliest(word string, names []string) string { return within(1.0/3, word, names) }
+
+// within returns the name that is least unlike word, if that is no more than most.
+func within(most float64, word string, names []string) (best string) {
+	word = strings.ToLower(fmt.Sprintf("%.64s", word))
+	least := math.Inf(1)
+	for _, name := range names {
+		if distance := unlikeness(word, strings.ToLower(name)); distance < least && distance <= most {
+			best, least = name, distance
+		}
+	}
+	return best
+}
+
+// unlikeness is the share of letters that differ. It counts a third when one name
+// holds the other, as "max_turns" holds "turns", and when letters only changed places.
+func unlikeness(word, name string) float64 {
+	share := float64(levenshtein.ComputeDistance(word, name)) / float64(max(len(word), len(name), 1))
+	overlaps := strings.Contains(word, name) || strings.Contains(name, word)
+	contained := overlaps && min(len(word), len(name)) >= 3 && !strings.Contains(word, " ")
+	shuffled := slices.Equal(slices.Sorted(slices.Values([]rune(word))), slices.Sorted(slices.Values([]rune(name))))
+	if contained || shuffled {
+		return share / 3
+	}
+	return share
 }
