@@ -75,7 +75,7 @@ func (a App) Clear(ctx context.Context, name string) (string, error) {
 		if err := a.in(linked).remove(ctx, name); err != nil {
 			return "", err
 		}
-		a.emit.Notice("Its work stays in %s, on branch %s.", site.Dir, site.Branch)
+		a.emit.Notice("Its work stays in %s, on branch %s.", linked.Repo.Root, site.Branch)
 	}
 	return name, a.remove(ctx, name)
 }

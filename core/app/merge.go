@@ -25,6 +25,9 @@ func (a App) Merge(ctx context.Context, name string, squash bool) (string, error
 		return "", err
 	}
 	merge := func(*runner.Owner) error {
+		if err := integrate.Furnish(ctx, a.ws, place.Workspace, place.Goal); err != nil {
+			return err
+		}
 		return a.in(place.Workspace).owning(ctx, func(owner *runner.Owner) error {
 			return integrate.Merge{Main: a.ws, Place: place, Checks: owner.Pipeline.Site, Squash: squash, Emit: owner.Pipeline.Emit}.Run(ctx)
 		})
@@ -37,8 +40,8 @@ func (a App) Merge(ctx context.Context, name string, squash bool) (string, error
 	if err != nil {
 		return "", cmp.Or(context.Cause(ctx), busyHint(err))
 	}
-	if err := place.Site.Remove(a.ws, place.Workspace, a.emit); err != nil {
-		a.emit.Warn("%s stays: %v", place.Site.Dir, err)
+	if err := place.Site.Remove(a.ws, a.emit); err != nil {
+		a.emit.Warn("%s stays: %v", place.Dir(), err)
 	}
 	return place.Goal.Name, a.commit(ctx)
 }

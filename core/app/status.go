@@ -150,7 +150,7 @@ func (s scene) describe(place integrate.Place, checkoutMode plugins.Mode) Goal {
 		d.Engine = g.Goal.Engines[0]
 	}
 	if place.Site != nil {
-		d.Worktree = place.Site.Dir
+		d.Worktree = place.Dir()
 	}
 	if p.WaitUntil.After(s.now) {
 		d.WaitUntil = p.WaitUntil

@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Draft is a commit to make on HEAD.
 type Draft struct {
 	Message string
-	// Fallback is tried once if the commit-msg hook may have refused Message.
+	// Fallback is tried if the commit-msg hook refuses Message. After that both
+	// are tried in the styles that the hook has accepted before.
 	Fallback string
 	// Paths are read from the work tree, and Blobs are taken as they are.
 	Paths []string
@@ -33,10 +33,6 @@ func (e *Refusal) Error() string { return "a git hook refused the commit: " + e.
 // Commit makes the commit, even an empty one. If it fails, the index is left as
 // it was, so that the user's next commit does not take the draft's paths.
 func (r *Repo) Commit(ctx context.Context, d Draft) error {
-	fence, err := r.fence(d)
-	if err != nil {
-		return err
-	}
 	taken := slices.AppendSeq(slices.Clone(d.Paths), maps.Keys(d.Blobs))
 	aside, earlier := Before(d.Staged), After(d.Staged)
 	for _, path := range taken {
@@ -45,12 +41,9 @@ func (r *Repo) Commit(ctx context.Context, d Draft) error {
 	if err := r.Stage(d.Paths); err != nil {
 		return err
 	}
-	if err = r.StageBlobs(d.Blobs); err == nil {
-		if len(aside) == 0 && fence == nil {
-			err = r.commitIndex(ctx, "", d)
-		} else {
-			err = r.commitApart(ctx, d, aside, fence)
-		}
+	err := r.StageBlobs(d.Blobs)
+	if err == nil {
+		err = r.commitStaged(ctx, d, aside)
 	}
 	if err != nil {
 		return errors.Join(err, r.Unstage(taken), r.StageBlobs(earlier))
@@ -58,66 +51,41 @@ func (r *Repo) Commit(ctx context.Context, d Draft) error {
 	return nil
 }
 
-// fence returns the paths that the pre-commit hook may not bring into a commit
-// or alter there, as one that ends in `git add -A` would. It is nil with no such hook.
-func (r *Repo) fence(d Draft) (map[string]bool, error) {
-	if d.SkipHooks || !r.hooks().has("pre-commit") {
-		return nil, nil
+// commitStaged commits the index, with the paths of aside put back. What the
+// pre-commit hook adds is staged only once the commit has been made.
+func (r *Repo) commitStaged(ctx context.Context, d Draft, aside map[string]Blob) error {
+	vetted := !d.SkipHooks && r.hooks().has(preCommit)
+	if len(aside) == 0 && !vetted {
+		return r.commitIndex(ctx, "", d, vetted)
 	}
-	status, err := r.Status()
-	fence := map[string]bool{}
-	for _, entry := range status.Entries {
-		fence[strings.TrimSuffix(entry.Path, "/")] = true
-	}
-	for _, path := range d.Paths {
-		delete(fence, path)
-	}
-	for path := range d.Blobs {
-		fence[path] = true
-	}
-	return fence, err
+	return r.withIndexCopy(aside, func(index string) (err error) {
+		var byHook map[string]Blob
+		if vetted {
+			if byHook, err = r.vet(ctx, d, aside); err != nil {
+				return err
+			}
+		}
+		if err := r.stageBlobs(index, byHook); err != nil {
+			return err
+		}
+		if err := r.commitIndex(ctx, index, d, vetted); err != nil {
+			return err
+		}
+		return r.StageBlobs(byHook)
+	})
 }
 
-// commitApart commits a copy of the index in which the paths of aside are put
-// back, and then stages what the hooks added to it.
-func (r *Repo) commitApart(ctx context.Context, d Draft, aside map[string]Blob, fence map[string]bool) error {
+// withIndexCopy lends a copy of the index in which some paths have other versions.
+func (r *Repo) withIndexCopy(versions map[string]Blob, use func(index string) error) error {
 	return r.withScratchIndex(func(index string) error {
 		if err := r.copyIndex(index); err != nil {
 			return err
 		}
-		if err := r.stageBlobs(index, aside); err != nil {
+		if err := r.stageBlobs(index, versions); err != nil {
 			return err
 		}
-		if fence == nil {
-			return r.commitIndex(ctx, index, d)
-		}
-		drafted, err := r.git("write-tree").on(index).text()
-		if err != nil {
-			return err
-		}
-		if err := r.commitIndex(ctx, index, d); err != nil {
-			return err
-		}
-		byHooks, err := r.Changes(drafted, "HEAD")
-		if err != nil {
-			return err
-		}
-		kept, swept := After(byHooks), Before(byHooks)
-		maps.DeleteFunc(kept, func(path string, _ Blob) bool { return fence[path] })
-		maps.DeleteFunc(swept, func(path string, _ Blob) bool { return !fence[path] })
-		return errors.Join(r.amend(index, swept), r.StageBlobs(kept))
+		return use(index)
 	})
-}
-
-// amend gives some paths of the last commit other versions. Its hooks have run already.
-func (r *Repo) amend(index string, blobs map[string]Blob) error {
-	if len(blobs) == 0 {
-		return nil
-	}
-	if err := r.stageBlobs(index, blobs); err != nil {
-		return err
-	}
-	return r.committing(true, "commit", "--quiet", "--amend", "--no-edit", "--allow-empty", "--cleanup=verbatim").on(index).run()
 }
 
 func (r *Repo) copyIndex(to string) error {
@@ -136,26 +104,33 @@ func (r *Repo) copyIndex(to string) error {
 	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-func (r *Repo) commitIndex(ctx context.Context, index string, d Draft) error {
+// commitIndex commits under the first message that the commit-msg hook accepts.
+// An index that is vetted has passed the pre-commit hook already.
+func (r *Repo) commitIndex(ctx context.Context, index string, d Draft, vetted bool) error {
 	commit := func(message string) error {
-		return r.committing(d.SkipHooks, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-").
-			on(index).reading([]byte(message)).stream(ctx, nil)
+		c := r.committing(d.SkipHooks, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+		if vetted {
+			c = r.hooks().withoutPreCommit(c)
+		}
+		return c.on(index).reading([]byte(message)).stream(ctx, nil)
 	}
-	err := commit(d.Message)
-	if !saidNo(err) || d.SkipHooks {
-		return err
+	first := commit(d.Message)
+	if !saidNo(first) || d.SkipHooks {
+		return first
 	}
 	// The turn itself may have installed the hooks, somewhere else.
-	dir, _ := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text() // The commit's error is the news.
-	hooks := r.findHooks(dir)
-	if d.Fallback != "" && hooks.has("commit-msg") {
-		err = commit(d.Fallback)
+	hooks := r.findHooks(r.HooksDir())
+	if hooks.has(commitMsg) {
+		for _, message := range r.rewordings(d) {
+			if err := commit(message); !saidNo(err) {
+				return err
+			}
+		}
 	}
-	var failure *Error
-	if errors.As(err, &failure) && failure.ExitCode == 1 && hooks.has("pre-commit", "prepare-commit-msg", "commit-msg") {
-		return &Refusal{Output: failure.Output}
+	if hooks.has(preCommit, prepareCommitMsg, commitMsg) {
+		return refusal(first)
 	}
-	return err
+	return first
 }
 
 // committing prepares a command that makes commits in the user's name.
@@ -164,6 +139,8 @@ func (r *Repo) committing(skipHooks bool, args ...string) *command {
 	options := []string{"-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "i18n.commitEncoding=UTF-8"}
 	if skipHooks {
 		options = append(options, r.hooks().skipping()...)
+	} else if r.borrowedHooks != "" {
+		options = append(options, "-c", "core.hooksPath="+r.borrowedHooks)
 	}
 	return r.git(append(options, args...)...).with(r.identity()...)
 }
@@ -175,14 +152,10 @@ func (r *Repo) Squash(ctx context.Context, base, tip string, d Draft) error {
 	if err != nil {
 		return err
 	}
-	fence, err := r.fence(d)
-	if err != nil {
-		return err
-	}
 	if err := r.MoveHead(tip, base, "goal: squash"); err != nil {
 		return err
 	}
-	if err := r.commitApart(ctx, d, Before(staged), fence); err != nil {
+	if err := r.commitStaged(ctx, d, Before(staged)); err != nil {
 		return errors.Join(err, r.MoveHead(base, tip, "goal: squash refused"))
 	}
 	return nil

@@ -1,10 +1,22 @@
 package git
 
 import (
+	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+)
+
+// The hooks that can refuse a commit, in the order that they run.
+const (
+	preCommit        = "pre-commit"
+	prepareCommitMsg = "prepare-commit-msg"
+	commitMsg        = "commit-msg"
 )
 
 // hooks is a repository's hooks: the files of a directory, and those that newer
@@ -27,14 +39,15 @@ func (r *Repo) findHooks(dir string) hooks {
 
 func (h hooks) has(events ...string) bool {
 	return slices.ContainsFunc(events, func(event string) bool {
-		_, err := os.Stat(filepath.Join(h.dir, event))
-		return err == nil || slices.Contains(h.events, event)
+		info, err := os.Stat(filepath.Join(h.dir, event))
+		runnable := err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows")
+		return runnable || slices.Contains(h.events, event)
 	})
 }
 
 // HasCommitHooks reports whether making a commit runs anything that could change files.
 func (r *Repo) HasCommitHooks() bool {
-	return r.hooks().has("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+	return r.hooks().has(preCommit, prepareCommitMsg, commitMsg, "post-commit")
 }
 
 // skipping returns the options that turn them all off.
@@ -44,4 +57,51 @@ func (h hooks) skipping() []string {
 		options = append(options, "-c", hook+".enabled=false")
 	}
 	return options
+}
+
+// withoutPreCommit has a git commit run every hook but pre-commit. git can skip
+// that only along with commit-msg, which therefore takes the editor's place:
+// both come at the same moment, are given the same file, and can refuse.
+func (h hooks) withoutPreCommit(commit *command) *command {
+	commit.args = append(commit.args, "--no-verify")
+	if !h.has(commitMsg) {
+		return commit
+	}
+	hook := "'" + strings.ReplaceAll(filepath.ToSlash(filepath.Join(h.dir, commitMsg)), "'", `'\''`) + "'"
+	if slices.Contains(h.events, commitMsg) {
+		hook = "git hook run --ignore-missing commit-msg --"
+	}
+	commit.args = append(commit.args, "--edit", "--no-status")
+	return commit.with("GIT_EDITOR=GIT_EDITOR=: " + hook + " >&2")
+}
+
+// aboutEditor is what git adds to the words of a hook that stands in for the editor.
+var aboutEditor = regexp.MustCompile(`(?is)\s*error: there was a problem with the editor.*`)
+
+// refusal turns the failure of a git commit that a hook has stopped into a [Refusal].
+func refusal(err error) error {
+	var failure *Error
+	if !errors.As(err, &failure) || failure.ExitCode != 1 {
+		return err
+	}
+	return &Refusal{Output: aboutEditor.ReplaceAllString(failure.Output, "")}
+}
+
+// HooksDir is where this work tree's hooks are now, whether or not it exists.
+func (r *Repo) HooksDir() string {
+	// It fails only where core.hooksPath leads through a file, and so to no hooks.
+	dir, _ := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text()
+	return cmp.Or(r.borrowedHooks, filepath.FromSlash(dir), os.DevNull)
+}
+
+// BorrowHooks has a work tree that lacks the hooks directory use that of another.
+// A relative core.hooksPath leads nowhere in it unless the directory is committed.
+func (r *Repo) BorrowHooks(from *Repo) {
+	if _, err := os.Stat(r.hooksAt); err == nil {
+		return
+	}
+	if _, err := os.Stat(from.hooksAt); err == nil {
+		r.borrowedHooks = from.hooksAt
+		r.hooks = sync.OnceValue(func() hooks { return r.findHooks(r.borrowedHooks) })
+	}
 }

@@ -50,7 +50,7 @@ func (r *Repo) Merge(ctx context.Context, m Merge) error {
 	if err != nil || !m.Squash && r.Operation() == "" {
 		return err
 	}
-	if err := r.commitIndex(ctx, "", Draft{Message: m.Message, SkipHooks: m.SkipHooks}); err != nil {
+	if err := r.commitStaged(ctx, Draft{Message: m.Message, SkipHooks: m.SkipHooks}, nil); err != nil {
 		return errors.Join(err, r.abortMerge())
 	}
 	return nil
@@ -79,11 +79,8 @@ func (r *Repo) spareIgnored(commit string) error {
 		_, err := r.Lstat(path)
 		return err != nil
 	})
-	if len(added) == 0 {
-		return nil
-	}
-	ignored, err := r.git("check-ignore", "-z", "--stdin").reading(joinZ(added)).records()
-	if saidNo(err) {
+	ignored, err := r.IgnoredAmong(added)
+	if err == nil && len(ignored) == 0 {
 		return nil
 	}
 	return cmp.Or(err, fmt.Errorf("merging would overwrite ignored files of yours: move %s away, and try again", strings.Join(ignored, ", ")))

@@ -29,6 +29,9 @@ type Repo struct {
 
 	hooks    func() hooks
 	identity func() []string
+	// hooksAt is the hooks directory as it was on opening. borrowedHooks is
+	// another work tree's, for one that has none.
+	hooksAt, borrowedHooks string
 }
 
 // Open finds the work tree that holds dir.
@@ -50,7 +53,8 @@ func Open(dir string) (*Repo, error) {
 	}
 	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2])}
 	r.dropInherited()
-	r.hooks = sync.OnceValue(func() hooks { return r.findHooks(paths[3]) })
+	r.hooksAt = filepath.Clean(paths[3])
+	r.hooks = sync.OnceValue(func() hooks { return r.findHooks(r.hooksAt) })
 	r.identity = sync.OnceValue(r.missingIdentity)
 	return r, nil
 }

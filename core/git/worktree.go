@@ -1,5 +1,14 @@
 package git
 
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
 // AddWorktree checks out a branch in dir, making it from HEAD if it is new.
 func (r *Repo) AddWorktree(dir, branch string) error {
 	// --force takes over the entry of a work tree that was deleted by hand.
@@ -10,12 +19,95 @@ func (r *Repo) AddWorktree(dir, branch string) error {
 	return r.git(args...).with(r.identity()...).run()
 }
 
-// RemoveWorktree removes a work tree and its branch. git refuses if it holds uncommitted work.
-func (r *Repo) RemoveWorktree(dir, branch string) error {
-	if err := r.git("-c", "status.showUntrackedFiles=normal", "worktree", "remove", dir).run(); err != nil {
-		return err
+// linkIn reads a file by which a work tree and its git directory point at each other.
+func linkIn(file string) string {
+	content, err := os.ReadFile(file)
+	target := filepath.FromSlash(strings.TrimPrefix(strings.TrimSpace(string(content)), "gitdir: "))
+	if err != nil || target == "" {
+		return ""
+	}
+	if filepath.IsAbs(target) {
+		return filepath.Clean(target)
+	}
+	return filepath.Join(filepath.Dir(file), target)
+}
+
+// Disowns reports whether dir is a work tree of another repository, such as the one that this was copied from.
+func (r *Repo) Disowns(dir string) bool {
+	link := linkIn(filepath.Join(dir, ".git"))
+	if _, err := os.Stat(link); err != nil {
+		return false
+	}
+	theirs, _ := os.Stat(filepath.Dir(filepath.Dir(link))) // It holds link.
+	ours, err := os.Stat(r.CommonDir)
+	return err == nil && !os.SameFile(theirs, ours)
+}
+
+// ForgetWorktree deletes what git keeps about a work tree that was in dir, in
+// whatever state a kill has left that. git's own prune would also take the user's.
+func (r *Repo) ForgetWorktree(dir string) error {
+	parent := filepath.Join(r.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(parent) // No directory means no work trees.
+	for _, entry := range entries {
+		gitDir := filepath.Join(parent, entry.Name())
+		if linkIn(filepath.Join(gitDir, "gitdir")) != filepath.Join(dir, ".git") {
+			continue
+		}
+		// Half of it would still count as a work tree, so it first leaves in one step.
+		gone := filepath.Join(r.Dir, "goal", "scratch", "worktree-"+entry.Name())
+		err := errors.Join(os.RemoveAll(gone), os.MkdirAll(filepath.Dir(gone), 0o700), os.Rename(gitDir, gone))
+		return errors.Join(err, os.RemoveAll(gone))
+	}
+	return nil
+}
+
+// UnlockBranch deletes the lock that a git which was killed has left on a branch.
+func (r *Repo) UnlockBranch(branch string) {
+	_ = os.Remove(filepath.Join(r.CommonDir, "refs", "heads", branch+".lock")) // There is seldom one.
+}
+
+// DeleteBranch deletes a branch if it is still at tip.
+func (r *Repo) DeleteBranch(branch, tip string) error {
+	if tip == "" || r.Resolve("refs/heads/"+branch) != tip {
+		return nil
 	}
 	return r.git("branch", "--quiet", "-D", branch).run()
+}
+
+// Removable says why a work tree must stay although nothing in it is uncommitted, if it must.
+func (r *Repo) Removable() error {
+	if _, err := os.Lstat(filepath.Join(r.Dir, "locked")); !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is locked: `git worktree unlock` it first", r.Root)
+	}
+	tracked, err := r.Tracked()
+	for path, b := range tracked {
+		if b.Mode != ModeSubmodule {
+			continue
+		}
+		if _, err := r.Lstat(path + "/.git"); err == nil {
+			return fmt.Errorf("%s may hold the only copy of commits: push them, then `git worktree remove --force %s`",
+				r.Abs(path), r.Root)
+		}
+	}
+	return err
+}
+
+// Listed returns the untracked paths that match a file of gitignore patterns. A
+// directory that matches as a whole ends in a slash.
+func (r *Repo) Listed(patterns string) ([]string, error) {
+	return r.git("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+patterns).records()
+}
+
+// IgnoredAmong returns those of some paths that git would refuse to add. They need not exist.
+func (r *Repo) IgnoredAmong(paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	ignored, err := r.git("check-ignore", "-z", "--stdin").reading(joinZ(paths)).records()
+	if saidNo(err) {
+		return nil, nil
+	}
+	return ignored, err
 }
 
 // Switch moves the work tree to a branch, or to a commit with HEAD detached.

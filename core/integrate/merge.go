@@ -74,7 +74,7 @@ func (m Merge) tip() (git.Head, error) {
 		if err != nil {
 			return head, err
 		}
-		m.Emit.Warn("%s was on no branch. The commit that it was on is in %s, and is not merged.", site.Dir, ref)
+		m.Emit.Warn("%s was on no branch. The commit that it was on is in %s, and is not merged.", m.Place.Dir(), ref)
 		if err := m.returnTo(git.Head{Branch: site.Branch}); err != nil {
 			return head, err
 		}
@@ -82,7 +82,7 @@ func (m Merge) tip() (git.Head, error) {
 	status, err := linked.Status()
 	if err == nil && len(status.Entries) > 0 {
 		err = rules.Stopf(rules.NeedsPerson, "%s has uncommitted files, such as %s: commit or remove them there first",
-			site.Dir, status.Entries[0].Path)
+			m.Place.Dir(), status.Entries[0].Path)
 	}
 	return status.Head, err
 }
@@ -116,7 +116,7 @@ func (m Merge) returnTo(head git.Head) error {
 		if err != nil {
 			return err
 		}
-		m.Emit.Warn("Changed in %s during the merge, and not merged: %s. `%s` brings that back.", m.Place.Site.Dir, text.List(edited), git.RestoreCommand(ref))
+		m.Emit.Warn("Changed in %s during the merge, and not merged: %s. `%s` brings that back.", m.Place.Dir(), text.List(edited), git.RestoreCommand(ref))
 	}
 	return linked.Switch(head)
 }
@@ -163,8 +163,11 @@ func (m Merge) attempt(ctx context.Context, tip string) (string, error) {
 	if conflict := new(git.Conflict); errors.As(err, &conflict) {
 		return "", &rules.Stop{
 			Reason: rules.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s conflicts with your branch in %s", m.Place.Site.Branch, text.List(conflict.Paths)),
-			Next: fmt.Sprintf("merge your branch in %s and resolve it there, then `goal merge %s`", m.Place.Site.Dir, g.Name),
+			Next: fmt.Sprintf("merge your branch in %s and resolve it there, then `goal merge %s`", m.Place.Dir(), g.Name),
 		}
+	}
+	if err == nil {
+		err = m.reinstall(ctx, tip)
 	}
 	if err == nil {
 		err = m.check(ctx)
@@ -174,6 +177,20 @@ func (m Merge) attempt(ctx context.Context, tip string) (string, error) {
 	}
 	head, err := linked.Head()
 	return head.Commit, err
+}
+
+// reinstall brings the dependencies up to the lock files that the merge has changed.
+func (m Merge) reinstall(ctx context.Context, tip string) error {
+	goal, linked := m.Place.Goal.Goal, m.Place.Workspace.Repo
+	if goal.Setup != "" {
+		return nil
+	}
+	changes, err := linked.Changes(tip, "HEAD")
+	if err != nil {
+		return err
+	}
+	commands := Furnishing{Main: m.Main.Repo, Tree: linked}.reinstalls(changes)
+	return m.Checks.Install(ctx, m.Emit.Shown(), commands, goal.CheckTimeout)
 }
 
 // check runs the checks that the goal finished by, which its file in the main work tree may not show.
@@ -188,6 +205,6 @@ func (m Merge) check(ctx context.Context) error {
 	return &rules.Stop{
 		Reason: rules.NeedsPerson,
 		Text:   "nothing was merged: " + onMergedFiles(result.Failure),
-		Next:   fmt.Sprintf("mend it in %s or on your branch and commit that, then `goal merge %s`", m.Place.Site.Dir, g.Name),
+		Next:   fmt.Sprintf("mend it in %s or on your branch and commit that, then `goal merge %s`", m.Place.Dir(), g.Name),
 	}
 }

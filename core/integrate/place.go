@@ -21,6 +21,9 @@ type Place struct {
 	Done bool
 }
 
+// Dir is the top of the work tree.
+func (p Place) Dir() string { return p.Workspace.Repo.Root }
+
 // Standing is the goal's status. inTurn is set while its last turn is still running.
 func (p Place) Standing(inTurn bool) rules.Standing {
 	if p.Done {
@@ -74,14 +77,14 @@ func (s Site) locate(linked *workspace.Workspace, g *workspace.Goal) (Place, err
 		return place, rules.Stopf(rules.NeedsPerson,
 			"%s holds the work of an earlier goal named %s: merge what you want of it, then run "+
 				"`git worktree remove %[1]s && git branch -D %[3]s`, and delete that branch on the remote if it was pushed",
-			s.Dir, g.Name, s.Branch)
+			place.Dir(), g.Name, s.Branch)
 	case record.Progress.Outcome == nil:
 		inside, err := v.Goal(g.Name)
 		place.Goal = cmp.Or(inside, g) // Its file may have yet to be passed on.
 		return place, err
 	case !record.Done():
 		return place, &rules.Stop{
-			Reason: rules.NeedsPerson, Text: "Cleared in " + s.Dir, Next: fmt.Sprintf("`goal clear %s`", g.Name), Known: true,
+			Reason: rules.NeedsPerson, Text: "Cleared in " + place.Dir(), Next: fmt.Sprintf("`goal clear %s`", g.Name), Known: true,
 		}
 	}
 	place.Goal = new(*g)

@@ -1,74 +1,32 @@
 package integrate
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"time"
-
-	"goal/core/checkpoint"
 	"goal/core/event"
 	"goal/core/text"
 	"goal/core/workspace"
 )
 
-// leftoversKept is how long the ignored files of a removed work tree are kept.
-const leftoversKept = 7 * 24 * time.Hour
-
-// leftovers is hidden from git with the work trees, and is no goal's name.
-const leftovers = workspace.WorktreeDir + "/.ignored"
-
-// Remove removes a work tree and its branch, unless it holds uncommitted work. git
-// would delete its ignored files, which may be all that there is of a result.
-func (s Site) Remove(ws, linked *workspace.Workspace, emit event.Sink) error {
-	status, err := linked.Repo.StatusWithIgnored()
-	if err != nil {
-		return err
-	}
-	ignored := slices.DeleteFunc(status.Ignored, checkpoint.IsOwn)
-	if len(status.Entries) > 0 || len(ignored) == 0 {
-		return ws.Repo.RemoveWorktree(linked.Repo.Root, s.Branch)
-	}
-	stamp := func(t time.Time) string { return t.UTC().Format("20060102T150405") }
-	dir := fmt.Sprintf("%s/%s-%s", leftovers, stamp(ws.Clock.Now()), s.Goal)
-	err = move(ignored, linked.Repo.Root, ws.Repo.Abs(dir))
-	if err == nil {
-		err = ws.Repo.RemoveWorktree(linked.Repo.Root, s.Branch)
-	}
-	if err != nil && s.Exists(ws) {
-		return errors.Join(err, move(ignored, ws.Repo.Abs(dir), linked.Repo.Root))
-	}
-	emit.Notice("The ignored files of %s (%s) are kept for a week in %s.", s.Dir, text.List(ignored), dir)
-	all, _ := os.ReadDir(ws.Repo.Abs(leftovers)) // It has just been written to.
-	for _, old := range all {
-		if old.Name() < stamp(ws.Clock.Now().Add(-leftoversKept)) {
-			_ = os.RemoveAll(ws.Repo.Abs(leftovers + "/" + old.Name())) // What stays costs only space.
-		}
+// Remove removes a work tree and its branch, unless it holds uncommitted work.
+func (s Site) Remove(ws *workspace.Workspace, emit event.Sink) error {
+	kept, err := trees{ws.Repo}.remove(s.Goal, ws.Clock.Now())
+	if err == nil && len(kept.files) > 0 {
+		emit.Notice("The work tree's ignored files (%s) are kept for a week in %s.", text.List(kept.files), kept.dir)
 	}
 	return err
 }
 
-func move(files []string, from, to string) error {
-	for _, file := range files {
-		target := filepath.Join(to, file)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(filepath.Join(from, file), target)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Sweep removes the work trees of the finished goals that were merged by hand,
-// and returns their names. git keeps any that holds uncommitted work.
+// and returns their names. It first mends those that a kill left half made or half removed.
 func Sweep(ws *workspace.Workspace, v *workspace.View, emit event.Sink) (swept []string) {
-	entries, _ := os.ReadDir(ws.Repo.Abs(workspace.WorktreeDir)) // No directory means no work trees.
-	for _, entry := range entries {
-		s := SiteOf(entry.Name())
+	all := trees{ws.Repo}
+	if err := all.mendAll(); err != nil {
+		emit.Warn("A work tree that was half made or half removed could not be cleared away: %v", err)
+	}
+	for _, name := range all.names() {
+		s := SiteOf(name)
 		linked, _ := s.Open(ws, v) // One that cannot be opened stays.
-		if linked != nil && s.merged(ws, v, linked) && s.Remove(ws, linked, emit) == nil {
-			emit.Notice("Removed %s, whose work has been merged.", s.Dir)
+		if linked != nil && s.merged(ws, v, linked) && s.Remove(ws, emit) == nil {
+			emit.Notice("Removed %s, whose work has been merged.", linked.Repo.Root)
 			swept = append(swept, s.Goal)
 		}
 	}

@@ -4,12 +4,12 @@
 package integrate
 
 import (
+	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"goal/core/checkpoint"
+	"goal/core/git"
 	"goal/core/rules"
 	"goal/core/workspace"
 )
@@ -18,56 +18,64 @@ import (
 // out where those are: the rest of goal is handed a site, or the workspace in it.
 type Site struct {
 	// Goal is the name of the goal that works there.
-	Goal string
-	// Dir is the folder as people are told of it, from the top of the main work tree.
-	Dir    string
+	Goal   string
 	Branch string
 }
 
 // SiteOf returns the site that a goal has, or would get.
-func SiteOf(name string) Site {
-	return Site{Goal: name, Dir: workspace.WorktreeDir + "/" + name, Branch: "goal/" + name}
-}
+func SiteOf(name string) Site { return Site{Goal: name, Branch: "goal/" + name} }
 
 // Resident names the goal whose site a workspace is, or "" for any other.
-func Resident(ws *workspace.Workspace) string {
-	root := ws.Repo.Root
-	main, name := filepath.Dir(filepath.Dir(filepath.Dir(root))), filepath.Base(root)
-	if filepath.Join(main, SiteOf(name).Dir) != root {
-		return ""
-	}
-	return name
-}
+func Resident(ws *workspace.Workspace) string { return originOf(ws.Repo).Name }
 
-// Exists reports whether the site has been made, beside the main work tree ws.
-func (s Site) Exists(ws *workspace.Workspace) bool {
-	_, err := os.Lstat(filepath.Join(ws.Repo.Abs(s.Dir), ".git"))
-	return err == nil
-}
+// Dir returns where the site's work tree is, or "" if the main work tree ws has not made it.
+func (s Site) Dir(ws *workspace.Workspace) string { return trees{ws.Repo}.dir(s.Goal) }
+
+// Exists reports whether the main work tree ws has made the site.
+func (s Site) Exists(ws *workspace.Workspace) bool { return s.Dir(ws) != "" }
 
 // Open returns the site's workspace, or nil if it has not been made.
 func (s Site) Open(ws *workspace.Workspace, v *workspace.View) (*workspace.Workspace, error) {
-	if !s.Exists(ws) {
+	dir := s.Dir(ws)
+	if dir == "" {
 		return nil, nil // Most goals have none.
 	}
-	return v.Linked(ws.Repo.Abs(s.Dir))
+	return v.Linked(dir)
 }
 
 // Create makes the site's work tree from HEAD, or from its branch if that exists.
 func (s Site) Create(ws *workspace.Workspace) error {
-	if err := ws.HideWorktrees(); err != nil {
-		return err
-	}
 	if head, err := ws.Repo.Head(); err == nil && head.Commit == "" {
 		return rules.Stopf(rules.NeedsPerson, "a work tree needs a commit to start from: make one, then `goal run`")
 	}
 	if err := s.refuseOtherWork(ws); err != nil {
 		return err
 	}
-	if err := ws.Repo.AddWorktree(ws.Repo.Abs(s.Dir), s.Branch); err != nil {
+	if _, err := (trees{ws.Repo}).create(s.Goal); err != nil {
 		return fmt.Errorf("make a work tree for %s: %w", s.Goal, err)
 	}
 	return nil
+}
+
+// Furnish gives a goal's work tree what it still lacks of the main one's ignored files.
+func Furnish(ctx context.Context, ws, linked *workspace.Workspace, g *workspace.Goal) error {
+	// The main checkout may have been moved.
+	if now := (treeOrigin{Name: g.Name, Main: ws.Repo.Root}); originOf(linked.Repo) != now {
+		if err := now.mark(linked.Repo); err != nil {
+			return err
+		}
+	}
+	return Furnishing{Main: ws.Repo, Tree: linked.Repo, Dependencies: g.Goal.Setup == ""}.Run(ctx)
+}
+
+// FurnishingOf pairs a goal's own work tree with its main checkout, if that can be found.
+func FurnishingOf(ws *workspace.Workspace) (f Furnishing, apart bool) {
+	from := originOf(ws.Repo)
+	if from.Main == "" {
+		return f, false
+	}
+	main, err := git.Open(from.Main)
+	return Furnishing{Main: main, Tree: ws.Repo}, err == nil
 }
 
 func (s Site) refuseOtherWork(ws *workspace.Workspace) error {

@@ -5,10 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"os"
+	"os/exec"
 
 	"goal/core/agent"
 	"goal/core/check"
 	"goal/core/event"
+	"goal/core/integrate"
 	"goal/core/proc"
 	"goal/core/text"
 	"goal/core/turn"
@@ -31,6 +33,10 @@ func Own(ctx context.Context, ws *workspace.Workspace, engines []string, emit ev
 
 func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, engines []string, emit event.Sink) (*Owner, error) {
 	scope := proc.Scope{Marker: rand.Text(), Env: []string{workspace.InsideVariable + "=" + ws.Repo.CommonDir}}
+	if f, apart := integrate.FurnishingOf(ws); apart {
+		ws.Repo.BorrowHooks(f.Main)
+		scope.Env = append(scope.Env, f.Environ(ctx)...)
+	}
 	as.PID, as.Session, as.Marker = os.Getpid(), ws.Session, scope.Marker
 	ownership, err := ws.Store.Own(ctx, as)
 	if err != nil {
@@ -50,6 +56,9 @@ func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, engi
 	}}
 
 	sinks := []event.Sink{emit}
+	if integrate.Resident(ws) != "" {
+		ws.Repo.Prepare = func(cmd *exec.Cmd) { cmd.Env = append(cmd.Env, scope.Env...) } // For its hooks.
+	}
 	if as.Serving {
 		// A command stays on the terminal, where signing may need to ask for a passphrase.
 		ws.Repo.Prepare = scope.Tie

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -54,7 +55,7 @@ func (r *runner) launch(ctx context.Context, p *pass, g *workspace.Goal) error {
 	go func() {
 		defer r.pipeline.Watcher.Wake()
 		defer close(nested.ended)
-		nested.stop = r.runNested(ctx, name, linked, options)
+		nested.stop = r.runNested(ctx, g, linked, options)
 	}()
 	return nil
 }
@@ -67,7 +68,7 @@ func (r *runner) openWorktree(ctx context.Context, v *workspace.View, g *workspa
 		if err := site.Create(r.ws); err != nil {
 			return nil, err
 		}
-		r.pipeline.Emit.For(g.Name).Notice("%s works in %s, on branch %s.", g.Name, site.Dir, site.Branch)
+		r.pipeline.Emit.For(g.Name).Notice("%s works in %s, on branch %s.", g.Name, site.Dir(r.ws), site.Branch)
 	}
 	place, err := integrate.Follow(r.ws, v, g)
 	return place.Workspace, err
@@ -75,7 +76,10 @@ func (r *runner) openWorktree(ctx context.Context, v *workspace.View, g *workspa
 
 // runNested runs a goal in its work tree, and meanwhile passes on what becomes
 // of its file in this one, where a turn of another goal may keep the pass busy.
-func (r *runner) runNested(ctx context.Context, name string, linked *workspace.Workspace, options Options) *rules.Stop {
+func (r *runner) runNested(ctx context.Context, g *workspace.Goal, linked *workspace.Workspace, options Options) *rules.Stop {
+	if err := integrate.Furnish(ctx, r.ws, linked, g); err != nil {
+		return rules.StopFor(cmp.Or(context.Cause(ctx), err))
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	relayed := make(chan struct{})
 	go func() {
@@ -100,7 +104,7 @@ func (r *runner) runNested(ctx context.Context, name string, linked *workspace.W
 	}
 	if stop != nil && stop.Reason == rules.Finished {
 		done := *stop
-		done.Next = fmt.Sprintf("`goal diff %s` to review, `goal merge %[1]s` to merge", name)
+		done.Next = fmt.Sprintf("`goal diff %s` to review, `goal merge %[1]s` to merge", g.Name)
 		return &done
 	}
 	return stop

@@ -8,29 +8,10 @@ import (
 	"goal/core/checkpoint"
 	"goal/core/event"
 	"goal/core/git"
-	"goal/core/integrate"
 	"goal/core/rules"
 	"goal/core/turn"
 	"goal/core/workspace"
 )
-
-// setUp runs a goal's setup command if its own work tree has yet to, and reports whether it had to.
-func (w *Goals) setUp(ctx context.Context, g *workspace.Goal) (bool, error) {
-	ws := w.Pipeline.Workspace
-	if g.Goal.Setup == "" || integrate.Resident(ws) == "" {
-		return false, nil
-	}
-	if checkout, err := ws.Store.Checkout(); err != nil || checkout.SetUp {
-		return false, err
-	}
-	finished, err := w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) error {
-		return w.Pipeline.Site.SetUp(ctx, guarded.Emit, g.Name, g.Goal)
-	})
-	if !finished || err != nil {
-		return true, err
-	}
-	return true, ws.Store.ChangeCheckout(func(c *workspace.Checkout) { c.SetUp = true })
-}
 
 // prepared reports whether this run knows how the goal's checks and metric stand.
 func (w *Goals) prepared(g *workspace.Goal) bool {
@@ -54,11 +35,17 @@ func (w *Goals) prepare(ctx context.Context, v *workspace.View, g *workspace.Goa
 		return err
 	}
 	_, err = w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) error {
+		if err := w.vetHook(ctx, g); err != nil {
+			return err
+		}
 		head, err := w.check(ctx, guarded.Emit, g)
 		if err != nil {
 			return err
 		}
 		if err := w.vetCheck(); err != nil {
+			return err
+		}
+		if err := w.vetTree(ctx, g); err != nil {
 			return err
 		}
 		if err := w.measureStart(ctx, guarded.Emit, g); err != nil {

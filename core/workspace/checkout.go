@@ -17,6 +17,8 @@ type Checkout struct {
 	ID string `json:"id,omitempty"`
 	// SetUp is set once a goal's work tree has run its setup command.
 	SetUp bool `json:"set_up,omitempty"`
+	// Installed is set once one with no such command has installed from its lock files.
+	Installed bool `json:"installed,omitempty"`
 }
 
 // Derailment is a turn that left the history unfit for a checkpoint.

@@ -22,7 +22,6 @@ const (
 	LoopDir     = checkpoint.Dir + "/loops"
 	PlanDir     = checkpoint.Dir + "/plans"
 	ProgressDir = checkpoint.Dir + "/progress"
-	WorktreeDir = checkpoint.Dir + "/worktrees"
 )
 
 // GoalPath is where a goal's file is, from the top of the work tree.
@@ -183,6 +182,3 @@ func (w *Workspace) write(file string, content []byte) error {
 
 // same tells an empty file from no file, which [bytes.Equal] does not.
 func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
-
-// HideWorktrees keeps goals' work trees out of git without touching the user's ignore files.
-func (w *Workspace) HideWorktrees() error { return w.write(WorktreeDir+"/.gitignore", []byte("*\n")) }

@@ -27,8 +27,8 @@ type Store struct {
 	mu sync.Mutex
 }
 
-// newStore returns the store of a git directory. It creates nothing until it is written to.
-func newStore(gitDir string) *Store { return &Store{dir: filepath.Join(gitDir, "goal")} }
+// NewStore returns the store of a git directory. It creates nothing until it is written to.
+func NewStore(gitDir string) *Store { return &Store{dir: filepath.Join(gitDir, "goal")} }
 
 func (s *Store) path(parts ...string) string {
 	return filepath.Join(append([]string{s.dir}, parts...)...)

@@ -70,7 +70,7 @@ func Open(dir, session string, clock Clock) (*Workspace, error) {
 
 func newWorkspace(repo *git.Repo, session string, clock Clock, personal config.File) *Workspace {
 	return &Workspace{
-		Repo: repo, Store: newStore(repo.Dir), Session: session, Clock: clock,
+		Repo: repo, Store: NewStore(repo.Dir), Session: session, Clock: clock,
 		opened: time.Now(), personal: personal, ignored: map[string]bool{},
 	}
 }

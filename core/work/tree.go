@@ -1,0 +1,88 @@
+package work
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"goal/core/integrate"
+	"goal/core/rules"
+	"goal/core/text"
+	"goal/core/turn"
+	"goal/core/workspace"
+)
+
+// setUp runs a goal's setup command in its own work tree or, if it has none,
+// installs from the lock files. It does so once, and reports whether it had to.
+func (w *Goals) setUp(ctx context.Context, g *workspace.Goal) (bool, error) {
+	ws := w.Pipeline.Workspace
+	hasSetup := g.Goal.Setup != ""
+	if integrate.Resident(ws) == "" {
+		return false, nil
+	}
+	checkout, err := ws.Store.Checkout()
+	done := checkout.SetUp || (!hasSetup && checkout.Installed)
+	if err != nil || done {
+		return false, err
+	}
+	finished, err := w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) error {
+		if hasSetup {
+			return w.Pipeline.Site.SetUp(ctx, guarded.Emit, g.Name, g.Goal)
+		}
+		if f, apart := integrate.FurnishingOf(ws); apart {
+			return w.Pipeline.Site.Install(ctx, guarded.Emit, f.Installs(), g.Goal.CheckTimeout)
+		}
+		return nil
+	})
+	if !finished || err != nil {
+		return true, err
+	}
+	return true, ws.Store.ChangeCheckout(func(c *workspace.Checkout) { c.SetUp, c.Installed = hasSetup, true })
+}
+
+// vetTree refuses a new work tree that lacks what the check needs. With a setup
+// command, the user has seen to that.
+func (w *Goals) vetTree(ctx context.Context, g *workspace.Goal) error {
+	failure := w.known.checks.Failure
+	if failure == nil || g.Progress.Turns > 0 || g.Goal.Setup != "" {
+		return nil
+	}
+	f, apart := integrate.FurnishingOf(w.Pipeline.Workspace)
+	if !apart {
+		return nil
+	}
+	err := f.Compare(ctx, w.Pipeline.Site, *failure, g.Goal.CheckTimeout)
+	if err != nil {
+		w.known.checks = nil
+	}
+	return err
+}
+
+// vetHook refuses a goal whose work the pre-commit hook would turn down, whatever the agent did.
+func (w *Goals) vetHook(ctx context.Context, g *workspace.Goal) error {
+	if !g.Goal.CommitHooks {
+		return nil
+	}
+	ws := w.Pipeline.Workspace
+	limited, cancel := context.WithTimeout(ctx, g.Goal.CheckTimeout)
+	defer cancel()
+	obstacle, err := ws.Repo.ProbeHook(limited)
+	if limited.Err() != nil {
+		return ctx.Err() // The work may be to make a slow hook quick.
+	}
+	if obstacle == nil {
+		return err
+	}
+	why, remedy := "refuses every commit on the branch "+obstacle.Branch, "`git switch -c NAME`"
+	if obstacle.Program != "" {
+		why, remedy = fmt.Sprintf("needs the program %q, which is not on PATH", obstacle.Program), "install it"
+	} else if integrate.Resident(ws) != "" {
+		remedy = "have the hook allow the branches goal/*"
+	}
+	output := text.Clip(w.Pipeline.Redact(obstacle.Output), 2<<10)
+	return &rules.Stop{
+		Reason: rules.NeedsPerson,
+		Text:   strings.TrimSpace("no turn was taken, since the pre-commit hook " + why + ".\n" + output),
+		Next:   remedy + ", or set commit_hooks = false; then `goal run`",
+	}
+}
