@@ -1,6 +1,6 @@
 // Package notify tells people who are away what became of their goals and loops:
-// through a command, a webhook and the desktop. A notice is tried once, in the
-// background, and its failure is only ever a warning.
+// through a command, a webhook and the desktop. A notice is sent in the background,
+// again only if the server asks for that, and its failure is only ever a warning.
 package notify
 
 import (
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"goal/core/config"
@@ -20,7 +21,9 @@ const (
 	sendTimeout = 15 * time.Second
 	// closeWait is how long Close waits for notices to leave.
 	closeWait = 5 * time.Second
-	// answerWait is how long anything waits for a notice that has left or been cut off.
+	// lastAnswerWait is how long Close waits to hear whether a server wants a notice again.
+	lastAnswerWait = time.Second
+	// answerWait is how long anything else waits for a notice that has left or been cut off.
 	answerWait = 200 * time.Millisecond
 )
 
@@ -32,6 +35,7 @@ type destination struct {
 	name    string
 	deliver deliver
 	queue   chan Notice
+	pause   *Pause
 }
 
 // Notifier sends notices, in order, to each destination independently of the
@@ -70,7 +74,7 @@ func New(cfg config.Notify, run func(ctx context.Context, script string, env []s
 }
 
 func (n *Notifier) start(ctx context.Context, name string, deliver deliver) {
-	d := destination{name, deliver, make(chan Notice, queueLength)}
+	d := destination{name, deliver, make(chan Notice, queueLength), new(Pause)}
 	n.destinations = append(n.destinations, d)
 	n.workers.Go(func() {
 		for notice := range d.queue {
@@ -86,6 +90,9 @@ func (n *Notifier) start(ctx context.Context, name string, deliver deliver) {
 			case <-answered:
 			case <-time.After(answerWait):
 			}
+			if d.pause.left() > 0 {
+				<-answered
+			}
 		}
 	})
 }
@@ -94,23 +101,39 @@ func (n *Notifier) start(ctx context.Context, name string, deliver deliver) {
 func (n *Notifier) attempt(ctx context.Context, d destination, notice Notice, left chan struct{}) {
 	handedOver := sync.OnceFunc(func() { close(left) })
 	defer handedOver()
-	limited, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	err := limited.Err()
-	if err == nil {
-		err = d.deliver(limited, notice, handedOver)
-	}
-	if err != nil && ctx.Err() != nil {
-		select {
-		case <-left:
-			return
-		default:
-			err = errors.New("gave up on a notice that had not left when the run ended")
+	var err error
+	for range mostTries {
+		err = d.try(ctx, notice, handedOver)
+		busy, again := errors.AsType[busyError](err)
+		if !again {
+			break
 		}
+		d.pause.Extend(busy.pause)
 	}
 	if err != nil {
 		n.report(d, err)
 	}
+}
+
+// try sends a notice once. To be cut off after it has left is no failure.
+func (d destination) try(ctx context.Context, notice Notice, handedOver func()) error {
+	var left atomic.Bool
+	err := d.pause.Wait(ctx)
+	if err == nil {
+		limited, cancel := context.WithTimeout(ctx, sendTimeout)
+		defer cancel()
+		err = d.deliver(limited, notice, func() {
+			left.Store(true)
+			handedOver()
+		})
+	}
+	switch {
+	case err == nil, ctx.Err() == nil:
+		return err
+	case left.Load():
+		return nil
+	}
+	return errors.New("gave up on a notice that had not left when the run ended")
 }
 
 func (n *Notifier) report(d destination, err error) {
@@ -140,7 +163,8 @@ func (n *Notifier) Send(notice Notice) {
 	}
 }
 
-// Close gives queued notices a few seconds to leave, and then cuts them off.
+// Close gives queued notices a few seconds to leave, after any short pause that a
+// server has asked for, and then cuts them off.
 func (n *Notifier) Close() {
 	n.mu.Lock()
 	wasClosed := n.closed
@@ -153,7 +177,12 @@ func (n *Notifier) Close() {
 		close(d.queue)
 	}
 	if waitFor(&n.unsent, closeWait) {
-		waitFor(&n.workers, answerWait)
+		waitFor(&n.workers, lastAnswerWait)
+	}
+	for _, d := range n.destinations {
+		if end := d.pause.end(); time.Until(end) <= closingPause && time.Since(end) < closeWait {
+			waitFor(&n.workers, time.Until(end)+closeWait)
+		}
 	}
 	n.cancel()
 	waitFor(&n.workers, answerWait)

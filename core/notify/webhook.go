@@ -13,6 +13,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // slackMessage is the part of Slack's format that its imitators also read.
@@ -54,6 +55,9 @@ func webhook(variable string) deliver {
 			return fmt.Errorf("%s; check the URL in %s", cause(err), variable)
 		}
 		_ = response.Body.Close() // Only the status matters, and a body may quote the URL.
+		if response.StatusCode == http.StatusTooManyRequests {
+			return busyError{retryAfter(response.Header.Get("Retry-After"), time.Now())}
+		}
 		if code := response.StatusCode; code >= http.StatusMultipleChoices {
 			return fmt.Errorf("the server answered %d %s; check the URL in %s", code, http.StatusText(code), variable)
 		}
