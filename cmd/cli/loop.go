@@ -24,62 +24,42 @@ func tickFlags() []cli.Flag {
 
 func (a *console) loopCommand() *cli.Command {
 	return &cli.Command{
-		Name: "loop", Category: groupLoops, Usage: "Repeat a prompt in one conversation", ArgsUsage: "[INTERVAL] PROMPT",
+		Name: "loop", Category: groupLoops, Usage: "Repeat a prompt in one conversation", ArgsUsage: "[WHEN] PROMPT",
 		Description: `goal loop 5m "check the build; stop once it has ended" --allow "gh run view"
-goal loop "watch the deploy"                       the agent sets its own pace
-goal loop 5m --when "gh pr checks" "fix what fails"   only when the output changes
-goal loop --on "*.go" "review what changed"           only when files change`,
+goal loop "look for new TODO comments every 2 hours"
+goal loop "watch the deploy" --allow "kubectl get"    the agent sets its own pace
+goal loop 5m --when "gh pr checks" "fix what fails" --mode auto
+goal loop --on "*.go" "review what changed"
+
+A tick that is to change files needs --mode edit or auto.`,
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "when", Usage: "call the model only when the output or status of `COMMAND` has changed"},
 			&cli.StringSliceFlag{Name: "on", Usage: "call the model only when files that match `PATTERN` have changed"},
 			&cli.StringFlag{Name: "thread", Usage: "use the conversation `NAME`, replacing any loop that it has"},
 		}, tickFlags()...),
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
-			keys, args := fileKeys{cmd: cmd}, cmd.Args().Slice()
-			if len(args) > 2 && args[0] == "every" && isInterval(args[1]) {
-				args = args[1:]
-			}
-			// What starts with a digit and has no space is meant as an interval, so a bad one is an error.
-			if len(args) > 0 && isInterval(args[0]) {
-				keys.set(config.KeyEvery, config.Text(args[0]))
-				args = args[1:]
-			}
-			if len(args) == 2 && strings.Contains(args[0], " ") && isInterval(args[1]) {
-				return usagef(cmd, "the interval goes first: goal loop %s PROMPT", args[1])
-			}
-			if cmd.IsSet("when") && len(args) == cmd.NArg() {
-				return usagef(cmd, "--when needs an interval at which to run: goal loop 5m --when COMMAND PROMPT")
-			}
+			keys := fileKeys{cmd: cmd}
 			keys.text(config.KeyWhen)
 			keys.list(config.KeyOn)
-			return a.arm(ctx, cmd, c, config.KindLoop, keys, args)
+			return a.arm(ctx, cmd, c, config.KindLoop, keys)
 		}),
 	}
 }
 
-func isInterval(arg string) bool {
-	_, err := config.ParseDuration(arg)
-	return err == nil || arg != "" && arg[0] >= '0' && arg[0] <= '9' && !strings.Contains(arg, " ")
-}
-
 func (a *console) scheduleCommand() *cli.Command {
 	return &cli.Command{
-		Name: "schedule", Category: groupLoops, Usage: "Repeat a prompt, in a fresh conversation each time", ArgsUsage: "CRON|INTERVAL PROMPT",
-		Description: `goal schedule "0 9 * * 1-5" "summarise yesterday's commits" --timezone Europe/Paris
+		Name: "schedule", Category: groupLoops, Usage: "Repeat a prompt, in a fresh conversation each time", ArgsUsage: "WHEN PROMPT",
+		Description: `goal schedule "weekdays at 9:30" "summarise yesterday's commits" --allow "git log"
+goal schedule "0 9 1 * *" "list the stale docs" --timezone Europe/Paris
 goal schedule 6h "update the dependencies" --mode auto`,
 		Flags: append([]cli.Flag{&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"}}, tickFlags()...),
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			keys := fileKeys{cmd: cmd}
 			if when := cmd.Args().First(); cmd.NArg() > 5 && strings.Trim(when, "0123456789*/,-") == "" {
 				return usagef(cmd, `put the timetable in quotes, as in: goal schedule "0 9 * * 1-5" PROMPT`)
-			} else if isInterval(when) {
-				keys.set(config.KeyKind, config.Text(string(config.KindSchedule)))
-				keys.set(config.KeyEvery, config.Text(when))
-			} else {
-				keys.set(config.KeyCron, config.Text(when))
 			}
 			keys.text(config.KeyTimezone)
-			return a.arm(ctx, cmd, c, config.KindSchedule, keys, cmd.Args().Tail())
+			return a.arm(ctx, cmd, c, config.KindSchedule, keys)
 		}),
 	}
 }
@@ -88,27 +68,47 @@ func (a *console) remindCommand() *cli.Command {
 	return &cli.Command{
 		Name: "remind", Category: groupLoops, Usage: "Give a notice at a time, with no model", ArgsUsage: "WHEN TEXT",
 		Description: `goal remind 20m "look at the deploy"
-goal remind "tomorrow 9:00" "review the night's work"`,
+goal remind "review the night's work tomorrow at 9am"`,
 		Flags: append([]cli.Flag{loopNameFlag()}, startFlags()...),
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
-			at, err := config.ParseWhen(cmd.Args().First(), a.clock.Now())
-			if err != nil {
-				return usagef(cmd, "%v; one with a space needs its quotes", err)
-			}
-			keys := fileKeys{cmd: cmd}
-			keys.set(config.KeyAt, config.Time(at))
-			return a.arm(ctx, cmd, c, config.KindReminder, keys, cmd.Args().Tail())
+			return a.arm(ctx, cmd, c, config.KindReminder, fileKeys{cmd: cmd})
 		}),
 	}
 }
 
-func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind config.LoopKind, keys fileKeys, prompt []string) (err error) {
-	loop := app.NewLoop{Kind: kind, Name: cmd.String("name"), Thread: cmd.String("thread")}
-	if loop.Prompt, err = a.text(cmd, prompt); err != nil {
-		return err
-	} else if loop.Prompt == "" {
-		return usagef(cmd, "%s takes %s", cmd.Name, cmd.ArgsUsage)
+// readLoop takes the time and the text from the arguments.
+func (a *console) readLoop(cmd *cli.Command, c app.App, kind config.LoopKind) (app.NewLoop, error) {
+	args := cmd.Args().Slice()
+	if len(args) == 0 {
+		return app.NewLoop{}, usagef(cmd, "%s takes %s", cmd.Name, cmd.ArgsUsage)
 	}
+	if cmd.IsSet("on") && len(args) == 1 { // The files say when, so every word is the task's.
+		return app.NewLoop{Kind: kind, Prompt: strings.TrimSpace(args[0])}, nil
+	}
+	loop, err := c.ReadLoop(kind, args...)
+	if err != nil {
+		return loop, err
+	}
+	if cmd.IsSet("when") && loop.Sentence.Every == 0 {
+		return loop, usagef(cmd, "--when needs an interval at which to run: goal loop 5m --when COMMAND PROMPT")
+	}
+	// A flag may stand between the time and the text, but not within the text.
+	for len(args) > 1 && strings.Contains(loop.Sentence.Said, args[0]) {
+		args = args[1:]
+	}
+	for len(args) > 1 && strings.Contains(loop.Sentence.Said, args[len(args)-1]) {
+		args = args[:len(args)-1]
+	}
+	_, err = a.text(cmd, args)
+	return loop, err
+}
+
+func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind config.LoopKind, keys fileKeys) error {
+	loop, err := a.readLoop(cmd, c, kind)
+	if err != nil {
+		return err
+	}
+	loop.Name, loop.Thread = cmd.String("name"), cmd.String("thread")
 	if cmd.IsSet("ticks") {
 		keys.set(config.KeyTicks, config.Int(int64(cmd.Int("ticks"))))
 	}
@@ -117,7 +117,8 @@ func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind con
 	if loop.Grant.Mode, err = modeOf(cmd, "mode"); err != nil {
 		return err
 	}
-	loop.Changes, loop.Grant.Allow = keys.changes, cmd.StringSlice("allow")
+	loop.Changes = append(loop.Changes, keys.changes...)
+	loop.Grant.Allow = cmd.StringSlice("allow")
 	name, err := c.Arm(ctx, loop)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"goal/core/config"
 	"goal/core/event"
 	"goal/core/rules"
+	"goal/core/text"
 	"goal/core/workspace"
 )
 
@@ -22,6 +23,45 @@ type NewLoop struct {
 	// Changes write the rest of the file.
 	Changes []workspace.Change
 	Grant   rules.Grant
+	// Sentence is what [App.ReadLoop] understood.
+	Sentence config.Sentence
+}
+
+// ReadLoop makes a loop, a schedule or a reminder of what a person typed, such as
+// "5m check the build" or "weekdays at 9:30 summarise", whole or as arguments.
+// A loop at times of day is a schedule.
+func (a App) ReadLoop(kind config.LoopKind, pieces ...string) (NewLoop, error) {
+	s, err := config.ReadSentence(kind, a.ws.Clock.Now(), pieces...)
+	if err != nil {
+		return NewLoop{}, invalid("%v", err)
+	}
+	if s.Text == "" {
+		return NewLoop{}, invalid("say what the %s is for, before or after its time", kind)
+	}
+	n := NewLoop{Kind: kind, Prompt: s.Text, Sentence: s}
+	set := func(key config.Key, value config.Value) { n.Changes = append(n.Changes, workspace.SetKey(key, value)) }
+	switch {
+	case kind == config.KindReminder:
+		set(config.KeyAt, config.Time(s.At))
+	case s.Cron != "":
+		n.Kind = config.KindSchedule
+		set(config.KeyCron, config.Text(s.Cron))
+	case s.Every > 0:
+		if kind == config.KindSchedule {
+			set(config.KeyKind, config.Text(string(kind)))
+		}
+		set(config.KeyEvery, config.Text(config.FormatDuration(s.Every)))
+	}
+	return n, nil
+}
+
+// understood says how a time in words was read. One such as 5m needs no explaining.
+func (n NewLoop) understood() string {
+	s := n.Sentence
+	if !strings.Contains(s.Said, " ") && strings.HasSuffix(s.Meaning, s.Said) {
+		return ""
+	}
+	return fmt.Sprintf("\nRead %q as %s. The text is %q.", s.Said, s.Meaning, text.Line(s.Text, textWidth))
 }
 
 // Arm writes, arms and commits a loop, and returns its name. Arming a thread again
@@ -34,7 +74,7 @@ func (a App) Arm(ctx context.Context, n NewLoop) (name string, err error) {
 		name = n.name(tx.View)
 		l, err := a.arm(tx, name, n)
 		if err == nil {
-			return tx.Tell(l, a.emit, event.Notice, "Armed. "+l.Outlook(a.ws.Clock.Now())+granted(l.Grant))
+			return tx.Tell(l, a.emit, event.Notice, "Armed. "+l.Outlook(a.ws.Clock.Now())+n.understood()+granted(l.Grant))
 		}
 		if thread := cmp.Or(n.Thread, name); slices.Contains(a.ws.Store.Threads(), thread) {
 			return errors.Join(err, tx.Keep(thread, workspace.FromRunner, "Refused: "+err.Error()))

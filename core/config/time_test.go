@@ -39,7 +39,7 @@ func mustZone(t *testing.T, name string) *time.Location {
 	return must(t, zone, err)
 }
 
-func TestParseWhen(t *testing.T) {
+func TestReminderTimes(t *testing.T) {
 	t.Parallel()
 	// A Saturday; the clocks go forward in the night.
 	now := time.Date(2027, 3, 13, 14, 0, 0, 0, mustZone(t, "America/New_York"))
@@ -50,10 +50,10 @@ func TestParseWhen(t *testing.T) {
 		"2027-04-01 09:00": "04-01 09:00", "2027-04-01T09:00": "04-01 09:00", "2027-04-01T09:00:00Z": "04-01 05:00",
 		"1 Apr 2027 09:00": "04-01 09:00", "August 2, 2027 at 9 am": "08-02 09:00", "１５：３０": "03-13 15:30",
 		"today 9:00": "past", "2027-03-01 09:00": "past",
-		"": "not a time", "5": "not a time", "tomorrow": "not a time", "25:00": "not a time", "01/04/2027 09:00": "not a time",
+		"": "not clear", "5": "not clear", "tomorrow": "not clear", "25:00": "not clear", "01/04/2027 09:00": "not clear",
 	} {
-		at, err := ParseWhen(text, now)
-		got := at.In(now.Location()).Format("01-02 15:04")
+		s, err := ReadSentence(KindReminder, now, text, "tea")
+		got := s.At.In(now.Location()).Format("01-02 15:04")
 		if err != nil {
 			got = err.Error()
 		}

@@ -7,25 +7,25 @@ import (
 	"time"
 )
 
-// ParseWhen reads the time of a reminder: "20m", "in 2 hours", "15:30", "3pm",
+// parseMoment reads the time of a reminder: "20m", "in 2 hours", "15:30", "3pm",
 // "tomorrow 9:00", "friday 9am", "2027-03-01 09:00" or RFC 3339. A time of day
-// is the next such in now's zone. A time in the past is an error.
-func ParseWhen(text string, now time.Time) (time.Time, error) {
+// is the next such in now's zone.
+func parseMoment(text string, now time.Time) (time.Time, bool) {
 	now = now.Round(0)
 	if delay, err := ParseDuration(strings.TrimPrefix(fold(text), "in ")); err == nil {
-		return now.Add(delay), nil
+		return now.Add(delay), true
 	}
-	at, ok := parseDateTime(text, now.Location())
-	if !ok {
-		at, ok = parseDayAndClock(text, now)
+	if at, ok := parseDateTime(text, now.Location()); ok {
+		return at, true
 	}
-	if !ok {
-		return time.Time{}, fmt.Errorf(`%.40q is not a time such as "20m", "15:30", "3pm", "tomorrow 9:00" or "2027-03-01 09:00"`, text)
+	return parseDayAndClock(text, now)
+}
+
+func refusePast(text string, at, now time.Time) error {
+	if at.After(now) {
+		return nil
 	}
-	if !at.After(now) {
-		return time.Time{}, fmt.Errorf("%.40q is in the past: it is now %s", text, now.Format("2006-01-02 15:04 MST"))
-	}
-	return at, nil
+	return fmt.Errorf("%.40q is in the past: it is now %s", text, now.Format("2006-01-02 15:04 MST"))
 }
 
 // parseDateTime reads a time that means the same whenever it is read. A date in
