@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -63,6 +64,13 @@ func setup(env *testscript.Env) error {
 	env.Values[modelsKey{}] = map[string]*mockmodel.Server{}
 	if err := os.MkdirAll(filepath.Join(home, ".config", "goal"), 0o700); err != nil {
 		return err
+	}
+	// macOS keeps personal settings there, whatever XDG_CONFIG_HOME says.
+	if runtime.GOOS != "windows" {
+		support := filepath.Join(home, "Library", "Application Support")
+		if err := errors.Join(os.Mkdir(filepath.Dir(support), 0o700), os.Symlink("../.config", support)); err != nil {
+			return err
+		}
 	}
 	const gitconfig = "[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n"
 	return os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(gitconfig), 0o600)
