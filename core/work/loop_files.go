@@ -5,9 +5,9 @@ import (
 	"maps"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,8 +25,13 @@ const (
 	lookAgain = 5 * time.Minute
 	// lookGap keeps a build that writes all the time from having git scan all the time.
 	lookGap = time.Second
-	// watchedDirs leaves most of the system's watches to others.
-	watchedDirs = 2000
+	// pollShare is how many times longer than a look the pause after it is, where no events come.
+	pollShare = 20
+	// mostWatched leaves some of the system's watches to others.
+	mostWatched = 5000
+	// watchesAreCheap is false where a watch holds each file open, as on macOS, or
+	// keeps the directories above from being renamed, as on Windows.
+	watchesAreCheap = runtime.GOOS == "linux"
 )
 
 // fileWatch knows when the files of each on loop were last looked at.
@@ -35,19 +40,18 @@ type fileWatch struct {
 	events atomic.Int64
 	// looks is by the loop's id.
 	looks map[string]look
-	// touched holds the paths that raised events. Git shows no directory that is still empty.
-	touched sync.Map
-	watched map[string]bool
 }
 
 type look struct {
 	at     time.Time
 	events int64
+	// lasts is how soon the next look is due if no event comes.
+	lasts time.Duration
 }
 
 func (f *fileWatch) due(l *workspace.Loop, earliest, now time.Time) time.Time {
 	last, looked := f.looks[l.Progress.ID]
-	next := last.at.Add(lookAgain)
+	next := last.at.Add(last.lasts)
 	if !looked || last.at.After(now) {
 		next = now
 	} else if last.events != f.events.Load() {
@@ -64,9 +68,25 @@ func (f *fileWatch) forget(l *workspace.Loop) { delete(f.looks, l.Progress.ID) }
 // look lists the files that a loop is on, as git sees them.
 func (w *Loops) look(l *workspace.Loop) (workspace.Listing, error) {
 	if w.files.looks == nil {
-		w.files.looks, w.files.watched = map[string]look{}, map[string]bool{}
+		w.files.looks = map[string]look{}
 	}
-	began := look{at: w.now(), events: w.files.events.Load()}
+	began, started := look{at: w.now(), events: w.files.events.Load(), lasts: lookAgain}, time.Now()
+	watched, err := w.watchDirs(l.Loop.On)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := w.list(l.Loop.On)
+	if err != nil {
+		return nil, err
+	}
+	if !watched {
+		began.lasts = min(max(pollShare*time.Since(started), lookGap), lookAgain)
+	}
+	w.files.looks[l.Progress.ID] = began
+	return listing, nil
+}
+
+func (w *Loops) list(patterns []string) (workspace.Listing, error) {
 	files, err := w.Pipeline.Workspace.Repo.Tracked()
 	if err != nil {
 		return nil, err
@@ -75,7 +95,7 @@ func (w *Loops) look(l *workspace.Loop) (workspace.Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	on := git.Matcher(l.Loop.On)
+	on := git.Matcher(patterns)
 	matches := func(file string) bool { return on(file) && !checkpoint.IsOwn(file) }
 	var dirty []string
 	for _, entry := range status.Entries {
@@ -97,53 +117,45 @@ func (w *Loops) look(l *workspace.Loop) (workspace.Listing, error) {
 			listing[strings.ToValidUTF8(file, "?")] = blob.Mode + " " + blob.ID
 		}
 	}
-	w.files.looks[l.Progress.ID] = began
-	w.watchDirs(files)
 	return listing, nil
 }
 
-// watchDirs has events raised in the directories that hold files, and in new ones that are not ignored.
-func (w *Loops) watchDirs(files map[string]git.Blob) {
-	f, dirs := &w.files, map[string]bool{".": true}
-	for file := range files {
-		for dir := path.Dir(file); !dirs[dir] && !checkpoint.IsOwn(dir); dir = path.Dir(dir) {
-			dirs[dir] = true
-		}
+// watchDirs has events raised in each directory where a file could match, and reports
+// whether it could. Adding a known one again restores a watch that ended when it was removed.
+func (w *Loops) watchDirs(patterns []string) (bool, error) {
+	if !watchesAreCheap || !w.stays() {
+		return false, nil
 	}
-	for key := range f.touched.Range {
-		f.touched.Delete(key)
-		dir, _ := key.(string)
-		if info, err := os.Lstat(w.Pipeline.Workspace.Repo.Abs(dir)); err == nil && info.IsDir() && !dirs[dir] && !checkpoint.IsOwn(dir) {
-			if ignored, err := w.Pipeline.Workspace.Repo.Ignores(dir); err == nil && !ignored { // It is found in time even without a watch.
-				dirs[dir] = true
-				// What it holds already raised no event, and is gone through by the next look.
-				entries, _ := os.ReadDir(w.Pipeline.Workspace.Repo.Abs(dir))
-				for _, entry := range entries {
-					if entry.IsDir() && entry.Name() != ".git" && !f.watched[path.Join(dir, entry.Name())] {
-						f.touched.Store(path.Join(dir, entry.Name()), nil)
-					}
-				}
+	repo := w.Pipeline.Workspace.Repo
+	status, err := repo.StatusWithIgnored()
+	if err != nil {
+		return false, err
+	}
+	ignored := map[string]bool{}
+	for _, name := range status.Ignored {
+		ignored[name] = true
+	}
+	count := func(name string) bool {
+		if name != ".git" {
+			w.files.events.Add(1)
+		}
+		return name != ".git"
+	}
+	reaches, dirs := git.Reach(patterns), []string{"."}
+	for i := 0; i < len(dirs); i++ {
+		// The watch comes first, so that it reports what the listing misses.
+		if len(dirs) > mostWatched || !w.Pipeline.Watcher.Add(repo.Abs(dirs[i]), count) {
+			return false, nil
+		}
+		entries, _ := os.ReadDir(repo.Abs(dirs[i])) // One that has gone has raised an event.
+		for _, entry := range entries {
+			dir := path.Join(dirs[i], entry.Name())
+			if entry.IsDir() && entry.Name() != ".git" && dir != checkpoint.Dir && !ignored[dir+"/"] && reaches(dir) {
+				dirs = append(dirs, dir)
 			}
 		}
 	}
-	for dir := range dirs {
-		if !f.watched[dir] && len(f.watched) >= watchedDirs && dir != "." {
-			continue
-		}
-		// Adding a known one again restores a watch that ended when it was removed.
-		w.Pipeline.Watcher.Add(w.Pipeline.Workspace.Repo.Abs(dir), func(name string) bool {
-			if name == ".git" {
-				return false
-			}
-			f.touched.Store(path.Join(dir, name), nil)
-			f.events.Add(1)
-			return true
-		})
-		if !f.watched[dir] {
-			f.watched[dir] = true
-			f.events.Add(1) // It may have changed between git's look and the watch.
-		}
-	}
+	return true, nil
 }
 
 // digest relies on a map being printed in the order of its keys.

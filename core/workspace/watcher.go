@@ -35,14 +35,13 @@ func NewWatcher() *Watcher {
 	return w
 }
 
-// Add watches the entries of dir whose names matter, or all of them for nil.
-func (w *Watcher) Add(dir string, matters func(name string) bool) {
+// Add watches the entries of dir whose names matter, or all of them for nil, and
+// reports whether the system let it. One that is missing is added when it appears.
+func (w *Watcher) Add(dir string, matters func(name string) bool) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.dirs[dir] = matters
-	if w.events != nil {
-		_ = w.events.Add(dir) // It is added again when it appears.
-	}
+	return w.events != nil && w.events.Add(dir) == nil
 }
 
 // Changed returns a channel that is closed at the next change. Take it before
