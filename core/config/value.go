@@ -23,15 +23,23 @@ type member struct {
 	value Value
 }
 
+// Literal is a value that is no table, as it is written.
+func (v Value) Literal() string { return v.literal }
+
+// blankAtLineEnd spells out what a project's formatters and checks would object to.
+var blankAtLineEnd = strings.NewReplacer(" \n", `\u0020`+"\n", "\t\n", `\t`+"\n")
+
 // Text is a string. Text with several lines keeps them in the file.
 func Text(text string) Value {
 	if !strings.Contains(text, "\n") {
 		return Value{literal: quote(text)}
 	}
-	if !strings.Contains(text, "'''") && strings.ContainsAny(text, `\"`) && isPlain(text, "\n\t") && !strings.HasSuffix(text, "'") {
+	endsLiteral := strings.Contains(text, "'''") || strings.HasSuffix(text, "'")
+	needsNoEscape := isPlain(text, "\n\t") && blankAtLineEnd.Replace(text) == text
+	if strings.ContainsAny(text, `\"`) && needsNoEscape && !endsLiteral {
 		return Value{literal: "'''\n" + text + "'''"}
 	}
-	return Value{literal: `"""` + "\n" + escape(text, "\n\t") + `"""`}
+	return Value{literal: `"""` + "\n" + blankAtLineEnd.Replace(escape(text, "\n\t")) + `"""`}
 }
 
 // List is a list of strings, on one line if it fits.

@@ -89,9 +89,11 @@ func refusal(err error) error {
 
 // HooksDir is where this work tree's hooks are now, whether or not it exists.
 func (r *Repo) HooksDir() string {
-	// It fails only where core.hooksPath leads through a file, and so to no hooks.
-	dir, _ := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text()
-	return cmp.Or(r.borrowedHooks, filepath.FromSlash(dir), os.DevNull)
+	dir, err := r.git("rev-parse", "--git-path", "hooks").text()
+	if err != nil || r.borrowedHooks != "" {
+		return cmp.Or(r.borrowedHooks, r.hooksAt)
+	}
+	return resolve(r.Root, dir)
 }
 
 // BorrowHooks has a work tree that lacks the hooks directory use that of another.

@@ -37,7 +37,8 @@ type Repo struct {
 // Open finds the work tree that holds dir.
 func Open(dir string) (*Repo, error) {
 	probe := &Repo{Root: dir}
-	out, err := probe.git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks").text()
+	out, err := probe.git("rev-parse", "--git-path", "hooks", "--show-prefix",
+		"--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir").text()
 	var failure *Error
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
@@ -48,12 +49,13 @@ func Open(dir string) (*Repo, error) {
 		return nil, err
 	}
 	paths := strings.Split(out, "\n")
-	if len(paths) != 4 {
+	if len(paths) != 5 {
 		return nil, fmt.Errorf("git described this repository as %q: goal needs git 2.32 or later", out)
 	}
-	r := &Repo{Root: filepath.Clean(paths[0]), Dir: filepath.Clean(paths[1]), CommonDir: filepath.Clean(paths[2])}
+	r := &Repo{Root: filepath.Clean(paths[2]), Dir: filepath.Clean(paths[3]), CommonDir: filepath.Clean(paths[4])}
 	r.dropInherited()
-	r.hooksAt = filepath.Clean(paths[3])
+	// git fails to make this path absolute where it leads through a file, as .git/hooks does in a linked work tree.
+	r.hooksAt = resolve(r.Abs(paths[1]), paths[0])
 	r.hooks = sync.OnceValue(func() hooks { return r.findHooks(r.hooksAt) })
 	r.identity = sync.OnceValue(r.missingIdentity)
 	return r, nil
@@ -90,6 +92,14 @@ func Version() (string, error) {
 
 // Abs turns a path as git prints it into one for the file system.
 func (r *Repo) Abs(path string) string { return filepath.Join(r.Root, filepath.FromSlash(path)) }
+
+// resolve makes absolute a path that may be relative to dir.
+func resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
 
 // Lstat describes a path as git sees it: nothing exists beyond a symbolic link.
 func (r *Repo) Lstat(path string) (fs.FileInfo, error) {

@@ -26,10 +26,7 @@ func linkIn(file string) string {
 	if err != nil || target == "" {
 		return ""
 	}
-	if filepath.IsAbs(target) {
-		return filepath.Clean(target)
-	}
-	return filepath.Join(filepath.Dir(file), target)
+	return resolve(filepath.Dir(file), target)
 }
 
 // Disowns reports whether dir is a work tree of another repository, such as the one that this was copied from.

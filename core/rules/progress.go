@@ -10,6 +10,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"goal/core/config"
 	"goal/core/pacing"
 	"goal/core/text"
 )
@@ -128,11 +129,7 @@ type Prose string
 
 // MarshalTOML implements [toml.Marshaler].
 func (p Prose) MarshalTOML() ([]byte, error) {
-	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text.Clean(string(p)))
-	if strings.Contains(escaped, "\n") {
-		return []byte("\"\"\"\n" + escaped + `"""`), nil
-	}
-	return []byte(`"` + escaped + `"`), nil
+	return []byte(config.Text(text.Clean(string(p))).Literal()), nil
 }
 
 // Ended returns the few lines that outlast the work.

@@ -125,7 +125,7 @@ func (s *goalTurn) concludePlan(tx *workspace.Tx, t *turn.Turn) error {
 		return err
 	}
 	if written {
-		if err := tx.Edit(file, workspace.Overwrite([]byte(plan+"\n"))); err != nil {
+		if err := tx.Edit(file, workspace.Overwrite(planFile(s.pipeline.Workspace.Repo, plan))); err != nil {
 			return err
 		}
 		t.Message.Subject, t.Message.Body = checkpoint.OwnSubject("plan "+s.goal.Name), ""

@@ -73,7 +73,7 @@ func (w *Goals) vetHook(ctx context.Context, g *workspace.Goal) error {
 	if obstacle == nil {
 		return err
 	}
-	why, remedy := "refuses every commit on the branch "+obstacle.Branch, "`git switch -c NAME`"
+	why, remedy := "objects to commits on the branch "+obstacle.Branch, "`git switch -c NAME`"
 	if obstacle.Program != "" {
 		why, remedy = fmt.Sprintf("needs the program %q, which is not on PATH", obstacle.Program), "install it"
 	} else if integrate.Resident(ws) != "" {
