@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -26,13 +25,14 @@ func IsOwn(path string) bool {
 	return path == ConfigFile || path == Dir || strings.HasPrefix(path, Dir+"/")
 }
 
-// coarsestClock is the resolution of file times on the worst common file system.
-const coarsestClock = 2 * time.Second
-
-// Baseline is the work tree as a turn found it.
+// Baseline is the work tree as it would be if the agent had done nothing: as the turn
+// found it, with all that others are known to have done since. The turn's change is what
+// differs from it.
 type Baseline struct {
 	Head git.Head  `json:"head"`
 	At   time.Time `json:"at"`
+	// Marked is set when nothing more was recorded.
+	Marked bool `json:"marked,omitempty"`
 	// Work is the user's uncommitted work, by path.
 	Work ByPath[Work] `json:"work,omitempty"`
 	// Ignored is what git ignored, which a turn could expose by editing .gitignore.
@@ -41,44 +41,68 @@ type Baseline struct {
 	Submodules ByPath[bool] `json:"submodules,omitempty"`
 	// Committed is what the turn had committed before Head, which only a crash leads to.
 	Committed ByPath[git.Change] `json:"committed,omitempty"`
-	// Saved is the ref that holds Work.
+	// Saved is the ref that holds Work as the turn found it.
 	Saved string `json:"saved,omitempty"`
+	// Copies is of the user's files that no ref may hold: the ignored and the large.
+	Copies ByPath[Copy] `json:"copies,omitempty"`
+	// Stash is nil where it was not recorded.
+	Stash *Stash `json:"stash,omitempty"`
+	// Seen is what has been seen of the turn so far.
+	Seen Seen `json:"seen,omitzero"`
 }
 
 // Work is one path of the user's uncommitted work.
 type Work struct {
 	Head  git.Blob `json:"head,omitzero"`
 	Index git.Blob `json:"index,omitzero"`
-	// Content is what the work tree held. It is not known when Unsaved is set.
+	// Content is the user's version. It is not known when Unsaved is set.
 	Content  git.Blob `json:"content,omitzero"`
 	Unsaved  bool     `json:"unsaved,omitempty"`
 	Intended bool     `json:"intended,omitempty"`
 	// Overlooked is set for a file marked skip-worktree or assume-unchanged.
 	Overlooked bool  `json:"overlooked,omitempty"`
 	Stamp      stamp `json:"stamp,omitzero"`
+	// Derived is set when Content was worked out, and may not be what Stamp describes.
+	Derived bool `json:"derived,omitempty"`
+	// First is what Content was before the user changed the file during the turn.
+	First git.Blob `json:"first,omitzero"`
 }
 
-// stamp is what the file system says of a file. It is zero for no file.
-type stamp struct {
-	Size     int64       `json:"size"`
-	Modified int64       `json:"modified"`
-	Mode     os.FileMode `json:"mode"`
+// Unfinished is the files in which earlier turns left work uncommitted. A file that is
+// all the agent's has the zero value.
+type Unfinished = ByPath[Shared]
+
+// Shared is a file with uncommitted work of both.
+type Shared struct {
+	// Users is the user's part, and Left the file as the turn left it.
+	Users Work     `json:"users,omitzero"`
+	Left  git.Blob `json:"left,omitzero"`
 }
 
-func stampOf(repo *git.Repo, path string) stamp {
-	info, err := repo.Lstat(path)
-	if err != nil {
-		return stamp{}
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
-}
+var errIgnoreStat = errors.New("core.ignoreStat hides a turn's changes from git: turn it off, " +
+	"and run `git ls-files -z | git update-index -z --no-assume-unchanged --stdin`")
 
-// Take records the user's uncommitted work and saves it under a ref. The paths
-// in unfinished are an earlier turn's, which a hook refused.
-func Take(repo *git.Repo, unfinished []string) (*Baseline, error) {
+// Take records what is the user's, and keeps a copy of all that a turn could destroy.
+func Take(repo *git.Repo, unfinished Unfinished) (*Baseline, error) {
 	if operation := repo.Operation(); operation != "" {
 		return nil, &BusyError{Operation: operation}
 	}
+	return take(repo, unfinished, true)
+}
+
+// TakeCopies is [Take] for a turn that will get no checkpoint, and so may run amid a merge.
+func TakeCopies(repo *git.Repo) (*Baseline, error) { return take(repo, nil, false) }
+
+// Mark records only where HEAD stands, which is enough for [Baseline.Arrived].
+func Mark(repo *git.Repo) (*Baseline, error) {
+	head, err := repo.Head()
+	return &Baseline{Head: head, At: time.Now(), Marked: true}, err
+}
+
+// Guards reports whether there is a baseline, and it is more than a mark.
+func (b *Baseline) Guards() bool { return b != nil && !b.Marked }
+
+func take(repo *git.Repo, unfinished Unfinished, toCommit bool) (*Baseline, error) {
 	status, err := repo.StatusWithIgnored()
 	if err != nil {
 		return nil, err
@@ -87,70 +111,150 @@ func Take(repo *git.Repo, unfinished []string) (*Baseline, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(overlooked) > 0 && repo.IsOn("core.ignoreStat") {
-		return nil, errors.New("core.ignoreStat hides a turn's changes from git: turn it off, and run `git ls-files -z | git update-index -z --no-assume-unchanged --stdin`")
+	if toCommit && len(overlooked) > 0 && repo.IsOn("core.ignoreStat") {
+		return nil, errIgnoreStat
 	}
-	for _, entry := range status.Entries {
-		delete(overlooked, entry.Path)
-	}
+	dirty := entriesOf(status)
 	for path, blob := range overlooked {
-		status.Entries = append(status.Entries, git.Entry{Path: path, Head: blob, Index: blob})
-	}
-	b := &Baseline{Head: status.Head, At: time.Now(), Work: ByPath[Work]{}, Ignored: setOf(status.Ignored)}
-	agents := setOf(unfinished)
-	b.Submodules = setOf(slices.DeleteFunc(status.Submodules, func(path string) bool { return agents[path] }))
-	snapshot := git.Snapshot{Kind: "saved", Staged: map[string]git.Blob{}}
-	for _, entry := range status.Entries {
-		if entry.Conflict {
-			return nil, &BusyError{Conflict: entry.Path}
+		if _, listed := dirty[path]; listed {
+			delete(overlooked, path)
+		} else {
+			dirty[path] = git.Entry{Path: path, Head: blob, Index: blob}
 		}
-		entry.Path = strings.TrimSuffix(entry.Path, "/")
-		if IsOwn(entry.Path) || agents[entry.Path] {
+	}
+	b := &Baseline{Head: status.Head, At: time.Now(), Work: ByPath[Work]{}, Submodules: ByPath[bool]{}}
+	for _, path := range status.Submodules {
+		if _, agents := unfinished[path]; !agents {
+			b.Submodules[path] = true
+		}
+	}
+	for path, entry := range dirty {
+		if toCommit && entry.Conflict {
+			return nil, &BusyError{Conflict: path}
+		}
+		shared, left := unfinished[path]
+		if IsOwn(path) || left && shared == (Shared{}) {
 			continue
 		}
-		work := Work{Head: entry.Head, Index: entry.Index, Intended: entry.Intended, Stamp: stampOf(repo, entry.Path)}
-		_, work.Overlooked = overlooked[entry.Path]
-		work.Unsaved = !work.canBeSaved(repo, entry.Path)
-		if !work.Unsaved && work.Stamp != (stamp{}) {
-			snapshot.Paths = append(snapshot.Paths, entry.Path)
-		}
-		if entry.Staged() && entry.Index != (git.Blob{}) {
-			snapshot.Staged[entry.Path] = entry.Index
-		}
-		b.Work[entry.Path] = work
+		work := workOf(repo, entry)
+		_, work.Overlooked = overlooked[path]
+		b.Work[path] = work
 	}
-	if len(snapshot.Paths)+len(snapshot.Staged) == 0 {
-		return b, nil
-	}
-	var saved map[string]git.Blob
-	if b.Saved, saved, err = repo.Save(snapshot); err != nil {
+	if err := b.save(repo); err != nil {
 		return nil, fmt.Errorf("save your uncommitted work: %w", err)
 	}
+	b.resume(repo, unfinished)
+	return b, b.guard(repo, status.Ignored)
+}
+
+func entriesOf(status git.Status) map[string]git.Entry {
+	dirty := make(map[string]git.Entry, len(status.Entries))
+	for _, entry := range status.Entries {
+		// A nested repository has a slash only until it is staged.
+		entry.Path = strings.TrimSuffix(entry.Path, "/")
+		// A file that has become one is listed twice.
+		if _, listed := dirty[entry.Path]; !listed {
+			dirty[entry.Path] = entry
+		}
+	}
+	return dirty
+}
+
+func workOf(repo *git.Repo, entry git.Entry) Work {
+	work := Work{Head: entry.Head, Index: entry.Index, Intended: entry.Intended, Stamp: stampOf(repo, entry.Path)}
+	isSubmodule := entry.Index.Mode == git.ModeSubmodule && isRepository(repo, entry.Path)
+	work.Unsaved = !isSubmodule && !canBeSaved(repo, entry.Path, work.Stamp)
+	return work
+}
+
+// largestSaved bounds what goes under a ref, since only git's own collection frees that space.
+const largestSaved = 2 << 20
+
+func canBeSaved(repo *git.Repo, path string, file stamp) bool {
+	if !file.exists() || !file.Mode.IsRegular() {
+		return !file.Mode.IsDir()
+	}
+	return file.Size <= largestSaved && isReadable(repo, path)
+}
+
+// save puts the user's work under a ref.
+func (b *Baseline) save(repo *git.Repo) error {
+	snapshot := git.Snapshot{Kind: "saved", Staged: map[string]git.Blob{}}
+	var size int64
+	for path, work := range b.Work {
+		if !work.Unsaved && work.Stamp.exists() {
+			snapshot.Paths = append(snapshot.Paths, path)
+			size += work.Stamp.Size
+		}
+		if work.Index != work.Head && work.Index != (git.Blob{}) {
+			snapshot.Staged[path] = work.Index
+		}
+	}
+	if len(snapshot.Paths)+len(snapshot.Staged) == 0 {
+		return nil
+	}
+	ref, saved, err := repo.Save(snapshot)
+	if err != nil {
+		return err
+	}
+	b.Saved = ref
 	for path, content := range saved {
 		work := b.Work[path]
 		work.Content = content
 		b.Work[path] = work
 	}
-	return b, nil
+	return noteRoutine(repo, ref, size)
 }
 
-// Copying a data set or a nested repository into git would cost more than it guards.
-func (w Work) canBeSaved(repo *git.Repo, path string) bool {
-	if w.Stamp.Mode.IsDir() {
-		return w.Index.Mode == git.ModeSubmodule && isRepository(repo, path)
+// resume takes the agent's lines out of the user's version of each file that both left unfinished.
+func (b *Baseline) resume(repo *git.Repo, unfinished Unfinished) {
+	for path, shared := range unfinished {
+		work, dirty := b.Work[path]
+		if !dirty || work.Unsaved || work.Head != shared.Users.Head {
+			continue
+		}
+		// If git has collected the old versions meanwhile, the whole file stays the user's.
+		if users, err := follow(repo, shared.Left, work.Content, shared.Users.Content); err == nil {
+			work.Content, work.Derived = users, true
+			b.Work[path] = work
+		}
 	}
-	return w.Stamp.Size <= largestFile && (w.Stamp == stamp{} || !w.Stamp.Mode.IsRegular() || isReadable(repo, path))
 }
 
-// Unsaved lists the user's files that were too large to save, or unreadable.
+// guard records the stash and the ignored files, and copies what has no copy yet.
+func (b *Baseline) guard(repo *git.Repo, ignored []string) error {
+	b.Ignored = setOf(ignored)
+	if err := b.takeStash(repo); err != nil {
+		return fmt.Errorf("save your stash: %w", err)
+	}
+	if err := b.takeCopies(repo, ignored); err != nil {
+		return fmt.Errorf("copy your ignored files: %w", err)
+	}
+	return b.prune(repo)
+}
+
+func (b *Baseline) clone() *Baseline {
+	c := *b
+	c.Work, c.Copies, c.Seen = cloned(b.Work), cloned(b.Copies), b.Seen.clone()
+	return &c
+}
+
+// Unsaved lists the user's uncommitted files that were too large to copy, or unreadable.
 func (b *Baseline) Unsaved() (paths []string) {
-	for path, work := range b.Work {
-		if work.Unsaved && !work.Stamp.Mode.IsDir() {
+	for _, path := range b.Files() {
+		if work := b.Work[path]; work.Unsaved && !work.Stamp.Mode.IsDir() && b.Copies[path].File == "" {
 			paths = append(paths, path)
 		}
 	}
-	slices.Sort(paths)
 	return paths
+}
+
+// Files lists the files in which the user has uncommitted work.
+func (b *Baseline) Files() []string { return slices.Sorted(maps.Keys(b.Work)) }
+
+// Refs lists the refs that hold the user's work from before the turn, and what was saved during it.
+func (b *Baseline) Refs() []string {
+	return slices.DeleteFunc([]string{b.Saved, b.Seen.Ref}, func(ref string) bool { return ref == "" })
 }
 
 // BusyError is a git operation that must be finished before goal can commit.

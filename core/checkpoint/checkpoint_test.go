@@ -13,6 +13,8 @@ import (
 	"goal/core/git"
 	"goal/core/git/gittest"
 	"goal/core/rules"
+	"goal/core/secret"
+	"goal/core/text"
 )
 
 func TestMain(m *testing.M) {
@@ -43,17 +45,30 @@ func must[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-// turn runs the agent's script between a baseline and a scan. The baseline goes through JSON, as after a crash.
-func turn(t *testing.T, s *gittest.Sandbox, agent string, unfinished ...string) *checkpoint.Changes {
+// stored returns a baseline that has been through JSON, as after a crash.
+func stored(t *testing.T, b *checkpoint.Baseline) (again *checkpoint.Baseline) {
 	t.Helper()
-	repo := must(git.Open(s.Dir))(t)
-	var baseline checkpoint.Baseline
-	if err := json.Unmarshal(must(json.Marshal(must(checkpoint.Take(repo, unfinished))(t)))(t), &baseline); err != nil {
+	if err := json.Unmarshal(must(json.Marshal(b))(t), &again); err != nil {
 		t.Fatal(err)
 	}
-	s.Sh(agent)
-	return must(baseline.Scan(repo))(t)
+	return again
 }
+
+func take(t *testing.T, s *gittest.Sandbox) (*git.Repo, *checkpoint.Baseline) {
+	t.Helper()
+	repo := must(git.Open(s.Dir))(t)
+	return repo, stored(t, must(checkpoint.Take(repo, nil))(t))
+}
+
+// turn runs the agent's script between a baseline and a scan.
+func turn(t *testing.T, s *gittest.Sandbox, agent string) *checkpoint.Changes {
+	t.Helper()
+	repo, baseline := take(t, s)
+	s.Sh(agent)
+	return must(baseline.Scan(repo, screen))(t)
+}
+
+var screen = secret.Screen{Known: text.Secrets([]string{"API_KEY=hush-hush-1"})}
 
 var request = checkpoint.Request{Message: checkpoint.Message{Subject: "Work", Name: "g", Step: rules.StepTurn}}
 
@@ -79,10 +94,10 @@ func TestWhatACheckpointTakes(t *testing.T) {
 		"agent stages all":       {user: usersWork, agent: "echo 1 > e; git add -A", commit: "A e", status: usersStatus},
 		"agent unstages all":     {user: usersWork, agent: "echo 1 > e; git reset -q", commit: "A e", status: usersStatus},
 		"agent stashes and pops": {user: usersWork, agent: "git reset -q; git stash -qu; echo 1 > e; git stash pop -q", commit: "A e", status: usersStatus},
-		"same file":              {user: "echo 1 | tee a > b", agent: "echo 2 >> a", commit: "M a", status: " M b", shared: "a"},
+		"same file":              {user: "echo 1 | tee a > b", agent: "echo 2 >> a", commit: "M a", status: " M a| M b", shared: "a"},
 		"same size and time":     {user: "echo 1 > a; touch -r a ../then", agent: "echo 2 > a; touch -r ../then a", commit: "M a", shared: "a"},
 		"agent commits the user's staged half": {
-			user: "echo 1 > a; git add a; echo 2 >> a", agent: "git commit -qm Own; echo 1 > e", commit: "A e", status: " M a", shared: "a",
+			user: "echo 1 > a; git add a; echo 2 >> a", agent: "git commit -qm Own; echo 1 > e", commit: "A e", status: "MM a",
 		},
 
 		"ignore rule dropped": {
@@ -153,7 +168,6 @@ func TestPutBack(t *testing.T) {
 		"now a directory":          {"rm dir/x; mkdir dir/x; echo 1 > dir/x/z", "dir/x", "dir/x/z"},
 		"its directory now a file": {"rm -r dir; echo 1 > dir", "dir/x dir/y", "dir"},
 		"its directory now a link": {"mv dir ../away; ln -s ../away dir", "dir/x dir/y", "dir"},
-		"ignored, and committed":   {"git add -f my.log; git commit -qm Own my.log", "my.log", "my.log"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := gittest.New(t)
@@ -176,9 +190,15 @@ func TestRefusedWorkKeepsTheIndexAndJoinsTheNextCheckpoint(t *testing.T) {
 	if _, err := c.Commit(t.Context(), request); !errors.As(err, new(*git.Refusal)) {
 		t.Fatalf("got %v, want a refusal", err)
 	}
+	unfinished := must(c.Unfinished(false))(t)
 	s.Want("git status --porcelain", "MM a\nA  e.log\n?? e")
-	must(turn(t, s, ": > ok", c.Paths...).Commit(t.Context(), request))(t)
-	s.Want("git show --name-only --format=; git status --porcelain", "a\ne\ne.log\nok")
+	s.Sh("echo later >> a")
+	repo := must(git.Open(s.Dir))(t)
+	baseline := must(checkpoint.Take(repo, unfinished))(t)
+	s.Sh(": > ok")
+	must(must(baseline.Scan(repo, screen))(t).Commit(t.Context(), request))(t)
+	s.Want("git show --name-only --format=; git status --porcelain", "a\ne\ne.log\nok\nMM a")
+	s.Want("git show HEAD:a :a; cat a", "a\n2\n1\n2\n1\n2\nlater")
 }
 
 func TestAHooksEditOfTheUsersFileIsNotTheNextTurns(t *testing.T) {

@@ -74,7 +74,7 @@ func Commit(ctx context.Context, repo *git.Repo, r Request) (string, error) {
 // as it was.
 func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 	// This comes first, so that no crash after the commit can skip it.
-	if err := c.Restage(); err != nil {
+	if err := c.restage(true); err != nil {
 		return "", err
 	}
 	r.Blobs = c.reversed
@@ -83,17 +83,24 @@ func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 		return "", err
 	}
 	for _, path := range c.Paths {
-		// git rm --cached has taken out a file that is now ignored, and may still be on disk.
-		if entry := c.dirty[path]; entry.Index == (git.Blob{}) && !entry.Unstaged && stampOf(c.repo, path) != (stamp{}) {
+		entry := c.dirty[path]
+		switch _, divided := c.parts[path]; {
+		case divided:
+		case entry.Index == (git.Blob{}) && !entry.Unstaged && stampOf(c.repo, path).exists():
+			// git rm --cached has taken out a file that is now ignored, and may still be on disk.
 			d.Blobs[path] = git.Blob{}
-		} else {
+		default:
 			d.Paths = append(d.Paths, path)
 		}
 	}
-	if len(d.Paths)+len(d.Blobs)+c.Commits == 0 {
+	if len(c.Paths)+len(d.Paths)+len(d.Blobs)+c.Commits == 0 {
 		return "", nil
 	}
 	for path, entry := range c.dirty {
+		// The commit has the turn's part, and the index keeps the user's on top of it.
+		if part, divided := c.parts[path]; divided {
+			entry.Head = part
+		}
 		if entry.Staged() {
 			d.Staged = append(d.Staged, git.Change{Path: path, Old: entry.Head, New: entry.Index})
 		}
@@ -103,7 +110,10 @@ func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 	if hooked {
 		stamps = c.stampDirty() // Files may have been put back since the scan.
 	}
-	if err := errors.Join(c.repo.Commit(ctx, d), c.restageReversed()); err != nil {
+	if err := c.repo.Commit(ctx, d); err != nil {
+		return "", errors.Join(err, c.restageReversed(), c.Restage())
+	}
+	if err := c.restageReversed(); err != nil {
 		return "", err
 	}
 	if c.head, err = c.repo.Head(); err == nil && hooked {
@@ -145,16 +155,20 @@ func (c *Changes) Reverse(ctx context.Context, r Request) error {
 // Next returns the baseline of a turn that follows this one at once, which
 // spares a scan. It returns nil when the turn changed whose the files are.
 func (c *Changes) Next() *Baseline {
-	if len(c.LeftOut)+len(c.Shared)+len(c.Lost) > 0 || c.Derailed != "" {
+	b := c.baseline
+	mixed := len(c.LeftOut) + len(c.parts) + len(c.Lost) + len(c.Secrets) + len(b.Seen.Conceded) + len(c.history.others)
+	if mixed > 0 || c.Derailed != "" {
 		return nil
 	}
 	// A hook may have reformatted the user's files, which does not make them the next turn's.
-	for path, work := range c.baseline.Work {
-		if stampOf(c.repo, path) != work.Stamp {
+	for path, work := range b.Work {
+		if work.Derived || !stampOf(c.repo, path).is(work.Stamp) {
 			return nil
 		}
 	}
-	next := *c.baseline
-	next.Head = c.head
-	return &next
+	next := &Baseline{Head: c.head, At: c.at, Work: b.Work, Submodules: b.Submodules, Saved: b.Saved, Stash: b.Stash}
+	if next.guard(c.repo, c.ignored) != nil {
+		return nil // Taking one afresh will say what is wrong.
+	}
+	return next
 }

@@ -1,80 +1,72 @@
 package checkpoint
 
 import (
-	"errors"
-	"maps"
-	"strings"
+	"slices"
 	"time"
 
 	"goal/core/git"
 )
 
-// Until returns the baseline of a turn that a crash ended at some time. What has
-// been written or committed since then is the user's, however long that has been.
+// Until returns the baseline of a turn that a crash ended at some time. Whatever has been
+// written, moved in or committed since then is the user's, however long that has been.
 func (b *Baseline) Until(repo *git.Repo, end time.Time) (*Baseline, error) {
-	status, err := repo.Status()
-	if err != nil || repo.Operation() != "" {
-		return b, err
-	}
-	// last is where the turn left the branch.
-	last := status.Head.Commit
-	if err := repo.Walk(last, func(c git.Commit) bool {
-		if c.ID == last && c.ID != b.Head.Commit && c.Time.After(end) {
-			last = c.Parent()
-		}
-		return c.Time.After(end) && c.ID != b.Head.Commit
-	}); err != nil {
+	b = b.clone()
+	b.Seen.Idle = append(b.Seen.Idle, Span{From: end, To: endOfTime})
+	c, err := b.survey(repo)
+	if err != nil {
 		return nil, err
 	}
-	movedOn := last != status.Head.Commit
-	var turns, later []string
-	for _, entry := range status.Entries {
-		file := strings.TrimSuffix(entry.Path, "/")
-		switch _, users := b.Work[file]; {
-		case entry.Conflict:
-			return b, nil
-		case stampOf(repo, file).Modified > end.UnixNano(): // A deletion has no time, and loses nothing.
-			later = append(later, file)
-		case !users:
-			turns = append(turns, file)
-		}
+	later := func(changed time.Time) bool { return changed.After(end) }
+	if c.Derailed == "" {
+		_, err := look{Changes: c, byUser: later, last: true}.run()
+		b.Seen.At = time.Time{} // What changes from here on is the landing's doing.
+		return b, err
 	}
-	if !movedOn && len(later) == 0 {
-		return b, nil
+	last, err := b.headAt(repo, end)
+	if err != nil || last == "" || c.halfDone() != "" {
+		return b, err
+	}
+	// The user has rebased, reset or switched since, so the turn begins anew where they left it.
+	turns := Unfinished{}
+	for path := range c.dirty {
+		if _, users := b.Work[path]; !users && !later(arrival(repo, path, b.At)) {
+			turns[path] = Shared{}
+		}
 	}
 	now, err := Take(repo, turns)
 	if err != nil {
 		return nil, err
 	}
-	if movedOn {
-		now.Head.Branch = b.Head.Branch // The turn's work belongs on no other.
-		return now, now.inherit(repo, b, last)
+	now.Head.Branch = b.Head.Branch // The turn's work belongs on no other.
+	return now, now.inherit(repo, b, last)
+}
+
+// endOfTime is later than any commit, whatever clock it was made by.
+var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// headAt returns where HEAD was at some time, or "" if it has not moved since.
+func (b *Baseline) headAt(repo *git.Repo, end time.Time) (string, error) {
+	moves, err := repo.Moves()
+	later := slices.IndexFunc(moves, func(move git.Move) bool { return move.Time.After(end) })
+	switch {
+	case later < 0:
+		return "", err
+	case later == 0:
+		return b.Head.Commit, err
 	}
-	merged := *b
-	merged.Work = ByPath[Work]{}
-	maps.Copy(merged.Work, b.Work)
-	for _, file := range later {
-		if work, users := now.Work[file]; users {
-			merged.Work[file] = work
-		}
-	}
-	return &merged, nil
+	return moves[later-1].Commit, err
 }
 
 // inherit keeps on the turn's account what it committed, up to last, and the user has not changed since.
 func (b *Baseline) inherit(repo *git.Repo, old *Baseline, last string) error {
-	if kept, err := repo.Descends(last, old.Head.Commit); err != nil || !kept || last == "" {
+	turns, err := old.history(repo, git.Head{Commit: last})
+	if err != nil || !turns.descends {
 		return err
 	}
-	turns, err := repo.Changes(old.Head.Commit, last)
-	users, usersErr := repo.Changes(last, b.Head.Commit)
-	b.Committed = ByPath[git.Change]{}
-	maps.Copy(b.Committed, old.Committed)
-	for _, change := range turns {
-		b.Committed[change.Path] = change
+	users, err := repo.Changes(last, b.Head.Commit)
+	b.Committed = turns.agents
+	for path := range git.After(users) {
+		delete(b.Committed, path)
 	}
-	for _, change := range users {
-		delete(b.Committed, change.Path)
-	}
-	return errors.Join(err, usersErr)
+	return err
 }

@@ -2,6 +2,9 @@ package checkpoint
 
 import (
 	"encoding/json"
+	"iter"
+	"maps"
+	"slices"
 	"strconv"
 )
 
@@ -37,4 +40,20 @@ func (m *ByPath[T]) UnmarshalJSON(data []byte) error {
 		(*m)[key.path] = value
 	}
 	return err
+}
+
+// cloned returns a copy that can be written to, even of a nil map.
+func cloned[T any](m ByPath[T]) ByPath[T] {
+	c := make(ByPath[T], len(m))
+	maps.Copy(c, m)
+	return c
+}
+
+// keysOf returns the paths of several sets, sorted and each once.
+func keysOf(sets ...iter.Seq[string]) (paths []string) {
+	for _, set := range sets {
+		paths = slices.AppendSeq(paths, set)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }

@@ -1,12 +1,15 @@
 package checkpoint
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"sync"
+	"time"
 
 	"goal/core/git"
+	"goal/core/secret"
 )
 
 // Changes is what happened in the work tree since a baseline.
@@ -17,151 +20,165 @@ type Changes struct {
 	Foreign bool
 	// Paths is the turn's uncommitted changes.
 	Paths []string
-	// Shared is the user's work that the turn changed or committed too.
+	// Shared is the files that hold work of both. The checkpoint has only the turn's lines.
 	Shared []string
+	// Overlap is those in which the turn changed or removed lines of the user's.
+	Overlap []string
 	// Lost is the user's work that the turn wiped out.
 	Lost []string
-	// LeftOut gives the reason for each new file that must not be committed.
+	// Conceded is the files in which a change during the turn was the user's.
+	Conceded []string
+	// LeftOut gives the reason for each file that must not be committed.
 	LeftOut map[string]string
+	// Secrets is what keeps files out of the checkpoint until the agent has mended them.
+	Secrets []Secret
 	// Stranded is the submodules and new repositories inside which the turn left work.
 	Stranded []string
 	// Own is goal's own files that differ from HEAD or that the agent committed.
 	Own []string
 	// Retouched is set once the hooks of the checkpoint have changed files.
 	Retouched bool
-	// Commits counts the agent's own commits, along first parents.
+	// Commits counts the agent's own commits since the last of anyone else's, along first parents.
 	Commits int
+	Mended
 
 	repo     *git.Repo
 	baseline *Baseline
+	screen   secret.Screen
+	at       time.Time
 	head     git.Head
 	dirty    map[string]git.Entry
+	ignored  []string
+	// submodules is those with changed files inside.
+	submodules []string
+	history    history
+	sources    func() sources
 	// stamps is of the files in dirty, as the scan found them.
 	stamps map[string]stamp
-	// committed is what the agent's own commits changed.
-	committed map[string]git.Change
+	// contents is the versions on disk that have been stored.
+	contents map[string]git.Blob
+	// parts is what the checkpoint holds of the files that it cannot take whole.
+	parts map[string]git.Blob
 	// reversed is what the checkpoint holds for committed paths that were put back.
 	reversed map[string]git.Blob
 }
 
-// Scan tells the turn's changes from the user's with one pass over the work tree.
-func (b *Baseline) Scan(repo *git.Repo) (*Changes, error) {
-	status, err := repo.Status()
+// Mended is what a scan found that the turn had done to the user's things, and put right.
+type Mended struct {
+	// Restored is the ignored files that were deleted, and are back.
+	Restored []string
+	// Replaced is the ignored and large files that are no longer as they were.
+	Replaced []Replaced
+	// Restashed is set when entries were put back in the stash.
+	Restashed bool
+	// Unstashed is the refs to which the turn's own entries were moved.
+	Unstashed []string
+	Rewritten *Rewritten
+	// Published is the files that the agent may not commit, but has pushed.
+	Published []string
+}
+
+// Scan tells the turn's changes from the user's with one pass over the work tree. It puts
+// back the user's stash and ignored files, and rewrites the agent's commits where it must.
+// The baseline takes in what is found to be the user's.
+func (b *Baseline) Scan(repo *git.Repo, screen secret.Screen) (*Changes, error) {
+	c, err := b.lastLook(repo)
+	if err != nil {
+		return nil, err
+	}
+	c.screen = b.Screen(repo, screen)
+	if err := c.mend(); err != nil {
+		return nil, err
+	}
+	if c.Rewritten != nil || len(c.Restored) > 0 {
+		mended := c
+		if c, err = b.survey(repo); err != nil {
+			return nil, err
+		}
+		c.Mended, c.screen, c.Derailed = mended.Mended, mended.screen, mended.Derailed
+	}
+	return c, c.divide()
+}
+
+// Losses is [Baseline.Scan] for a turn that gets no checkpoint, beside which the user may
+// well be working. It only puts back what has gone from the stash and of the ignored files.
+func (b *Baseline) Losses(repo *git.Repo) (*Changes, error) {
+	c, err := b.lastLook(repo)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(c.mendCopied(), c.markMade(), c.mendStash(false)); err != nil || c.Derailed != "" {
+		return c, err
+	}
+	return c, c.divide()
+}
+
+// Written returns what has been written since the baseline, as the next one is to have it. It changes nothing.
+func (b *Baseline) Written(repo *git.Repo) (Unfinished, error) {
+	c, err := b.lastLook(repo)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.divide(); err != nil {
+		return nil, err
+	}
+	return c.Unfinished(false)
+}
+
+func (b *Baseline) lastLook(repo *git.Repo) (*Changes, error) {
+	*b = *b.clone()
+	c, err := b.survey(repo)
+	if err == nil && c.Derailed == "" && len(b.Seen.Idle) > 0 {
+		_, err = look{Changes: c, byUser: b.Seen.byUser, last: true}.run()
+	}
+	b.Seen.At = time.Time{}
+	return c, err
+}
+
+// survey reads the state of the work tree, and takes others' commits into the baseline.
+func (b *Baseline) survey(repo *git.Repo) (*Changes, error) {
+	at := time.Now()
+	status, err := repo.StatusWithIgnored()
 	if err != nil {
 		return nil, err
 	}
 	c := &Changes{
-		LeftOut: map[string]string{}, repo: repo, baseline: b, head: status.Head,
-		dirty: map[string]git.Entry{}, committed: map[string]git.Change{}, reversed: map[string]git.Blob{},
+		LeftOut: map[string]string{}, repo: repo, baseline: b, at: at,
+		head: status.Head, dirty: entriesOf(status), ignored: status.Ignored, submodules: status.Submodules,
+		contents: map[string]git.Blob{}, parts: map[string]git.Blob{}, reversed: map[string]git.Blob{},
 	}
-	for _, entry := range status.Entries {
-		// A nested repository has a slash only until it is staged.
-		entry.Path = strings.TrimSuffix(entry.Path, "/")
-		// A file that has become one is listed twice.
-		if _, listed := c.dirty[entry.Path]; !listed {
-			c.dirty[entry.Path] = entry
-		}
+	c.stamps, c.sources = c.stampDirty(), sync.OnceValue(c.findSources)
+	if c.Derailed = c.halfDone(); c.Derailed != "" {
+		return c, nil
 	}
-	c.stamps = c.stampDirty()
-	if err := c.followHistory(); err != nil {
+	if c.history, err = b.history(repo, c.head); err != nil {
 		return nil, err
 	}
-	touched, err := b.touched(repo)
-	if err != nil {
-		return nil, err
+	c.Commits = c.history.onTop()
+	switch {
+	case c.head.Branch != b.Head.Branch:
+		c.Derailed = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(b.Head), placeOf(c.head))
+		c.Foreign = true
+	case !c.history.descends:
+		c.Derailed = "the history was rewritten"
+		// Anything but an amend or a squash may be the user's own rebase or reset.
+		c.Foreign = !repo.MadeAfresh(c.head, b.Head.Commit)
+	default:
+		return c, b.advance(repo, c.history.others)
 	}
-	for _, path := range slices.Sorted(maps.Keys(c.dirty)) {
-		entry := c.dirty[path]
-		_, users := b.Work[entry.Path]
-		switch {
-		case IsOwn(entry.Path):
-			c.Own = append(c.Own, entry.Path)
-		case users && (!touched[entry.Path] || c.wiped(entry.Path)):
-		case entry.Head == (git.Blob{}) && b.wasIgnored(repo, entry.Path):
-			c.LeftOut[entry.Path] = "git ignored it when the turn began"
-		default:
-			c.take(entry)
-		}
-	}
-	for _, path := range status.Submodules {
-		if !b.Submodules[path] {
-			c.Stranded = append(c.Stranded, path)
-		}
-	}
-	c.sortUsersWork(touched)
 	return c, nil
 }
 
-func (c *Changes) take(entry git.Entry) {
-	if entry.Head == (git.Blob{}) {
-		if reason := unfit(c.repo, entry.Path); reason == isNested && stampOf(c.repo, entry.Path+"/.git").Mode.IsDir() {
-			c.Stranded = append(c.Stranded, entry.Path)
-			return
-		} else if reason != "" {
-			c.LeftOut[entry.Path] = reason
-			return
-		}
-	}
-	c.Paths = append(c.Paths, entry.Path)
-}
-
-func (c *Changes) followHistory() error {
+func (c *Changes) halfDone() string {
 	if operation := c.repo.Operation(); operation != "" {
-		c.Derailed = "a " + operation + " was left half done"
-		return nil
+		return "a " + operation + " was left half done"
 	}
 	for _, entry := range c.dirty {
 		if entry.Conflict {
-			c.Derailed = "a conflict was left unresolved in " + entry.Path
-			return nil
+			return "a conflict was left unresolved in " + entry.Path
 		}
 	}
-	if err := c.followCommits(); err != nil {
-		return err
-	}
-	known := map[string]bool{}
-	for _, change := range c.committed {
-		known[change.Old.ID] = true
-	}
-	for _, path := range slices.Sorted(maps.Keys(c.committed)) {
-		if _, listed := c.dirty[path]; IsOwn(path) && !listed {
-			c.Own = append(c.Own, path)
-		}
-		// No later commit takes it out of the history again, so that is left to a person.
-		if change := c.committed[path]; c.Derailed == "" && change.Old == (git.Blob{}) && !known[change.New.ID] && unfit(c.repo, path) == looksSecret {
-			c.Derailed = path + ", which looks like a secret, was committed"
-		}
-	}
-	return nil
-}
-
-func (c *Changes) followCommits() error {
-	before := c.baseline.Head
-	maps.Copy(c.committed, c.baseline.Committed)
-	if c.head == before {
-		return nil
-	}
-	kept, err := c.repo.Descends(c.head.Commit, before.Commit)
-	switch {
-	case err != nil:
-		return err
-	case c.head.Branch != before.Branch:
-		c.Derailed, c.Foreign = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(before), placeOf(c.head)), true
-	case !kept:
-		// Anything but an amend or a squash may be the user's own rebase or reset.
-		c.Derailed, c.Foreign = "the history was rewritten", !c.repo.MadeAfresh(c.head, before.Commit)
-	}
-	if c.head.Commit == "" {
-		return nil
-	}
-	if c.Commits, err = c.repo.Distance(before.Commit, c.head.Commit); err != nil {
-		return err
-	}
-	changes, err := c.repo.Changes(before.Commit, c.head.Commit)
-	for _, change := range changes {
-		c.committed[change.Path] = change
-	}
-	return err
+	return ""
 }
 
 func placeOf(head git.Head) string {
@@ -171,78 +188,50 @@ func placeOf(head git.Head) string {
 	return "branch " + head.Branch
 }
 
-// touched returns the user's files whose content is no longer what it was.
-func (b *Baseline) touched(repo *git.Repo) (map[string]bool, error) {
-	touched := map[string]bool{}
-	var doubtful []string
-	for path, work := range b.Work {
-		now := stampOf(repo, path)
-		recent := work.Stamp.Modified > b.At.Add(-coarsestClock).UnixNano()
-		switch {
-		case work.Content.Mode == git.ModeSubmodule:
-			doubtful = append(doubtful, path)
-		case now.Mode.IsDir() && work.Stamp.Mode.IsDir():
-		case work.Unsaved, now == stamp{}, now.Mode.IsDir():
-			touched[path] = now != work.Stamp
-		case now != work.Stamp, recent:
-			doubtful = append(doubtful, path)
-		}
+func (c *Changes) mend() error {
+	if err := errors.Join(c.mendCopied(), c.markMade(), c.mendStash(true)); err != nil {
+		return err
 	}
-	contents, err := repo.Hash(doubtful)
-	for _, path := range doubtful {
-		touched[path] = contents[path] != b.Work[path].Content
+	if err := c.concedeStashed(); err != nil {
+		return err
 	}
-	return touched, err
+	// What a rebase has made again may be the user's own commits.
+	if c.Foreign && !c.history.descends {
+		return nil
+	}
+	return c.rewriteCommits()
 }
 
-// wiped reports whether a touched file of the user's is back to what HEAD had before the turn.
-func (c *Changes) wiped(path string) bool {
-	if _, committed := c.committed[path]; committed {
-		return false
+// held lists the files that a secret keeps out of the checkpoint.
+func (c *Changes) held() (paths []string) {
+	for _, secret := range c.Secrets {
+		paths = append(paths, secret.Path)
 	}
-	// A new file that is still there, though git no longer lists it, has been ignored.
-	if c.baseline.Work[path].Head == (git.Blob{}) {
-		file := stampOf(c.repo, path)
-		return file == stamp{} || file.Mode.IsDir() && !c.baseline.Work[path].Stamp.Mode.IsDir()
-	}
-	_, dirty := c.dirty[path]
-	return !dirty
+	return slices.Compact(paths)
 }
 
-func (c *Changes) sortUsersWork(touched map[string]bool) {
-	taken := setOf(c.Paths)
-	for _, path := range slices.Sorted(maps.Keys(c.baseline.Work)) {
-		switch {
-		case touched[path] && c.baseline.Work[path].Overlooked && !taken[path] && stampOf(c.repo, path) != stamp{}:
-			c.LeftOut[path] = isOverlooked
-		case touched[path] && c.wiped(path):
-			c.Lost = append(c.Lost, path)
-		case c.Committed(path), taken[path]:
-			c.Shared = append(c.Shared, path)
-		}
-	}
-}
-
-func (b *Baseline) wasIgnored(repo *git.Repo, path string) bool {
-	listed := b.Ignored[path]
-	for dir := range git.Parents(path + "/") {
-		listed = listed || b.Ignored[dir+"/"]
-	}
-	// What the turn wrote there, and then stopped ignoring, is its own.
-	file := stampOf(repo, path)
-	return listed && file != stamp{} && file.Modified <= b.At.UnixNano()
+// Undivided lists the files in which the turn's change stays uncommitted, since it cannot be told from the user's.
+func (c *Changes) Undivided() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.LeftOut)), func(path string) bool {
+		return c.LeftOut[path] != isIndivisible
+	})
 }
 
 // Code lists every file that the turn changed, committed or not, goal's own aside.
 func (c *Changes) Code() []string {
-	paths := slices.Clone(c.Paths)
-	for path := range c.committed {
-		if _, reversed := c.reversed[path]; !IsOwn(path) && !reversed {
-			paths = append(paths, path)
-		}
+	paths := keysOf(slices.Values(c.Paths), slices.Values(c.held()), maps.Keys(c.history.agents))
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, reversed := c.reversed[path]
+		return IsOwn(path) || reversed
+	})
+}
+
+// Arrived is [Baseline.Arrived] as the scan found it.
+func (c *Changes) Arrived() []string {
+	if c.head.Branch != c.baseline.Head.Branch {
+		return nil
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	return c.history.arrived()
 }
 
 // stampDirty stamps the changed files, goal's own aside.
@@ -263,7 +252,7 @@ func (c *Changes) Same(earlier *Changes) bool {
 
 // Committed reports whether the agent's own commits changed a path.
 func (c *Changes) Committed(path string) bool {
-	_, committed := c.committed[path]
+	_, committed := c.history.agents[path]
 	return committed
 }
 

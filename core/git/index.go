@@ -78,12 +78,17 @@ func (r *Repo) Store(path string, content []byte) (Blob, error) {
 }
 
 // Hash returns the version that git would record for each path that exists.
-func (r *Repo) Hash(paths []string) (blobs map[string]Blob, err error) {
+func (r *Repo) Hash(paths []string) (map[string]Blob, error) { return r.hash(paths, "--info-only") }
+
+// StoreFiles is [Repo.Hash] that also writes the versions.
+func (r *Repo) StoreFiles(paths []string) (map[string]Blob, error) { return r.hash(paths) }
+
+func (r *Repo) hash(paths []string, options ...string) (blobs map[string]Blob, err error) {
 	if len(paths) == 0 {
 		return map[string]Blob{}, nil
 	}
 	err = r.withScratchIndex(func(index string) error {
-		if err := r.stage(index, paths, "--info-only"); err != nil {
+		if err := r.stage(index, paths, options...); err != nil {
 			return err
 		}
 		blobs, err = r.listIndex(index)

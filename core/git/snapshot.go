@@ -2,6 +2,7 @@ package git
 
 import (
 	"maps"
+	"os/exec"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,18 +13,23 @@ import (
 type Snapshot struct {
 	// Kind is the directory under refs/goal/ that the ref goes in.
 	Kind string
-	// Paths are read from the work tree, and Blobs are taken as they are.
+	// Paths are read from the work tree. Blobs, for other paths, are taken as they are.
 	Paths []string
 	Blobs map[string]Blob
 	// Staged becomes the parent commit.
 	Staged map[string]Blob
+	// After is the ref of an earlier snapshot, which becomes the parent in place of Staged.
+	After string
 }
 
 // Save commits a snapshot, and nothing else of the project, under a ref that it
 // returns with the versions saved. Saving the same files again gives the same ref.
 func (r *Repo) Save(s Snapshot) (ref string, saved map[string]Blob, err error) {
+	r = r.syncing()
 	var parents []string
-	if len(s.Staged) > 0 {
+	if s.After != "" {
+		parents = []string{"-p", s.After}
+	} else if len(s.Staged) > 0 {
 		staged, _, err := r.commitAside("Staged files", nil, s.Staged, nil)
 		if err != nil {
 			return "", nil, err
@@ -38,12 +44,24 @@ func (r *Repo) Save(s Snapshot) (ref string, saved map[string]Blob, err error) {
 	return ref, saved, err
 }
 
+// syncing returns the repository with writes that survive a power cut, from git 2.36 on.
+func (r *Repo) syncing() *Repo {
+	synced := *r
+	synced.Prepare = func(cmd *exec.Cmd) {
+		cmd.Args = slices.Insert(cmd.Args, 1, "-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=batch")
+		if r.Prepare != nil {
+			r.Prepare(cmd)
+		}
+	}
+	return &synced
+}
+
 func (r *Repo) commitAside(message string, paths []string, blobs map[string]Blob, parents []string) (commit string, saved map[string]Blob, err error) {
 	err = r.withScratchIndex(func(index string) error {
-		if err := r.stage(index, paths); err != nil {
+		if err := r.stageBlobs(index, blobs); err != nil {
 			return err
 		}
-		if err := r.stageBlobs(index, blobs); err != nil {
+		if err := r.stage(index, paths); err != nil {
 			return err
 		}
 		if saved, err = r.listIndex(index); err != nil {
@@ -70,9 +88,12 @@ func (r *Repo) commitTree(tree, message string, parents []string) (string, error
 
 // Keep holds a commit under refs/goal/KIND/ and returns the ref.
 func (r *Repo) Keep(kind, commit string) (string, error) {
-	ref := strings.Join([]string{"refs/goal", kind, commit[:10]}, "/")
+	ref := RefOf(kind, commit)
 	return ref, r.git("update-ref", ref, commit).run()
 }
+
+// RefOf is the ref under which [Repo.Keep] holds a commit.
+func RefOf(kind, commit string) string { return "refs/goal/" + kind + "/" + commit[:10] }
 
 // RestoreCommand is what a person types to get back the files of a snapshot.
 func RestoreCommand(ref string) string { return "git restore --overlay --source=" + ref + " :/" }

@@ -27,6 +27,9 @@ const (
 	modeAbsent    = "000000"
 )
 
+// IsFile reports whether the version is of an ordinary file, executable or not.
+func (b Blob) IsFile() bool { return strings.HasPrefix(b.Mode, "100") }
+
 func blob(mode, id string) Blob {
 	if mode == modeAbsent {
 		return Blob{}
@@ -156,12 +159,17 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 
 func (r *Repo) changes(args ...string) ([]Change, error) {
 	records, err := r.git(append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--")...).records()
-	var changes []Change
-	for i := 0; i+1 < len(records); i += 2 {
-		f := strings.Fields(strings.TrimPrefix(records[i], ":"))
-		changes = append(changes, Change{Path: records[i+1], Old: blob(f[0], f[2]), New: blob(f[1], f[3])})
-	}
+	changes, _ := parseChanges(records)
 	return changes, err
+}
+
+// parseChanges reads the records of a raw diff, up to the first that is something else.
+func parseChanges(records []string) (changes []Change, rest []string) {
+	for ; len(records) > 1 && strings.HasPrefix(records[0], ":"); records = records[2:] {
+		f := strings.Fields(records[0][1:])
+		changes = append(changes, Change{Path: records[1], Old: blob(f[0], f[2]), New: blob(f[1], f[3])})
+	}
+	return changes, records
 }
 
 func (r *Repo) orEmptyTree(commit string) (string, error) {

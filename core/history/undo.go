@@ -28,6 +28,13 @@ func (h History) Undo(ctx context.Context, number int, emit event.Sink) (undone 
 		return undone, err
 	}
 	before, after := git.Before(changes), git.After(changes)
+	users, err := checkpoint.Underlay(h.Workspace.Repo, changes)
+	if err != nil {
+		return undone, err
+	}
+	for path := range users.Before {
+		delete(before, path)
+	}
 	if obstacles, err := h.inTheWay(before); err != nil {
 		return undone, err
 	} else if len(obstacles) > 0 {
@@ -42,18 +49,21 @@ func (h History) Undo(ctx context.Context, number int, emit event.Sink) (undone 
 		Subject: checkpoint.OwnSubject(fmt.Sprintf("undo turn %d of %s", undone.Turn, undone.Name)), Body: "Takes back: " + undone.Subject,
 		Name: undone.Name, ID: undone.ID, Step: rules.StepUndo, Undoes: undone.Turn,
 	}}
-	if err = h.Workspace.Repo.Checkout(after); err == nil {
-		_, err = checkpoint.Commit(ctx, h.Workspace.Repo, request)
+	repo, onDisk := h.Workspace.Repo, maps.Clone(after)
+	maps.Copy(onDisk, users.After)
+	if err = repo.Checkout(onDisk); err == nil {
+		_, err = checkpoint.Commit(ctx, repo, request)
 	}
 	if err != nil {
-		return undone, errors.Join(err, h.Workspace.Repo.Checkout(before))
+		return undone, errors.Join(err, repo.Checkout(before), repo.Checkout(users.Before), repo.StageBlobs(users.StagedBefore))
 	}
-	return undone, errors.Join(h.giveBack(undone, before, emit), h.tellAgent(undone, slices.Sorted(maps.Keys(after))))
+	return undone, errors.Join(repo.StageBlobs(users.StagedAfter), h.giveBack(undone, before, after, emit),
+		h.tellAgent(undone, slices.Sorted(maps.Keys(after))))
 }
 
-// giveBack makes uncommitted again the user's work that a turn took with a file.
-// Where that file has changed since, or in another clone, it says where the work is.
-func (h History) giveBack(undone Step, replaced map[string]git.Blob, emit event.Sink) error {
+// giveBack makes uncommitted again the user's work that a turn's lines overlapped, in the
+// files that were clean. For the others, or in another clone, it says where the work is.
+func (h History) giveBack(undone Step, clean, replaced map[string]git.Blob, emit event.Sink) error {
 	if undone.Saved == "" {
 		return nil
 	}
@@ -71,6 +81,8 @@ func (h History) giveBack(undone Step, replaced map[string]git.Blob, emit event.
 	for _, path := range slices.Sorted(maps.Keys(work)) {
 		_, taken := replaced[path]
 		_, changed := moved[path]
+		_, wasClean := clean[path]
+		changed = changed || !wasClean
 		if taken && changed {
 			emit.Warn("The turn had also taken your uncommitted work in %s. Your version is in %s.", path, undone.Saved)
 		}

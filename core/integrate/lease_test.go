@@ -61,7 +61,9 @@ func (o *origin) update(_ context.Context, updates ...git.Update) error {
 	return nil
 }
 
-func (o *origin) unmerged(_ context.Context, branch string) (bool, error) { return branch == o.waiting, nil }
+func (o *origin) unmerged(_ context.Context, branch string) (bool, error) {
+	return branch == o.waiting, nil
+}
 
 // clones returns a remote and two of its clones, the first of which holds the lease on g.
 func clones(t *testing.T) (o *origin, alice, bob *leases) {

@@ -108,7 +108,9 @@ func TestCommands(t *testing.T) {
 	stuck := func(s *rules.State) {
 		s.Progress.Blocked, s.Progress.Trees, s.Progress.WaitUntil = "why", []string{"t1"}, noon
 	}
-	freed := func(s *rules.State) { s.Progress.Blocked, s.Progress.Trees, s.Progress.WaitUntil = "", nil, time.Time{} }
+	freed := func(s *rules.State) {
+		s.Progress.Blocked, s.Progress.Trees, s.Progress.WaitUntil = "", nil, time.Time{}
+	}
 	proposed := func(s *rules.State) { s.Progress.Plan = rules.PlanProposed }
 	play(t, goal, map[string]scene{
 		"pause": {nil, rules.Pause{}, nil, []string{"commit edit: pause g", "set paused = true"}},
@@ -241,7 +243,9 @@ func TestLoops(t *testing.T) {
 		state.Progress = rules.Progress{ID: "ab", Loop: &rules.Loop{State: fired, Seen: "new"}}
 		return state
 	}
-	ended := func(a rules.Attempt) rules.Event { return rules.TickEnded{Attempt: a, Fired: fired, Seen: "old", Now: noon} }
+	ended := func(a rules.Attempt) rules.Event {
+		return rules.TickEnded{Attempt: a, Fired: fired, Seen: "old", Now: noon}
+	}
 	wakes := func(delay time.Duration, more change) change {
 		return func(s *rules.State) {
 			s.Progress.Loop.Next = noon.Add(delay)

@@ -40,6 +40,10 @@ type Attempt struct {
 	Derailed string
 	// Stranded is the nested repositories in which the turn left work uncommitted.
 	Stranded []string
+	// Secrets is the places at which a secret keeps the turn's work uncommitted.
+	Secrets []string
+	// Closing is what the user must still know of the turn when the goal is done.
+	Closing []string
 	// Refused is set when a hook turned the checkpoint down, and Retouched when one changed files.
 	Refused, Retouched bool
 }

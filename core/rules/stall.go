@@ -51,6 +51,9 @@ func stallReason(record Record, a Attempt) string {
 	switch {
 	case len(a.Stranded) > 0:
 		return reason + ", and the work in " + text.List(a.Stranded) + " is in no commit"
+	case len(a.Secrets) > 0:
+		return reason + ", and a secret keeps work out of the commits: " + text.List(a.Secrets) +
+			". Take it out or, if it is none, accept it with the command that `goal run` printed"
 	case a.Refused:
 		return reason + ", and a git hook keeps refusing the work. Mend the hook, or set commit_hooks = false"
 	case len(record.Denied) > 0:

@@ -126,7 +126,7 @@ func (e TurnLanded) apply(s *State, out *Effects) {
 	if s.Goal.Metric != nil {
 		e.settleMetric(s)
 	}
-	if a.Refused || len(a.Stranded) > 0 {
+	if a.Refused || len(a.Stranded)+len(a.Secrets) > 0 {
 		p.Claim = ""
 	}
 	if !a.Changed && a.After != "" {

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -10,33 +11,49 @@ import (
 // shortestSecret keeps values such as "true" from being blanked out of ordinary prose.
 const shortestSecret = 8
 
-// Redactor returns a function that cleans text and hides the values of the
-// secret variables in environ: those named like one, those in also, and the
-// password of any URL.
-func Redactor(environ []string, also ...string) func(string) string {
-	secretName := regexp.MustCompile(`(?i)(^|_)(KEYS?|PAT|PASS|PWD|AUTH|DSN|COOKIE)($|_)|APIKEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|WEBHOOK`)
+// Secret is a value to keep private, and what to call it.
+type Secret struct{ Name, Value string }
+
+// Secrets returns the values of the secret variables in environ: those named like one,
+// those in also, and the password of any URL.
+func Secrets(environ []string, also ...string) (secrets []Secret) {
+	secretName := regexp.MustCompile(`(?i)(^|_)(KEYS?|PAT|PASS|PWD|AUTH|DSN|COOKIE)($|_)|` +
+		`APIKEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|WEBHOOK`)
 	notSecret := regexp.MustCompile(`^(PWD|SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+)$|_(FILE|PATH|DIR)$`)
 	urlPassword := regexp.MustCompile(`://[^/:@\s]*:([^/@\s]+)@`)
-	var secrets [][2]string
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
 		if match := urlPassword.FindStringSubmatch(value); match != nil {
-			secrets = append(secrets, [2]string{match[1], name})
+			secrets = append(secrets, Secret{name, match[1]})
 		}
-		if slices.Contains(also, name) || secretName.MatchString(name) && !notSecret.MatchString(name) {
+		namedSecret := secretName.MatchString(name) && !notSecret.MatchString(name)
+		if namedSecret || slices.Contains(also, name) {
 			for line := range strings.Lines(value) {
-				secrets = append(secrets, [2]string{strings.TrimSpace(line), name})
+				secrets = append(secrets, Secret{name, strings.TrimSpace(line)})
 			}
 		}
 	}
+	return slices.DeleteFunc(secrets, func(s Secret) bool { return len(s.Value) < shortestSecret })
+}
+
+// Hide returns what puts the name of each secret in the place of its value.
+func Hide(secrets []Secret) *strings.Replacer {
 	// One secret may be the start of another.
-	slices.SortFunc(secrets, func(a, b [2]string) int { return cmp.Compare(len(b[0]), len(a[0])) })
+	longestFirst := func(a, b Secret) int { return cmp.Compare(len(b.Value), len(a.Value)) }
 	var pairs []string
-	for _, secret := range secrets {
-		if len(secret[0]) >= shortestSecret {
-			pairs = append(pairs, secret[0], "[redacted "+secret[1]+"]")
-		}
+	for _, secret := range slices.SortedStableFunc(slices.Values(secrets), longestFirst) {
+		pairs = append(pairs, secret.Value, "[redacted "+secret.Name+"]")
 	}
-	replacer := strings.NewReplacer(pairs...)
+	return strings.NewReplacer(pairs...)
+}
+
+// Redactor returns a function that cleans text and hides the [Secrets] of environ.
+func Redactor(environ []string, also ...string) func(string) string {
+	replacer := Hide(Secrets(environ, also...))
 	return func(s string) string { return replacer.Replace(Clean(s)) }
+}
+
+// IsBinary tells content from text as git does.
+func IsBinary(content []byte) bool {
+	return bytes.Contains(content[:min(len(content), 8000)], []byte{0})
 }

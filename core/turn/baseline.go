@@ -6,6 +6,8 @@ import (
 	"goal/core/checkpoint"
 	"goal/core/event"
 	"goal/core/text"
+	"goal/core/workspace"
+	"goal/plugins"
 )
 
 // Handover is the work tree as a turn left it, which spares the next one a scan.
@@ -21,19 +23,22 @@ const handoverLife = 2 * time.Second
 // Fresh reports whether the handover still vouches for the work tree.
 func (h Handover) Fresh() bool { return h.baseline != nil && time.Since(h.at) < handoverLife }
 
-// baseline is the work tree as a job finds it, or nil for one that commits no code.
+// baseline is the work tree as a job finds it.
 func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, error) {
-	if !job.Writes {
-		return nil, nil
+	switch {
+	case job.Session.Mode == plugins.ModePlan:
+		return checkpoint.Mark(p.Workspace.Repo)
+	case !job.Writes:
+		return checkpoint.TakeCopies(p.Workspace.Repo)
 	}
 	if job.After.Fresh() {
 		return job.After.baseline, nil
 	}
-	record, err := p.Workspace.Store.Record(job.Name)
+	unfinished, err := p.Workspace.Store.Unfinished(job.Name)
 	if err != nil {
 		return nil, err
 	}
-	baseline, err := checkpoint.Take(p.Workspace.Repo, record.UnfinishedPaths())
+	baseline, err := checkpoint.Take(p.Workspace.Repo, unfinished)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +51,23 @@ func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, err
 		emit.Warn("Too large or unreadable, so no copy is kept: %s.", text.List(unsaved))
 	}
 	return baseline, nil
+}
+
+// watch keeps copies of what is saved while the agent or its code runs.
+func (p *Pipeline) watch(flight workspace.Flight) *checkpoint.Watch {
+	return flight.Start().Watch(p.Workspace.Repo, func() {
+		_ = p.Workspace.Store.SaveFlight(flight) // Only a crash needs it, and the earlier one then serves.
+	})
+}
+
+// endFlight ends a flight that had no scan of the work tree.
+func (p *Pipeline) endFlight(tx *workspace.Tx, flight *workspace.Flight) error {
+	if flight == nil || flight.Start() == nil {
+		return tx.EndFlight()
+	}
+	// If git has lost the commit that it began on, nothing is known to have arrived.
+	arrived, _ := flight.Start().Arrived(p.Workspace.Repo)
+	return tx.EndFlight(arrived...)
 }
 
 // Here returns HEAD, and the fingerprint of its files.

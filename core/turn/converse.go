@@ -14,6 +14,7 @@ import (
 	"goal/core/event"
 	"goal/core/proc"
 	"goal/core/rules"
+	"goal/core/secret"
 	"goal/core/text"
 	"goal/core/workspace"
 	"goal/plugins"
@@ -48,6 +49,7 @@ type talk struct {
 	agent  *agent.Agent
 	prompt string
 	inbox  []workspace.Message
+	watch  *checkpoint.Watch
 }
 
 // longestStart leaves an agent time for slow hooks and MCP servers.
@@ -90,7 +92,7 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 		Structured: a.Can(plugins.CanResume),
 		Inbox:      thread.Inbox,
 	})
-	return &talk{store, p.Redact, job, a, prompt, thread.Inbox}, err
+	return &talk{store: store, redact: p.Redact, job: job, agent: a, prompt: prompt, inbox: thread.Inbox}, err
 }
 
 func (p *Pipeline) announceTerms(role agent.Role, job Job, terms string) {
@@ -171,6 +173,10 @@ func (c *talk) follow(e plugins.Event, t *Turn, dog *watchdog, emit event.Sink) 
 	case plugins.EventSteered:
 		err = c.store.ChangeThread(c.job.Thread, func(thread *workspace.Thread) { thread.Delivered(e.Text) })
 		emit.Notice("The agent has your message.")
+	case plugins.EventIdle:
+		c.watch.Idle()
+	case plugins.EventBusy:
+		c.watch.Busy()
 	case plugins.EventUsage:
 		dog.spend(e.Usage, false)
 	case plugins.EventDenied:
@@ -217,5 +223,22 @@ func (c *talk) keep(t *Turn, result plugins.Result) {
 	if wakeup := result.Wakeup; wakeup != nil {
 		wakeup.Reason = c.redact(wakeup.Reason)
 		t.Wakeup = wakeup
+	}
+}
+
+// hide takes the project's secrets, and whatever has the shape of one, out of all that may be committed.
+func (t *Turn) hide(screen secret.Screen) {
+	prose := []*string{&t.Text, &t.Summary}
+	if t.Report != nil {
+		prose = append(prose, &t.Report.Summary, &t.Report.Notes)
+	}
+	if t.Wakeup != nil {
+		prose = append(prose, &t.Wakeup.Reason)
+	}
+	if t.Fault != nil {
+		prose = append(prose, &t.Fault.Message)
+	}
+	for _, said := range prose {
+		*said = screen.Redact(*said)
 	}
 }

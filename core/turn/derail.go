@@ -23,6 +23,9 @@ func (l *landing) derail(changes *checkpoint.Changes) error {
 
 	uncommitted := func(path string) bool { return !changes.Committed(path) }
 	protected := slices.DeleteFunc(changes.Strayed(git.Matcher(l.flight.Protect)), uncommitted)
+	if changes.Foreign {
+		protected = append(protected, l.protectedOf(changes.Arrived())...)
+	}
 	switch {
 	case len(protected) == 0:
 	case changes.Foreign:
@@ -33,6 +36,7 @@ func (l *landing) derail(changes *checkpoint.Changes) error {
 			return err
 		}
 	}
+	l.nameReplaced(changes)
 	t.Derailed += " Put the branch right first: going on takes it as it is."
 
 	var movedTo string

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"goal/core/agent"
+	"goal/core/checkpoint"
 	"goal/core/config"
 	"goal/core/event"
 	"goal/core/workspace"
@@ -35,8 +36,12 @@ func (p *Pipeline) Guard(ctx context.Context, guard Guard, work func(context.Con
 	}
 	dog := p.watchdog(ctx, guard.Name, guard.Limits, guard.Watch)
 	defer dog.stop()
-	err := p.Workspace.Update(func(tx *workspace.Tx) error { return tx.BeginFlight(workspace.Flight{Name: guard.Name}) })
+	mark, err := checkpoint.Mark(p.Workspace.Repo)
 	if err != nil {
+		return false, err
+	}
+	flight := workspace.Flight{Name: guard.Name, Beside: mark}
+	if err := p.Workspace.Update(func(tx *workspace.Tx) error { return tx.BeginFlight(flight) }); err != nil {
 		return false, err
 	}
 	dog.startClock()
@@ -47,7 +52,7 @@ func (p *Pipeline) Guard(ctx context.Context, guard Guard, work func(context.Con
 		err = nil
 	}
 	return finished, errors.Join(err, p.Workspace.Update(func(tx *workspace.Tx) error {
-		return errors.Join(dog.close(tx), tx.EndFlight())
+		return errors.Join(dog.close(tx), p.endFlight(tx, &flight))
 	}))
 }
 
@@ -68,6 +73,7 @@ func (g Guarded) Consult(job Job) (*Turn, error) {
 	defer p.closeTranscript(transcript)
 
 	t := talk.converse(g.dog, p.recording(g.Emit, transcript, job.Number))
+	t.hide(p.Workspace.Screen())
 	if t.Fault != nil {
 		return nil, p.setback(g.dog.ctx, agent.Judge, job, t.Fault)
 	}

@@ -2,9 +2,7 @@ package turn
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
 	"goal/core/checkpoint"
 	"goal/core/git"
@@ -16,14 +14,17 @@ import (
 func (l *landing) inspect() (*checkpoint.Changes, error) {
 	t := l.t
 	if l.flight.Baseline == nil {
-		return nil, nil
+		return nil, l.inspectBeside()
 	}
 	changes, err := l.scan()
 	if err != nil || t.Derailed != "" {
 		return changes, err
 	}
 	t.Changed = len(changes.Code()) > 0
-	if l.needsChecks() {
+	// An attempt at a metric that cannot be committed is not measured, and so is put back.
+	if l.flight.Ratchet && len(changes.Secrets) > 0 {
+		l.tell("Your attempt was put back, because it wrote a secret into %s.", changes.Secrets[0].Path)
+	} else if l.needsChecks() {
 		changes, err = l.check(changes)
 	}
 	if err != nil || t.Derailed != "" {
@@ -37,6 +38,24 @@ func (l *landing) inspect() (*checkpoint.Changes, error) {
 		l.remark("The attempt was put back. `%s` brings it back.", git.RestoreCommand(t.Message.Discarded))
 	}
 	return changes, l.nameTheRest(changes)
+}
+
+// inspectBeside names what the user has lost to a turn that commits no code.
+func (l *landing) inspectBeside() error {
+	if !l.flight.Beside.Guards() {
+		return nil
+	}
+	changes, err := l.flight.Beside.Losses(l.ws.Repo)
+	if err != nil {
+		return err
+	}
+	l.nameMended(changes.Mended)
+	if changes.Derailed != "" {
+		return nil
+	}
+	// With no checkpoint to take the agent's lines, those that they replaced are simply lost.
+	changes.Lost = slices.Concat(changes.Lost, changes.Overlap)
+	return l.nameLosses(changes)
 }
 
 func (l *landing) needsChecks() bool {
@@ -63,12 +82,14 @@ func (l *landing) check(before *checkpoint.Changes) (*checkpoint.Changes, error)
 
 func (l *landing) checkOnce() (*checkpoint.Changes, error) {
 	t, running := l.t, l.dog.ctx
+	watch := l.pipeline.watch(l.flight)
 	checks, err := l.pipeline.Site.Check(running, l.emit, l.job.Goal)
 	t.Checks, t.Checked, t.Check = checks, false, ""
 	if err == nil {
 		t.Checked, t.Check = true, checks.Verdict
 		l.job.Subject.Assess(running, t)
 	}
+	watch.Stop()
 	if running.Err() == nil && err != nil {
 		return nil, err
 	}
@@ -80,10 +101,11 @@ func (l *landing) checkOnce() (*checkpoint.Changes, error) {
 
 // scan finds the turn's changes, and puts back those to protected files.
 func (l *landing) scan() (*checkpoint.Changes, error) {
-	changes, err := l.flight.Baseline.Scan(l.ws.Repo)
+	changes, err := l.flight.Baseline.Scan(l.ws.Repo, l.ws.Screen())
 	if err != nil {
 		return nil, err
 	}
+	l.nameMended(changes.Mended)
 	if changes.Derailed != "" {
 		return changes, l.derail(changes)
 	}
@@ -110,46 +132,4 @@ func (l *landing) scan() (*checkpoint.Changes, error) {
 	l.tell("You changed protected paths, which have been put back: %s. Meet the objective without changing them.",
 		text.List(news))
 	return changes, nil
-}
-
-// nameTheRest says what became of the files that are not simply the turn's.
-func (l *landing) nameTheRest(changes *checkpoint.Changes) error {
-	if len(changes.Shared) > 0 {
-		l.t.Message.Saved = l.flight.Baseline.Saved
-		l.remark("The turn changed or committed files that held uncommitted work, so it takes them whole: %s.%s",
-			text.List(changes.Shared), l.earlierWork())
-	}
-	byReason := map[string][]string{}
-	for _, path := range slices.Sorted(maps.Keys(changes.LeftOut)) {
-		reason := changes.LeftOut[path]
-		byReason[reason] = append(byReason[reason], path)
-	}
-	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		l.remark("Left out because %s: %s.", reason, text.List(byReason[reason]))
-	}
-	l.t.Stranded = changes.Stranded
-	if len(changes.Stranded) > 0 {
-		l.remark("No checkpoint can hold the work inside %s, since that is in another repository.", text.List(changes.Stranded))
-	}
-	if len(changes.Lost) == 0 {
-		return nil
-	}
-	command, err := changes.Recovery()
-	if command != "" {
-		l.remark("The turn wiped out uncommitted work: %s. To get it back:\n  %s",
-			text.List(changes.Lost), strings.ReplaceAll(command, "\n", "\n  "))
-	}
-	if gone := changes.Unrecoverable(); len(gone) > 0 {
-		l.remark("The turn removed uncommitted files of which no copy could be kept: %s.", text.List(gone))
-	}
-	l.tell("You removed uncommitted work of the user's. Do not reset, stash or clean.")
-	return err
-}
-
-// earlierWork is a sentence on where the user's uncommitted work was saved, if there was any.
-func (l *landing) earlierWork() string {
-	if l.flight.Baseline.Saved == "" {
-		return ""
-	}
-	return " The uncommitted work from before the turn is in " + l.flight.Baseline.Saved + "."
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"goal/core/checkpoint"
@@ -85,6 +84,9 @@ func (l *landing) conclude(tx *workspace.Tx, changes *checkpoint.Changes) (*chec
 	}
 	t.Message = l.message(record.Progress)
 	if changes != nil {
+		if err := tx.TakeArrived(changes.Arrived()); err != nil {
+			return nil, err
+		}
 		t.Message.Commits = changes.Commits
 		t.Before, err = l.pipeline.fingerprintOf(l.flight.Baseline.Head.Commit)
 	}
@@ -163,9 +165,9 @@ func (l *landing) settle(tx *workspace.Tx, changes *checkpoint.Changes) (err err
 	t, name := l.t, l.flight.Name
 	switch {
 	case t.Refused, t.Derailed != "":
-		err = tx.Book(name, rules.LeftUnfinished{Paths: slices.Concat(changes.Paths, changes.Stranded)})
+		err = leaveUnfinished(tx, name, changes, false)
 	case t.After != "":
-		err = tx.Book(name, rules.LeftUnfinished{Paths: changes.Stranded})
+		err = leaveUnfinished(tx, name, changes, true)
 		tx.Published(name)
 	}
 	if err == nil && l.flight.Thread != "" {
@@ -177,8 +179,21 @@ func (l *landing) settle(tx *workspace.Tx, changes *checkpoint.Changes) (err err
 	if err != nil {
 		return err
 	}
+	if changes == nil {
+		err = l.pipeline.endFlight(tx, &l.flight)
+	} else {
+		err = tx.EndFlight(changes.Arrived()...)
+	}
 	l.pipeline.Announcer.Announce(tx.View, l.pipeline.Emit)
-	return tx.EndFlight()
+	return err
+}
+
+func leaveUnfinished(tx *workspace.Tx, name string, changes *checkpoint.Changes, committed bool) error {
+	unfinished, err := changes.Unfinished(committed)
+	if err != nil {
+		return err
+	}
+	return tx.LeaveUnfinished(name, unfinished)
 }
 
 func (l *landing) noteInThread(thread *workspace.Thread) {

@@ -64,7 +64,10 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (*Turn, error) {
 	defer p.closeTranscript(transcript)
 	emit = p.recording(emit, transcript, job.Number)
 
+	talk.watch = p.watch(*flight)
 	t := talk.converse(dog, emit)
+	talk.watch.Stop()
+	t.hide(flight.Start().Screen(p.Workspace.Repo, p.Workspace.Screen()))
 	if t.BrokeDown() {
 		emit.Warn("%s failed: %v", job.Engine, t.Cause)
 		p.Agents.Dismiss(agent.Worker)
@@ -94,8 +97,13 @@ func (p *Pipeline) takeOff(job Job, dog *watchdog, emit event.Sink) (*workspace.
 	}
 	flight := workspace.Flight{
 		Name: job.Name, Step: job.Step, Thread: job.Thread, Number: job.Number, Engine: job.Engine,
-		Baseline: baseline, Protect: job.Goal.Protect, Ratchet: job.Goal.Metric != nil,
+		Protect: job.Goal.Protect, Ratchet: job.Goal.Metric != nil,
 		SkipHooks: !job.Work.CommitHooks, HookTimeout: job.Work.CheckTimeout,
+	}
+	if job.Writes {
+		flight.Baseline = baseline
+	} else {
+		flight.Beside = baseline
 	}
 	calledOff := false
 	err = p.Workspace.UpdateOne(only, func(tx *workspace.Tx) error {

@@ -22,11 +22,12 @@ func (p *Pipeline) Recover(ctx context.Context) error {
 	if err != nil || !ws.Store.InFlight() {
 		return err
 	}
+	end := func(tx *workspace.Tx) error { return p.endFlight(tx, flight) }
 	if flight == nil || flight.Step == "" {
-		return ws.Update((*workspace.Tx).EndFlight)
+		return ws.Update(end)
 	}
 	if landed, err := p.landed(flight); landed || err != nil {
-		return errors.Join(err, ws.Update((*workspace.Tx).EndFlight))
+		return errors.Join(err, ws.Update(end))
 	}
 	record, err := ws.Store.Record(flight.Name)
 	if err != nil {
@@ -49,17 +50,19 @@ func (p *Pipeline) Recover(ctx context.Context) error {
 
 // endBaseline keeps what has happened since the crash off the turn's account.
 func (p *Pipeline) endBaseline(flight *workspace.Flight) error {
-	if flight.Baseline == nil {
+	baseline := flight.Start()
+	if !baseline.Guards() {
 		return nil
 	}
 	alive, err := p.Workspace.Store.LastFlying()
 	if err != nil {
 		return err
 	}
-	flight.Baseline, err = flight.Baseline.Until(p.Workspace.Repo, alive.Add(dying))
+	ended, err := baseline.Until(p.Workspace.Repo, alive.Add(dying))
 	if err != nil {
 		return err
 	}
+	*baseline = *ended
 	// A crash in the landing must not make the time in between the turn's.
 	return p.Workspace.Store.SaveFlight(*flight)
 }

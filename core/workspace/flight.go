@@ -1,7 +1,9 @@
 package workspace
 
 import (
+	"cmp"
 	"os"
+	"slices"
 	"time"
 
 	"goal/core/checkpoint"
@@ -19,8 +21,10 @@ type Flight struct {
 	Engine string     `json:"engine,omitempty"`
 	// Before is the counters as the turn found them.
 	Before rules.Counters `json:"before"`
-	// Baseline is nil when the turn commits no code.
+	// Baseline is nil when the turn commits no code. Beside then stands in for it, to find
+	// what the user lost and what others committed.
 	Baseline *checkpoint.Baseline `json:"baseline,omitempty"`
+	Beside   *checkpoint.Baseline `json:"beside,omitempty"`
 	Protect  []string             `json:"protect,omitempty"`
 	// Ratchet is set when changes are kept only once they are measured.
 	Ratchet     bool          `json:"ratchet,omitempty"`
@@ -30,6 +34,9 @@ type Flight struct {
 	Message *checkpoint.Message `json:"message,omitempty"`
 	Onto    string              `json:"onto,omitempty"`
 }
+
+// Start returns whichever baseline the flight has, or nil.
+func (f Flight) Start() *checkpoint.Baseline { return cmp.Or(f.Baseline, f.Beside) }
 
 // Flight returns the turn in flight, or nil.
 func (s *Store) Flight() (*Flight, error) { return read[*Flight](s.path("flight.json")) }
@@ -77,10 +84,17 @@ func (tx *Tx) BeginFlight(flight Flight) error {
 }
 
 // EndFlight records that the turn has been dealt with. From here on, edits apply.
-func (tx *Tx) EndFlight() error {
+// The files in arrived were brought by others' commits meanwhile.
+func (tx *Tx) EndFlight(arrived ...string) error {
+	if err := tx.TakeArrived(arrived); err != nil {
+		return err
+	}
 	entries, _ := os.ReadDir(tx.w.Repo.Abs(ProgressDir)) // With no directory there is nothing to disbelieve.
 	for _, entry := range entries {
 		name := NameOf(entry.Name())
+		if slices.Contains(arrived, ProgressPath(name)) && tx.w.isCommitted(ProgressPath(name)) {
+			continue
+		}
 		info, err := entry.Info()
 		if err == nil && (name == tx.w.flying || info.ModTime().After(tx.w.flyingSince)) {
 			if err := tx.disbelieve(name); err != nil {

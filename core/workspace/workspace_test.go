@@ -64,7 +64,7 @@ func (c *checkout) save(file, content string) {
 func (c *checkout) inTurn(during func()) {
 	c.must(c.Update(func(v *workspace.Tx) error { return v.BeginFlight(workspace.Flight{Name: name}) }))
 	during()
-	c.must(c.Update((*workspace.Tx).EndFlight))
+	c.must(c.Update(func(tx *workspace.Tx) error { return tx.EndFlight() }))
 }
 
 func (c *checkout) look() (*workspace.View, *workspace.Goal) {

@@ -1,0 +1,358 @@
+package checkpoint
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"goal/core/git"
+)
+
+// Seen is what has been seen of the work tree while a turn runs.
+type Seen struct {
+	// At is when it was last looked at.
+	At time.Time `json:"at,omitzero"`
+	// Idle is the times in which the agent can have written nothing.
+	Idle []Span `json:"idle,omitempty"`
+	// Files is the latest version of each file that has changed, and Ref holds all of their versions.
+	Files ByPath[Sight] `json:"files,omitempty"`
+	Ref   string        `json:"ref,omitempty"`
+	Size  int64         `json:"size,omitempty"`
+	// Copies is the latest copy of each ignored or large file that the turn may have changed.
+	Copies ByPath[Copy] `json:"copies,omitempty"`
+	// Index is the user's files that have been staged or unstaged, as they were last seen.
+	Index ByPath[git.Blob] `json:"index,omitempty"`
+	// Stash is the stash as it was last seen, if it has changed.
+	Stash *Stash `json:"stash,omitempty"`
+	// Conceded is the files in which a change was found to be the user's.
+	Conceded ByPath[bool] `json:"conceded,omitempty"`
+}
+
+// Span is a stretch of time.
+type Span struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+// Sight is a file as it was last seen.
+type Sight struct {
+	Stamp   stamp    `json:"stamp,omitzero"`
+	Content git.Blob `json:"content,omitzero"`
+	// Uncommitted is the last version that was in no commit, and may have been the user's.
+	Uncommitted git.Blob `json:"uncommitted,omitzero"`
+	// Displaced is a version of the user's that the turn had damaged when they changed the file again.
+	Displaced git.Blob `json:"displaced,omitzero"`
+	// Restless counts the looks in a row at which it was being written.
+	Restless int `json:"restless,omitempty"`
+}
+
+func (s Sight) isUnread() bool { return s.Stamp.exists() && s.Content == git.Blob{} }
+
+// tick is how far a file's time may be behind the clock.
+const tick = 10 * time.Millisecond
+
+func (s Seen) clone() Seen {
+	s.Idle, s.Files, s.Index = slices.Clone(s.Idle), cloned(s.Files), cloned(s.Index)
+	s.Copies, s.Conceded = cloned(s.Copies), cloned(s.Conceded)
+	return s
+}
+
+func (s Seen) idleThrough(from, to time.Time) bool {
+	return slices.ContainsFunc(s.Idle, func(idle Span) bool { return !idle.From.After(from) && !idle.To.Before(to) })
+}
+
+// idleAt is for git's times, which name only the second.
+func (s Seen) idleAt(second time.Time) bool { return s.idleThrough(second, second.Add(time.Second)) }
+
+// byUser reports whether a file that last changed at some time changed only while the agent was idle.
+func (s Seen) byUser(changed time.Time) bool {
+	if changed.Before(s.At) {
+		return s.idleThrough(changed, s.At)
+	}
+	return s.idleThrough(s.At, changed.Add(tick))
+}
+
+// look is one look at the work tree. It saves what has changed since the last, and adds
+// to the baseline whatever of that is the user's.
+type look struct {
+	*Changes
+	// byUser decides by when a file last changed.
+	byUser func(time.Time) bool
+	// last is set when no look follows, so that only the user's changes need saving.
+	last bool
+}
+
+// run reports whether anything had changed.
+func (l look) run() (changed bool, err error) {
+	files, err := l.files()
+	if err != nil {
+		return false, err
+	}
+	copies, err := l.copies()
+	if err != nil {
+		return false, err
+	}
+	stash, err := l.stash()
+	return l.index() || files || copies || stash, err
+}
+
+// stash takes in what the user has stashed or taken out, and reports whether anyone has.
+func (l look) stash() (changed bool, err error) {
+	b := l.baseline
+	if b.Stash == nil {
+		return false, nil
+	}
+	last := cmp.Or(b.Seen.Stash, b.Stash).Entries
+	file := stampFrom(os.Lstat(l.repo.StashFile()))
+	if !file.exists() {
+		// git removes the file with the last entry.
+		file = stampFrom(os.Lstat(filepath.Dir(l.repo.StashFile())))
+	}
+	if file.time().Before(b.Seen.At.Add(-coarsestClock)) {
+		return false, nil
+	}
+	now, err := l.repo.Stash()
+	gone := slices.DeleteFunc(slices.Clone(last), func(entry git.Move) bool { return hasEntry(now, entry) })
+	if err != nil || len(gone) == 0 && len(now) == len(last) {
+		return false, err
+	}
+	b.Seen.Stash = &Stash{Entries: now}
+	if !l.byUser(file.time()) {
+		return true, nil
+	}
+	entries := slices.DeleteFunc(slices.Clone(b.Stash.Entries), func(entry git.Move) bool { return hasEntry(gone, entry) })
+	for _, entry := range now {
+		if !hasEntry(last, entry) && !hasEntry(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return true, b.holdStash(l.repo, entries)
+}
+
+// lastSight returns a file as it was last seen. The stamp is not known of one that had not changed then.
+func (l look) lastSight(path string) (sight Sight, stamped bool) {
+	if sight, seen := l.baseline.Seen.Files[path]; seen {
+		return sight, true
+	}
+	if work, users := l.baseline.Work[path]; users {
+		return Sight{Stamp: work.Stamp, Content: work.Content}, true
+	}
+	return Sight{Content: l.dirty[path].Head}, false
+}
+
+func (l look) files() (changed bool, err error) {
+	b := l.baseline
+	stamps, users := map[string]stamp{}, map[string]bool{}
+	snapshot := git.Snapshot{Kind: "during", After: b.Seen.Ref}
+	for _, path := range keysOf(maps.Keys(l.dirty), maps.Keys(b.Work), maps.Keys(b.Seen.Files)) {
+		now := stampOf(l.repo, path)
+		last, stamped := l.lastSight(path)
+		if IsOwn(path) || stamped && now.is(last.Stamp) || now.Mode.IsDir() && last.Stamp.Mode.IsDir() {
+			continue
+		}
+		users[path] = l.byUser(arrival(l.repo, path, b.At))
+		if !users[path] && (l.last || l.skipRestless(path, now)) {
+			continue
+		}
+		stamps[path] = now
+		if now.exists() && canBeSaved(l.repo, path, now) {
+			snapshot.Paths = append(snapshot.Paths, path)
+			b.Seen.Size += now.Size
+		}
+	}
+	contents, err := l.save(snapshot)
+	if err != nil {
+		return false, err
+	}
+	for path, now := range stamps {
+		// What was written while it was read is left to the next look.
+		if stampOf(l.repo, path) != now {
+			continue
+		}
+		if err := l.note(path, Sight{Stamp: now, Content: contents[path]}, users[path]); err != nil {
+			return false, err
+		}
+	}
+	return len(stamps) > 0, nil
+}
+
+// skipRestless keeps a log that is written all the time from being saved at every look.
+func (l look) skipRestless(path string, now stamp) bool {
+	const patience = 3
+	sight, seen := l.baseline.Seen.Files[path]
+	if !seen {
+		return false
+	}
+	sight.Restless++
+	if time.Since(now.time()) > lookEvery/2 {
+		sight.Restless = 0
+	}
+	l.baseline.Seen.Files[path] = sight
+	return sight.Restless > patience
+}
+
+// save adds a commit to the turn's ref.
+func (l look) save(snapshot git.Snapshot) (map[string]git.Blob, error) {
+	if len(snapshot.Paths) == 0 {
+		return nil, nil
+	}
+	seen := &l.baseline.Seen
+	ref, contents, err := l.repo.Save(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	seen.Ref = ref
+	if err := noteRoutine(l.repo, ref, seen.Size); err != nil || snapshot.After == "" {
+		return contents, err
+	}
+	return contents, forgetRoutine(l.repo, snapshot.After)
+}
+
+func (l look) note(path string, now Sight, users bool) error {
+	last, _ := l.lastSight(path)
+	_, dirty := l.dirty[path]
+	now.Restless, now.Displaced = last.Restless, last.Displaced
+	if !users {
+		now.Uncommitted = last.Uncommitted
+		if dirty && now.Content != (git.Blob{}) && now.Content != l.usersWork(path).Content {
+			now.Uncommitted = now.Content
+		}
+		l.baseline.Seen.Files[path] = now
+		return nil
+	}
+	work, err := l.workBefore(path, last)
+	if err != nil {
+		return err
+	}
+	turns, err := carry(l.repo, work.Content, last.Content, work.Head)
+	if err != nil {
+		return err
+	}
+	if turns.overlap && now.Displaced == (git.Blob{}) {
+		now.Displaced = work.Content
+	}
+	l.baseline.Seen.Files[path] = now
+	if !dirty && !l.Committed(path) && !work.Overlooked {
+		delete(l.baseline.Work, path)
+		return nil
+	}
+	return l.concede(path, work, last, now)
+}
+
+// workBefore returns the user's part of a file as it was last seen.
+func (l look) workBefore(path string, last Sight) (Work, error) {
+	b, work := l.baseline, l.usersWork(path)
+	if _, users := b.Work[path]; users || work.Head != (git.Blob{}) {
+		return work, nil
+	}
+	if c, copied := b.Copies[path]; copied && !c.Made {
+		work.Content = last.Content
+		return work, nil
+	}
+	source, err := l.sourceOf(last.Content)
+	if err == nil && source != (Work{}) {
+		work.Content, err = follow(l.repo, source.Head, source.Content, git.Blob{})
+	}
+	return work, err
+}
+
+// concede adds to the user's version of a file what has changed between two sights.
+func (l look) concede(path string, work Work, last, now Sight) (err error) {
+	// Of a file that was not read, then or now, the user's lines cannot be told from the turn's.
+	whole := work.Unsaved || last.isUnread() || now.isUnread()
+	work.Stamp, work.Derived, work.Unsaved = now.Stamp, true, now.isUnread()
+	work.First = cmp.Or(work.First, work.Content)
+	if whole {
+		work.Content = now.Content
+	} else if work.Content, err = follow(l.repo, last.Content, now.Content, work.Content); err != nil {
+		return err
+	}
+	l.baseline.setWork(path, work)
+	l.baseline.Seen.Conceded[path] = true
+	return nil
+}
+
+func (l look) indexTime() time.Time { return stampFrom(os.Lstat(l.repo.IndexFile())).time() }
+
+// index takes in what the user has staged, and reports whether there was any.
+func (l look) index() (changed bool) {
+	b := l.baseline
+	for path, work := range b.Work {
+		entry, dirty := l.dirty[path]
+		// git writes the whole index for any path, so only what changed since the last look is theirs.
+		last, seen := b.Seen.Index[path]
+		if !seen {
+			last = work.Index
+		}
+		if !dirty || entry.Index == last {
+			continue
+		}
+		b.Seen.Index[path], changed = entry.Index, true
+		if !l.Committed(path) && l.byUser(l.indexTime()) {
+			work.Index, work.Intended = entry.Index, entry.Intended
+			b.Work[path] = work
+		}
+	}
+	return changed
+}
+
+// copies is [look.files] for the ignored and the large.
+func (l look) copies() (changed bool, err error) {
+	b := l.baseline
+	files := worthCopying(l.repo, l.ignored)
+	for _, path := range keysOf(maps.Keys(b.Copies), maps.Keys(b.Seen.Copies), maps.Keys(b.Seen.Files)) {
+		_, copied := b.Copies[path]
+		if now := stampOf(l.repo, path); copied || now.Size > largestSaved {
+			files[path] = now
+		}
+	}
+	for path, now := range files {
+		noted, err := l.noteCopy(path, now)
+		if err != nil {
+			return false, err
+		}
+		changed = changed || noted
+	}
+	if !changed {
+		return false, nil
+	}
+	return true, b.prune(l.repo)
+}
+
+func (l look) noteCopy(path string, now stamp) (changed bool, err error) {
+	b := l.baseline
+	last, inDoubt := b.Seen.Copies[path]
+	if !inDoubt {
+		last = b.Copies[path]
+		inDoubt = now != last.Stamp && !l.byUser(arrival(l.repo, path, b.At))
+	}
+	next := Copy{Stamp: now, File: last.File, Made: last.Made && now == last.Stamp}
+	if inDoubt && !now.exists() {
+		next.Stamp = last.Stamp // It is put back with the mode and time that it had.
+	}
+	// One that may still be being written is copied at a later look, unless it is the user's and small.
+	smallAndUsers := !inDoubt && now.Size <= largestSaved
+	due := smallAndUsers || time.Since(now.time()) >= lookEvery
+	if l.last {
+		due = !inDoubt
+	}
+	if due && now.time().After(b.At.Add(-tick)) && last.File != copyFile(path, now) {
+		if next, err = copyOf(l.repo, path, now); err != nil {
+			return false, err
+		}
+	}
+	switch {
+	case next == last && (!inDoubt || b.Seen.Copies[path] == next):
+		return false, nil
+	case inDoubt:
+		b.Seen.Copies[path] = next
+	case now.exists():
+		b.Copies[path] = next
+	default:
+		delete(b.Copies, path)
+	}
+	return true, nil
+}

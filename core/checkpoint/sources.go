@@ -1,0 +1,63 @@
+package checkpoint
+
+import (
+	"maps"
+	"slices"
+
+	"goal/core/git"
+)
+
+// sources is the versions of the user's files that a new file could have come from.
+type sources struct {
+	byID map[string]Work
+	// moved has the lines of those that are no longer where they were.
+	moved map[string][]string
+}
+
+// shortestCopy is the size under which two files may be alike by chance.
+const shortestCopy = 8
+
+func (c *Changes) findSources() sources {
+	s := sources{byID: map[string]Work{}, moved: map[string][]string{}}
+	var gone []string
+	for _, path := range keysOf(maps.Keys(c.baseline.Work), maps.Keys(c.baseline.Seen.Files)) {
+		work := c.usersWork(path)
+		if work.Stamp.exists() && work.Stamp.Size < shortestCopy {
+			continue
+		}
+		displaced := c.baseline.Seen.Files[path].Displaced
+		for _, version := range []git.Blob{work.Content, work.First, displaced} {
+			if !version.IsFile() || version.ID == work.Head.ID {
+				continue
+			}
+			s.byID[version.ID] = Work{Head: work.Head, Index: work.Index, Content: version}
+			if version == displaced || !stampOf(c.repo, path).exists() {
+				gone = append(gone, version.ID)
+			}
+		}
+	}
+	// What cannot be read is still known by its id.
+	_ = c.repo.ReadEach(gone, largestSaved, func(id string, content []byte) { s.moved[id] = splitLines(content) })
+	return s
+}
+
+// sourceOf returns the user's work of which a new file is a copy, or has most of the lines.
+func (c *Changes) sourceOf(version git.Blob) (Work, error) {
+	if !version.IsFile() {
+		return Work{}, nil
+	}
+	sources := c.sources()
+	if source, copied := sources.byID[version.ID]; copied || len(sources.moved) == 0 {
+		return source, nil
+	}
+	content, err := c.repo.Read(version)
+	lines := setOf(splitLines(content))
+	for _, id := range slices.Sorted(maps.Keys(sources.moved)) {
+		moved := sources.moved[id]
+		kept := slices.DeleteFunc(slices.Clone(moved), func(line string) bool { return !lines[line] })
+		if 2*countWorded(kept...) > countWorded(moved...) {
+			return sources.byID[id], err
+		}
+	}
+	return Work{}, err
+}

@@ -1,0 +1,236 @@
+package checkpoint_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"goal/core/checkpoint"
+	"goal/core/git"
+	"goal/core/git/gittest"
+	"goal/plugins"
+)
+
+const (
+	// history prints the lines that have been added since the tag start, and the messages.
+	history = `git log -p --reverse --topo-order -m --first-parent --format='=%s' start.. | grep '^[=+]' | grep -v '^+++' | paste -sd' ' -`
+	status  = `printf .; git status --porcelain -uall | paste -sd'|' -`
+	// team gives the project a remote, on which a teammate has changed b and added t.
+	team = `git clone -q --bare . ../remote; git remote add origin ../remote; git fetch -q; git branch -qu origin/main
+git clone -q ../remote ../mate; (cd ../mate; echo theirs | tee t >> b; git add -A; git commit -qm Theirs; git push -q)
+`
+)
+
+// commit makes the checkpoint, and checks the history and the work tree that it leaves.
+func commit(t *testing.T, s *gittest.Sandbox, c *checkpoint.Changes, wantHistory, wantStatus string) {
+	t.Helper()
+	if c.Derailed != "" {
+		t.Fatal(c.Derailed)
+	}
+	must(c.Commit(t.Context(), request))(t)
+	s.Want(history, wantHistory)
+	s.Want(status, "."+wantStatus)
+}
+
+func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
+	const big = "dd if=/dev/null of=big bs=1048576 seek=51 2>&1; "
+	for name, tc := range map[string]struct{ user, agent, history, status, then, want string }{
+		"shared file": {
+			user: "echo staged >> a; git add a; echo mine >> a", agent: "echo agent >> a",
+			history: "=Work +agent", status: "MM a", then: "git show :a", want: "a\nstaged\nagent",
+		},
+		"shared, and all staged": {
+			user: "echo mine >> a; git add a", agent: "echo agent >> a; git reset -q", history: "=Work +agent", status: "M  a",
+		},
+		"shared under a hook": {
+			user: "echo mine >> a; hook 'git add -A'", agent: "echo agent >> a", history: "=Work +agent", status: " M a",
+		},
+		"shared mode":   {user: "echo mine >> a", agent: "chmod +x a", history: "=Work", status: " M a", then: "git diff --summary"},
+		"shared binary": {user: `printf 'mine\0' > db`, agent: "echo agent | tee e >> db", history: "=Work +agent", status: "?? db"},
+		"shared and large": {
+			user: "yes mine | head -c 3000000 > a", agent: "echo agent | tee e >> a; git add -A", history: "=Work +agent", status: " M a",
+		},
+		"copied": {user: "echo my-own-rows > rows", agent: "cp rows copy; echo 1 > e", history: "=Work +1", status: "?? copy|?? rows"},
+		"moved and changed": {
+			user: "echo my-own-line >> a", agent: "mv a e; echo agent >> e", history: "=Work +a +agent", status: " M e",
+		},
+
+		"commits everything": {
+			user: "echo mine | tee new >> a", agent: "echo agent | tee e >> a; git add -A; git commit -qm Own",
+			history: "=Own +agent +agent =Work", status: " M a|?? new",
+			then: "git show $(git for-each-ref --format='%(refname)' refs/goal/rewritten):new", want: "mine",
+		},
+		"commits only the user's": {user: "echo mine >> a; git add a", agent: "git commit -qm Own", status: "M  a"},
+		"commits an ignored file": {
+			user: "echo mine > my.log", agent: "echo 1 > e; git add -Af; git commit -qm Own", history: "=Own +1 =Work",
+			then: "cat my.log", want: "mine",
+		},
+		"commits and untracks": {
+			user: "echo mine > new", agent: "echo 1 > e; git add -A; git commit -qm One; git rm -q --cached new; git commit -qm Two",
+			history: "=One +1 =Work", status: "?? new",
+		},
+		"commits on a side branch": {
+			user:    "echo mine > new",
+			agent:   "git switch -qc side; echo 1 > e; git add -A; git commit -qm Side; git switch -q main; git merge -q --no-ff side -m Merge",
+			history: "=Merge +1 =Work", status: "?? new", then: "git log --format=%s --full-history -- new",
+		},
+		"commits a large file":  {agent: big + "echo 1 > e; git add -A; git commit -qm Own", history: "=Own +1 =Work", status: "?? big"},
+		"commits a secret file": {agent: "echo 1 | tee e > .env; git add -A; git commit -qm Own", history: "=Own +1 =Work", status: "?? .env"},
+		"commits a secret, and mends it": {
+			agent:   "echo 1 > e; echo hush-hush-1 >> a; git add -A; git commit -qm One; echo mended > a; git commit -qam Two",
+			history: "=One +1 =Two +mended =Work",
+		},
+		"secret in a message": {
+			agent:   "echo 1 > a; git commit -qam 'Use hush-hush-1' --author 'A <a@example.com>'",
+			history: "=Use [redacted API_KEY] +1 =Work", then: "git log -1 --format=%an HEAD~", want: "A",
+		},
+		"secret in a file":     {agent: "echo hush-hush-1 >> a; echo 1 > e; git add -A", history: "=Work +1", status: " M a"},
+		"secret from .env":     {user: "echo TOKEN=made-up-12 > .env", agent: "cut -d= -f2 .env > conf; rm .env; echo 1 > e", history: "=Work +1", status: "?? conf"},
+		"secret already there": {user: "echo hush-hush-1 > a; git commit -qam Old; git tag -f start", agent: "echo 1 >> a", history: "=Work +1"},
+
+		"pops the stash": {
+			user: "echo mine | tee new >> a; git stash -qu", agent: "git stash -q; git stash pop -q; echo agent >> a",
+			history: "=Work +agent", status: " M a|?? new", then: "git stash list --format=%gd", want: "stash@{0}",
+		},
+		"applies and commits it": {
+			user: "echo mine >> a; git stash -q", agent: "git stash apply -q; echo 1 > b; git commit -qam Own", history: "=Own +1 =Work", status: " M a",
+		},
+		"clears the stash": {
+			user:  "for n in 1 2; do echo $n > a; git stash push -qm $n; done",
+			agent: "git stash clear; git gc -q --prune=now; echo 3 > a; git stash -q; echo 1 > e", history: "=Work +1",
+			then: "git stash list --format=%gs; git stash pop -q; cat a", want: "On main: 2\nOn main: 1\n2",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := gittest.New(t)
+			s.Sh(project + "git tag start\n" + tc.user)
+			repo, baseline := take(t, s)
+			s.Sh(tc.agent)
+			must(baseline.Scan(repo, screen))(t)
+			// The checks come between two scans.
+			commit(t, s, must(baseline.Scan(repo, screen))(t), tc.history, tc.status)
+			s.Want(tc.then, tc.want)
+		})
+	}
+}
+
+func TestCommitsFromElsewhereAreNotTheTurns(t *testing.T) {
+	const own = "echo 1 > a; git commit -qam Own; "
+	for name, tc := range map[string]struct {
+		init, user, during, code string
+		commits                  int
+	}{
+		"pulled":          {during: "git pull -q --ff-only"},
+		"reset to":        {during: "git fetch -q; git reset -q --hard origin/main"},
+		"from a folder":   {during: "git pull -q ../mate main; git fetch -q"},
+		"merged":          {during: own + "git pull -q --no-rebase --no-edit", code: "a"},
+		"rebased onto":    {during: own + "git pull -q --rebase", code: "a", commits: 1},
+		"changed after":   {during: "git pull -q; echo 1 >> b; git commit -qam Own", code: "b", commits: 1},
+		"under own work":  {user: "echo mine | cat - b > x; mv x b", during: "git pull -q --rebase --autostash"},
+		"without reflogs": {user: "git config core.logAllRefUpdates false; rm -r .git/logs", during: "git pull -q;" + own, code: "a", commits: 1},
+		"in reftables":    {init: "git init -q --ref-format=reftable\n", during: "git pull -q;" + own, code: "a", commits: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := gittest.New(t)
+			if tc.init != "" {
+				s.Needs(gittest.Reftable)
+			}
+			s.Sh(tc.init + project + team + tc.user)
+			c := turn(t, s, tc.during)
+			if code := strings.Join(c.Code(), " "); code != tc.code || c.Commits != tc.commits || c.Derailed != "" {
+				t.Errorf("the turn has %q and %d commits (%s); want %q and %d", code, c.Commits, c.Derailed, tc.code, tc.commits)
+			}
+			must(c.PutBack("protected", c.Code()))(t)
+			must(c.Commit(t.Context(), request))(t)
+			s.Want("git diff origin/main HEAD; git diff --cached", "")
+		})
+	}
+}
+
+func TestWhatHasBeenPushedIsNotRewritten(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + team + "git pull -q; git tag start; echo mine >> a")
+	commit(t, s, turn(t, s, "git commit -qam Mine; git push -q; echo 1 > e"), "=Mine +mine =Work +1", "")
+	if c := turn(t, s, "echo hush-hush-1 > a; git commit -qam Own; git push -q"); !strings.Contains(c.Derailed, "secret") {
+		t.Errorf("a pushed secret led to %q", c.Derailed)
+	}
+}
+
+func TestWhatAppearsAfterACrashIsTheUsers(t *testing.T) {
+	for name, tc := range map[string]struct{ later, history, status string }{
+		"moved in":           {"mv ../old/rows .", "=Work +1", "?? rows"},
+		"directory moved in": {"mv ../old .", "=Work +1", "?? old/rows"},
+		"deleted":            {"rm dir/x", "=Work +1", " D dir/x"},
+		"the turn's, edited": {"echo mine >> e", "=Work +1", " M e"},
+		"stashed":            {"echo mine > a; git stash -q; git stash list > list", "=Work +1", "?? list"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := gittest.New(t)
+			s.Sh(project + "git tag start; mkdir ../old; echo mine > ../old/rows; touch -t 200101010000 ../old/rows ../old")
+			repo, baseline := take(t, s)
+			s.Sh("echo 1 > e")
+			if err := baseline.Look(repo, false); err != nil {
+				t.Fatal(err)
+			}
+			end := crash()
+			s.Sh(tc.later)
+			c := must(stored(t, must(stored(t, baseline).Until(repo, end))(t)).Scan(repo, screen))(t)
+			commit(t, s, c, tc.history, tc.status)
+			s.Want("git stash list", s.Sh("cat list || true"))
+		})
+	}
+}
+
+// crash returns a time that the file system can tell from what follows.
+func crash() time.Time {
+	defer time.Sleep(20 * time.Millisecond)
+	return time.Now()
+}
+
+func TestABaselineOfTheFirstFormatOpens(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + "git tag start; echo mine > new; echo mine > my.log; touch -t 200101010000 my.log; echo 1 > a; git stash -q")
+	file := must(os.Stat(s.Dir + "/new"))(t)
+	var baseline checkpoint.Baseline
+	if err := json.Unmarshal(fmt.Appendf(nil, `{"head":{"commit":%q,"branch":"main"},"at":%q,"ignored":{"\"my.log\"":true},
+		"work":{"\"new\"":{"content":{"mode":"100644","id":%q},"stamp":{"size":5,"modified":%d,"mode":%d}}}}`,
+		s.Sh("git rev-parse HEAD"), time.Now().Format(time.RFC3339Nano), s.Sh("git hash-object -w new"), file.ModTime().UnixNano(), file.Mode(),
+	), &baseline); err != nil {
+		t.Fatal(err)
+	}
+	s.Sh("echo 1 > e; git add -Af")
+	repo := must(git.Open(s.Dir))(t)
+	commit(t, s, must(must(baseline.Until(repo, crash()))(t).Scan(repo, screen))(t), "=Work +1", "?? new")
+	s.Want("git stash list --format=%gd", "stash@{0}")
+}
+
+func TestTheWatchTellsWhoSavedAFile(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + "git tag start; echo old > my.log")
+	repo, baseline := take(t, s)
+	looked := make(chan bool, 100)
+	watch := baseline.Watch(repo, func() { looked <- true })
+	s.Sh("echo agent >> a; echo doubt > c")
+	watch.Idle()
+	<-looked
+	s.Sh("echo mine | tee new my.log >> a")
+	<-looked
+	watch.Busy()
+	s.Sh("echo more >> a; git checkout -q c")
+	watch.Idle()
+	<-looked
+	s.Sh("echo mine >> b")
+	time.Sleep(plugins.BusyLag + 50*time.Millisecond)
+	watch.Stop()
+	c := must(baseline.Scan(repo, screen))(t)
+	wiped, ref, err := c.SaveWiped()
+	if err != nil || !slices.Equal(wiped, []string{"c"}) || len(c.Replaced) > 0 {
+		t.Fatalf("wiped %q, replaced %q: %v", wiped, c.Replaced, err)
+	}
+	s.Want("git show "+ref+":c", "doubt")
+	commit(t, s, c, "=Work +agent +more", " M a| M b|?? new")
+}

@@ -1,0 +1,104 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Move is one entry of a reflog. Those of refs/stash are the stash.
+type Move struct {
+	Commit  string    `json:"commit"`
+	Time    time.Time `json:"time"`
+	Message string    `json:"message"`
+}
+
+// Makes reports whether the move made its commit, and did not only go to one.
+func (m Move) Makes() bool {
+	const pattern = `^(commit|revert|am)\b|^cherry-pick\b|^(merge|pull)\b.*: Merge made by|` +
+		`^(rebase|pull)\b[^:]* \((pick|reword|edit|squash|fixup|continue|merge)\): `
+	makes, _ := regexp.MatchString(pattern, m.Message) // The pattern is valid.
+	return makes && !strings.HasSuffix(m.Message, ": fast-forward")
+}
+
+// Moves returns where HEAD has been in this work tree, oldest first.
+func (r *Repo) Moves() ([]Move, error) { return r.reflog(r.Dir, "HEAD") }
+
+// Stash returns the stash, oldest first. All work trees share it.
+func (r *Repo) Stash() ([]Move, error) { return r.reflog(r.CommonDir, stashRef) }
+
+const stashRef = "refs/stash"
+
+// StashFile is a file that changes whenever the stash does.
+func (r *Repo) StashFile() string {
+	if r.usesReftable() {
+		return filepath.Join(r.CommonDir, "reftable", "tables.list")
+	}
+	return filepath.Join(r.CommonDir, "logs", stashRef)
+}
+
+// IndexFile is the file that holds the index.
+func (r *Repo) IndexFile() string { return filepath.Join(r.Dir, "index") }
+
+// reflog reads the file where there is one, which spares every turn a process.
+func (r *Repo) reflog(dir, ref string) (moves []Move, err error) {
+	if r.usesReftable() {
+		return r.askReflog(ref)
+	}
+	log, err := os.ReadFile(filepath.Join(dir, "logs", ref))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for line := range strings.Lines(string(log)) {
+		header, message, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		if f := strings.Fields(header); len(f) >= 5 {
+			moves = append(moves, Move{Commit: f[1], Time: unixTime(f[len(f)-2]), Message: message})
+		}
+	}
+	return moves, err
+}
+
+func (r *Repo) askReflog(ref string) (moves []Move, err error) {
+	records, err := r.git("log", "--walk-reflogs", "-z", "--no-show-signature", "--ignore-missing", "--date=unix",
+		"--format=%H %gd %gs", ref, "--").records()
+	for _, record := range slices.Backward(records) {
+		f := strings.SplitN(record, " ", 3)
+		_, seconds, _ := strings.Cut(strings.TrimSuffix(f[1], "}"), "{")
+		moves = append(moves, Move{Commit: f[0], Time: unixTime(seconds), Message: f[2]})
+	}
+	return moves, err
+}
+
+// SetStash makes one stash of another, and leaves alone the oldest entries that both have.
+func (r *Repo) SetStash(from, to []Move) error {
+	kept := 0
+	for kept < min(len(from), len(to)) && from[kept].Commit == to[kept].Commit {
+		kept++
+	}
+	for range from[kept:] {
+		if err := r.git("stash", "drop", "--quiet").run(); err != nil {
+			return err
+		}
+	}
+	for _, entry := range to[kept:] {
+		store := r.git("stash", "store", "--quiet", "--message="+entry.Message, entry.Commit).with(r.identity()...)
+		if err := store.with(fmt.Sprintf("GIT_COMMITTER_DATE=@%d +0000", entry.Time.Unix())).run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stashed returns what an entry of the stash changes, its untracked files included.
+func (r *Repo) Stashed(commit string) ([]Change, error) {
+	records, err := r.git("stash", "show", "--include-untracked", "--raw", "-z", "--no-abbrev", "--no-renames",
+		"--no-relative", commit).records()
+	changes, _ := parseChanges(records)
+	return changes, err
+}
