@@ -15,7 +15,9 @@ import (
 	"goal/cmd/view"
 	"goal/core/app"
 	"goal/core/event"
+	"goal/core/rules"
 	"goal/core/text"
+	"goal/core/workspace"
 )
 
 // action is a command that works on a checkout.
@@ -57,12 +59,29 @@ func atMost(args int, cmd *cli.Command) error {
 
 func (a *console) open(cmd *cli.Command) (app.App, error) {
 	printer := view.NewPrinter(a.out, a.clock.Now)
+	caller := a.caller(cmd)
 	// A command says what it did in its own words, so its commits go unlisted.
-	return app.Open(".", app.Caller{Session: session(cmd), Clock: a.clock, Engines: builtinEngines(), Emit: func(e event.Event) {
+	caller.Emit = func(e event.Event) {
 		if e.Kind != event.Checkpoint {
 			printer.Print(e)
 		}
-	}})
+	}
+	return app.Open(".", caller)
+}
+
+func (a *console) caller(cmd *cli.Command) app.Caller {
+	return app.Caller{Session: session(cmd), Clock: a.clock, Engines: builtinEngines(), Registry: workspace.UserRegistry()}
+}
+
+// changeDirectory carries out -C, before any command looks at its directory.
+func changeDirectory(ctx context.Context, cmd *cli.Command) (context.Context, error) {
+	if !cmd.IsSet("C") {
+		return ctx, nil
+	}
+	if err := os.Chdir(cmd.String("C")); err != nil {
+		return ctx, rules.Stopf(rules.Invalid, "%v: give -C a directory that exists", err)
+	}
+	return ctx, nil
 }
 
 func session(cmd *cli.Command) string {

@@ -107,6 +107,7 @@ goal say "leave the lexer alone"    steer it
 goal log    review its commits
 goal help set    flags and examples`,
 		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "C", Usage: "act as if started in `DIR`", TakesFile: true},
 			&cli.StringFlag{Name: "session", Usage: "act as session `NAME`, which holds the goals that it runs", DefaultText: "your user name", Sources: cli.EnvVars("GOAL_SESSION")},
 		},
 		Commands: []*cli.Command{
@@ -117,6 +118,7 @@ goal help set    flags and examples`,
 			a.loopCommand(), a.scheduleCommand(), a.remindCommand(), a.stopCommand(), a.threadCommand(),
 			a.demoCommand(), a.initCommand(), a.doctorCommand(), a.enginesCommand(),
 		},
+		Before:                          changeDirectory,
 		Action:                          a.bare,
 		EnableShellCompletion:           true,
 		ConfigureShellCompletionCommand: a.completionCommand,

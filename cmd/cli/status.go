@@ -59,20 +59,3 @@ func (a *console) showStatus(ctx context.Context, cmd *cli.Command, c app.App) e
 	}
 	return err
 }
-
-func (a *console) listCommand() *cli.Command {
-	return &cli.Command{
-		Name: "list", Category: groupGoals, Usage: "List goals, loops, schedules and reminders", Flags: []cli.Flag{jsonFlag()},
-		Action: a.in(0, func(_ context.Context, cmd *cli.Command, c app.App) error {
-			rows, err := c.List()
-			if rows == nil {
-				return err
-			}
-			if cmd.Bool("json") {
-				return errors.Join(printJSON(a.out, rows), err)
-			}
-			view.List(a.out, rows, a.clock.Now())
-			return err
-		}),
-	}
-}

@@ -130,6 +130,13 @@ func Short(w io.Writer, goals []app.Goal) {
 	Say(w, line)
 }
 
+func progress(row app.Row) string {
+	if row.TicksLeft != nil {
+		return fmt.Sprintf("%s, %d left", text.Line(row.Pacing, 40), *row.TicksLeft)
+	}
+	return "turns " + turns(row.TurnsUsed, row.TurnsLimit)
+}
+
 // List prints a table of goals and loops.
 func List(w io.Writer, rows []app.Row, now time.Time) {
 	if len(rows) == 0 {
@@ -142,10 +149,7 @@ func List(w io.Writer, rows []app.Row, now time.Time) {
 	}
 	unattended := false
 	for _, row := range rows {
-		progress, next := "turns "+turns(row.TurnsUsed, row.TurnsLimit), "-"
-		if row.TicksLeft != nil {
-			progress = fmt.Sprintf("%s, %d left", text.Line(row.Pacing, 40), *row.TicksLeft)
-		}
+		next := "-"
 		if row.NextAt != nil && row.NextAt.After(now) {
 			next = event.Moment(*row.NextAt, now)
 		} else if row.NextAt != nil {
@@ -153,7 +157,7 @@ func List(w io.Writer, rows []app.Row, now time.Time) {
 		}
 		unattended = unattended || row.Status == rules.Active && !row.Running
 		cells = append(cells, []string{
-			c.paint(strong, row.Name), string(row.Kind), c.paint(statusTone(row.Status), string(row.Status)), c.paint(plain, progress), next, c.paint(plain, text.Line(row.Text, 50)),
+			c.paint(strong, row.Name), string(row.Kind), c.paint(statusTone(row.Status), string(row.Status)), c.paint(plain, progress(row)), next, c.paint(plain, text.Line(row.Text, 50)),
 		})
 	}
 	fmt.Fprint(w, table(cells))

@@ -33,19 +33,22 @@ type Caller struct {
 	Engines []string
 	// Emit takes what happens along the way. Nil drops it.
 	Emit event.Sink
+	// Registry is told of each checkout that the caller works in. It may be empty.
+	Registry workspace.Registry
 }
 
 // App acts on one checkout.
 type App struct {
-	ws      *workspace.Workspace
-	emit    event.Sink
-	engines []string
+	ws       *workspace.Workspace
+	emit     event.Sink
+	engines  []string
+	registry workspace.Registry
 }
 
 // Open finds the checkout that holds dir.
 func Open(dir string, caller Caller) (App, error) {
 	ws, err := workspace.Open(dir, caller.Session, caller.Clock)
-	a := App{ws: ws, emit: caller.Emit, engines: caller.Engines}
+	a := App{ws: ws, emit: caller.Emit, engines: caller.Engines, registry: caller.Registry}
 	if a.emit == nil {
 		a.emit = func(event.Event) {}
 	}
@@ -68,6 +71,7 @@ func invalid(format string, args ...any) error { return rules.Stopf(rules.Invali
 
 // commit has what waits committed: by the runner if one is live, or else here.
 func (a App) commit(ctx context.Context) error {
+	a.register()
 	if err := a.ws.Store.Wake(); err != nil {
 		return err
 	}

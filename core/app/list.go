@@ -2,6 +2,7 @@ package app
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"goal/core/config"
@@ -32,6 +33,11 @@ type Row struct {
 	Reason string `json:"reason,omitempty"`
 	// Text is the start of the objective or the prompt.
 	Text string `json:"text"`
+
+	// These are for an [Entry]. held is set while an edit of its files awaits acceptance.
+	cost float64
+	next string
+	held bool
 }
 
 const textWidth = 200
@@ -42,10 +48,18 @@ func (a App) List() ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	return a.rows(v)
+}
+
+func (a App) rows(v *workspace.View) ([]Row, error) {
 	described, err := a.goals(v)
 	rows := make([]Row, 0, len(described))
 	for _, g := range described {
-		row := Row{Name: g.Name, Kind: KindGoal, Status: g.Status, TurnsUsed: g.TurnsUsed, TurnsLimit: g.TurnsLimit, Running: g.Running, Reason: g.Reason, Text: text.Line(g.Objective, textWidth)}
+		row := Row{
+			Name: g.Name, Kind: KindGoal, Status: g.Status, TurnsUsed: g.TurnsUsed, TurnsLimit: g.TurnsLimit,
+			Running: g.Running, Reason: g.Reason, Text: text.Line(g.Objective, textWidth),
+			cost: g.Cost, next: g.Next, held: len(g.Held) > 0,
+		}
 		if !g.WaitUntil.IsZero() {
 			row.NextAt = &g.WaitUntil
 		}
@@ -72,6 +86,8 @@ func (a App) loops(v *workspace.View) (rows []Row, err error) {
 		row := Row{
 			Name: name, Kind: l.Loop.Kind, Status: rules.Active, Thread: new(l.Thread()), TicksLeft: new(l.TicksLeft()),
 			Pacing: pacing.Describe(l.Loop), Running: s.runner.Covers(name) && s.runner.Watch && !l.Loop.Paused, Text: text.Line(l.Loop.Prompt, textWidth),
+			cost: rounded(l.Progress.Cost), next: "`goal resume " + name + "`",
+			held: slices.ContainsFunc(v.Holds(), func(hold workspace.Hold) bool { return hold.Name() == name }),
 		}
 		thread, problem := ws.Store.Thread(l.Thread())
 		err = errors.Join(err, problem)
@@ -81,10 +97,12 @@ func (a App) loops(v *workspace.View) (rows []Row, err error) {
 		switch due := pacing.Due(l.Loop, l.Progress.Loop.State, s.now); {
 		case l.Deleted:
 			row.Status, row.Reason = rules.Blocked, "its file was deleted during a turn"
+			row.next = "`goal reject " + name + "` brings it back, and `goal stop " + name + "` drops it"
 		case l.Loop.Paused:
 			row.Status, row.Reason = rules.Paused, string(l.Progress.Blocked)
 		case surplus[name] != nil:
 			row.Status, row.Reason = rules.Blocked, surplus[name].Error()
+			row.next = "`goal stop " + name + "`"
 		case thread.Trouble != "":
 			row.Status, row.Reason = rules.Blocked, thread.Trouble
 		case !due.IsZero():

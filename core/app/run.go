@@ -18,6 +18,7 @@ type RunOptions = runner.Options
 // Run works all that is ready, and returns the most pressing reason for which
 // anything stopped. Every stop has been sent to emit.
 func (a App) Run(ctx context.Context, options RunOptions, emit event.Sink) (rules.Reason, error) {
+	a.register()
 	options.Engines = a.engines
 	return runner.Run(ctx, a.ws, options, emit)
 }

@@ -136,7 +136,7 @@ func (s scene) describe(place integrate.Place, checkoutMode plugins.Mode) Goal {
 	d := Goal{
 		Name: g.Name, Objective: g.Aim.Objective, Status: standing.Status, Reason: standing.Reason, Next: standing.Next,
 		TurnsUsed: p.Turns, ElapsedSeconds: math.Round(p.Seconds*100) / 100, MaxSeconds: g.Goal.MaxTime.Seconds(),
-		Tokens: p.Tokens, MaxTokens: g.Goal.MaxTokens, Cost: math.Round(p.Cost*1e6) / 1e6, MaxCost: g.Goal.MaxCost,
+		Tokens: p.Tokens, MaxTokens: g.Goal.MaxTokens, Cost: rounded(p.Cost), MaxCost: g.Goal.MaxCost,
 		Mode: checkoutMode, Engine: g.Engine, Checks: g.Goal.Checks, LastCheck: p.Check, After: g.Goal.After, Notes: string(p.Notes), Metric: p.Metric,
 		Running: s.runner.Covers(g.Name) && (standing.Status == rules.Active || inTurn),
 	}
