@@ -184,6 +184,7 @@ var fields = []field{
 	{key: KeyMetric, scope: inGoal, help: "Keeps a turn only if it improves a number.", fields: metricFields},
 	{key: KeyLoops, scope: inDefaults, help: "Limits on loops, schedules and reminders.", fields: loopsFields},
 	{key: KeyNotify, scope: inDefaults, help: "Where notices go.", fields: notifyFields},
+	{key: KeySlack, scope: inPersonal, help: "Whom goal slack hears, and where. Personal defaults only.", fields: slackFields},
 	{key: KeyEngines, scope: inDefaults, help: "Settings for each engine, by its name.", fields: engineFields},
 }
 

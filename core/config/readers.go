@@ -23,7 +23,7 @@ type shape struct {
 }
 
 // form is a set of TOML types.
-type form uint8
+type form uint16
 
 const (
 	formText form = 1 << iota
@@ -32,6 +32,7 @@ const (
 	formCount
 	formAmount
 	formNumber
+	formPaths
 	formDuration
 )
 

@@ -63,6 +63,7 @@ func fieldSchema(t *testing.T, f field, in scope) schema {
 		formSwitch:   {Type: "boolean"},
 		formCount:    {Type: "integer", ExclusiveMinimum: new(0)},
 		formAmount:   {Type: "number", ExclusiveMinimum: new(0)},
+		formPaths:    {Type: "object", Additional: marshal(t, schema{Type: "string"})},
 		formNumber:   {Type: "number"},
 		formDuration: {Type: "string", Pattern: `[A-Za-z]\s*$`},
 	}

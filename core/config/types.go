@@ -138,6 +138,7 @@ type Defaults struct {
 	Goal   Goal
 	Loops  LoopLimits
 	Notify Notify
+	Slack  Slack
 	// Lease is how long a claim on a remote lasts without renewal.
 	Lease   time.Duration
 	Engines map[string]plugins.Settings

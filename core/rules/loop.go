@@ -36,6 +36,10 @@ func (e Armed) apply(s *State, out *Effects) {
 	}
 	s.Progress.Blocked = ""
 	s.Progress.Loop = &Loop{State: pacing.Arm(s.Loop, spent, e.Now)}
+	if e.Grant.Author != "" {
+		s.Grant = Grant{} // What was allowed for one prompt is not for another that came from a chat.
+	}
+	s.Grant.Author = e.Grant.Author
 	s.Grant.Mode = cmp.Or(e.Grant.Mode, s.Grant.Mode)
 	if len(e.Grant.Allow) > 0 {
 		s.Grant.Allow = e.Grant.Allow

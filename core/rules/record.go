@@ -39,6 +39,8 @@ type Record struct {
 type Grant struct {
 	Mode  plugins.Mode `json:"mode,omitempty"`
 	Allow []string     `json:"allow,omitempty"`
+	// Author is who armed a loop from a chat. It has no more access than the checkout, and ticks only while they are heard.
+	Author string `json:"author,omitempty"`
 }
 
 // UnfinishedPaths returns Unfinished as paths.

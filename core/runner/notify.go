@@ -11,6 +11,7 @@ import (
 	"goal/core/notify"
 	"goal/core/proc"
 	"goal/core/rules"
+	"goal/core/workspace"
 )
 
 const noticeTimeout = 30 * time.Second
@@ -39,8 +40,13 @@ func (o *Owner) notifier(settings config.Notify, warnings event.Sink) event.Sink
 		if e.Kind == event.Stop && !e.Known {
 			key = e.Reason
 		}
-		if kind, wanted := kinds[key]; wanted {
-			n.Send(notify.Notice{Kind: kind, Name: e.Name, Text: e.Text})
+		kind, wanted := kinds[key]
+		if !wanted {
+			return
+		}
+		n.Send(notify.Notice{Kind: kind, Name: e.Name, Text: e.Text})
+		if err := o.Pipeline.Workspace.Store.KeepNews(workspace.News{Event: e}); err != nil {
+			warnings.Warn("keep news for goal slack: %v", err)
 		}
 	}
 }

@@ -59,7 +59,12 @@ func (w *Loops) Step(ctx context.Context, v *workspace.View, l *workspace.Loop) 
 	if err := v.Surplus()[l.Name]; err != nil {
 		return Result{}, err
 	}
+	heeded, err := workspace.Heeds(l.Grant.Author)
 	switch {
+	case err != nil:
+		return Result{}, err
+	case !heeded:
+		return Result{}, w.change(l, w.dismiss)
 	case l.Progress.ID == "":
 		return Result{}, w.change(l, w.adopt)
 	case l.IsReminder():
@@ -97,6 +102,10 @@ func (w *Loops) adopt(tx *workspace.Tx, l *workspace.Loop) error {
 		return err
 	}
 	return tx.Tell(l, w.Pipeline.Emit, event.Notice, "Armed. "+l.Outlook(w.now()))
+}
+
+func (w *Loops) dismiss(tx *workspace.Tx, l *workspace.Loop) error {
+	return w.end(tx, l, "Whoever armed it is no longer among slack.users.")
 }
 
 func (w *Loops) remind(tx *workspace.Tx, l *workspace.Loop) error {

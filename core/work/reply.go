@@ -2,6 +2,7 @@ package work
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -86,8 +87,12 @@ func (r reply) Watch(*workspace.View) turn.Directive {
 func (r reply) Settle(tx *workspace.Tx, t *turn.Turn) error {
 	// The agent's prose passes by one clipped line at a time, which is too little for an answer.
 	const shownWhole = 60
-	if said := strings.TrimSpace(t.Summary); said != "" && (t.Report != nil || len(said) > shownWhole || strings.Contains(said, "\n")) {
+	said := strings.TrimSpace(t.Summary)
+	if said == "" {
+		return r.loops.keepReply(tx, r.loop.Thread(), t)
+	}
+	if t.Report != nil || len(said) > shownWhole || strings.Contains(said, "\n") {
 		r.loops.Pipeline.Emit(event.Event{Kind: event.Notice, Name: r.loop.Name, Text: said})
 	}
-	return r.loops.keepReply(tx, r.loop.Thread(), t)
+	return errors.Join(r.loops.keepReply(tx, r.loop.Thread(), t), r.loops.keepNews(r.loop, event.Text, said))
 }

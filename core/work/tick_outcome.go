@@ -49,7 +49,9 @@ func (k *tick) Settle(tx *workspace.Tx, t *turn.Turn) error {
 		return tx.Keep(l.Thread(), workspace.FromRunner, fmt.Sprintf("%v\n%s.", stop, stop.Next))
 	}
 
-	k.announce(t)
+	if err := k.keepFinding(tx, t.Reported(), k.announce(t)); err != nil {
+		return err
+	}
 	if pacing.Spent(l.Loop, l.Progress.Loop.State) {
 		return w.end(tx, l, spent(l))
 	}
@@ -60,8 +62,8 @@ func (k *tick) Settle(tx *workspace.Tx, t *turn.Turn) error {
 	return tx.Tell(l, w.Pipeline.Emit, event.Notice, outlook)
 }
 
-// announce shows what the tick found, as news unless the tick was quiet.
-func (k *tick) announce(t *turn.Turn) {
+// announce shows what the tick found, as news unless the tick was quiet, and reports which.
+func (k *tick) announce(t *turn.Turn) (isNews bool) {
 	l := k.loop
 	kind, said := event.Notice, t.Reported()
 	triggered := k.seen != "" && l.Progress.Loop.Runs > 0
@@ -71,7 +73,7 @@ func (k *tick) announce(t *turn.Turn) {
 		said = fmt.Sprintf("The tick failed, and the %s goes on. `goal thread show %s` says why.", l.Loop.Kind, l.Thread())
 		if !k.loops.stays() {
 			k.stop = rules.Stopf(rules.Failed, "%s", said)
-			return
+			return true
 		}
 	case t.Changed, triggered:
 		kind = event.News
@@ -79,6 +81,7 @@ func (k *tick) announce(t *turn.Turn) {
 	if said != "" {
 		k.loops.Pipeline.Emit(event.Event{Kind: kind, Name: l.Name, Text: said})
 	}
+	return kind == event.News
 }
 
 // keepReply adds what came of a turn to its thread.

@@ -30,6 +30,8 @@ type Thread struct {
 	Engine string `json:"engine,omitempty"`
 	// Trouble is why the last tick of the thread's loop could not run.
 	Trouble string `json:"trouble,omitempty"`
+	// Found is a digest of what that loop last found, by which a change is told from a quiet tick.
+	Found string `json:"found,omitempty"`
 
 	// appended is bound for the log. That has a file of its own, since an idle runner reads every thread.
 	appended []Entry
