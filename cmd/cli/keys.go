@@ -33,8 +33,23 @@ func (k *fileKeys) text(keys ...config.Key) {
 	}
 }
 
-func (k *fileKeys) number(keys ...config.Key) {
+// noLimit is the value by which a flag removes a limit.
+const noLimit = "none"
+
+// removes takes a key out of the file if its flag asks for that, and reports whether it did.
+func (k *fileKeys) removes(key config.Key) bool {
+	asked := k.cmd.String(flagOf(key)) == noLimit
+	if asked {
+		k.changes = append(k.changes, workspace.UnsetKey(key))
+	}
+	return asked
+}
+
+func (k *fileKeys) limits(keys ...config.Key) {
 	for _, key := range keys {
+		if k.removes(key) {
+			continue
+		}
 		given := k.cmd.String(flagOf(key))
 		if whole, err := strconv.ParseInt(given, 10, 64); err == nil {
 			k.set(key, config.Int(whole))

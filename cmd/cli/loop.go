@@ -109,6 +109,7 @@ func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind con
 		return err
 	}
 	loop.Name, loop.Thread = cmd.String("name"), cmd.String("thread")
+	loop.Wish = a.wish(cmd)
 	if cmd.IsSet("ticks") {
 		keys.set(config.KeyTicks, config.Int(int64(cmd.Int("ticks"))))
 	}

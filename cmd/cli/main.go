@@ -57,17 +57,10 @@ func Main(args []string, clock workspace.Clock) int {
 	if stop.Text != "" {
 		view.Failure(a.err, stop)
 	}
-	return exitCode(stop.Reason)
+	return stop.Reason.ExitCode()
 }
 
 func inCI() bool { return os.Getenv("CI") != "" && os.Getenv("CI") != "false" }
-
-func exitCode(reason rules.Reason) int {
-	return map[rules.Reason]int{
-		rules.Finished: 0, rules.Failed: 1, rules.Invalid: 2, rules.Limited: 3, rules.NeedsPerson: 4,
-		rules.HeldElsewhere: 5, rules.Interrupted: 130, rules.Terminated: 143,
-	}[reason]
-}
 
 // untilSignal ends at the first signal, which leaves time for a checkpoint. A
 // second Ctrl-C ends the process at once.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/signal"
@@ -36,6 +37,8 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 			// These two are how a detached run is told what its parent would have done.
 			&cli.BoolFlag{Name: "patient", Hidden: true},
 			&cli.BoolFlag{Name: "stay", Hidden: true},
+			// This one starts the process that stays beside it, to tell of its death.
+			&cli.BoolFlag{Name: "keep", Hidden: true},
 		},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) (err error) {
@@ -50,6 +53,10 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 				if err := c.Known(options.Only); err != nil {
 					return err
 				}
+			}
+			if cmd.Bool("keep") {
+				reason, err := c.Keep(ctx, options)
+				return cmp.Or[error](err, &rules.Stop{Reason: reason})
 			}
 			if cmd.Bool("detach") {
 				return a.detach(ctx, c, options)

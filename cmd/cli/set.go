@@ -27,7 +27,7 @@ func (a *console) setCommand() *cli.Command {
 		Description: `goal set "make the tests pass" --check "go test ./..." --turns 20
 goal set "port the parser" --plan --protect "*_test.go" --max-cost 5
 goal set "speed up the lexer" --metric ./bench.sh --minimize --check "go test ./..."
-goal set --update --turns 40`,
+goal set --update --turns 40 --max-cost none    none removes a limit`,
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "check", Usage: "the goal is done only when `COMMAND` passes"},
 			&cli.StringFlag{Name: "turns", Usage: "stop after `N` turns", DefaultText: "100"},
@@ -62,6 +62,10 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 	if err != nil {
 		return err
 	}
+	goal.Wish = a.wish(cmd)
+	if goal.Permission, err = runPermission(cmd); err != nil {
+		return err
+	}
 	set, err := c.Set(ctx, goal)
 	if err != nil {
 		return err
@@ -70,6 +74,11 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 		a.say("Updated %s.", set.File)
 	} else {
 		a.say("Set %s in %s.", set.Name, set.File)
+	}
+	for _, key := range set.Inherited {
+		if cmd.String(flagOf(key)) == noLimit {
+			a.say("Your defaults set %s too, and that still holds.", key)
+		}
 	}
 	for _, check := range set.Checks {
 		a.say("It is done only when `%s` passes.", text.Line(check, helpWidth))
@@ -98,11 +107,10 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 	keys.list(config.KeyCheck)
 	if turns, err := strconv.ParseInt(cmd.String("turns"), 10, 32); err == nil && turns > 0 {
 		keys.set(config.KeyTurns, config.Int(turns))
-	} else if cmd.IsSet("turns") {
+	} else if !keys.removes(config.KeyTurns) && cmd.IsSet("turns") {
 		view.Say(a.err, "Warning: --turns "+strconv.Quote(cmd.String("turns"))+" is not a positive whole number, so it is ignored.")
 	}
-	keys.text(config.KeyMaxTime)
-	keys.number(config.KeyMaxCost, config.KeyMaxTokens)
+	keys.limits(config.KeyMaxTime, config.KeyMaxCost, config.KeyMaxTokens)
 	keys.list(config.KeyProtect, config.KeyEngine, config.KeyAfter)
 	keys.text(config.KeyNotes, config.KeyModel, config.KeySetup)
 	keys.switches(config.KeyPlan, config.KeyWorktree)

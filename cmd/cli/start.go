@@ -8,6 +8,7 @@ import (
 
 	"goal/core/app"
 	"goal/core/config"
+	"goal/plugins"
 )
 
 func startFlags() []cli.Flag {
@@ -33,6 +34,19 @@ func (a *console) wish(cmd *cli.Command) app.Wish {
 	return app.Later
 }
 
+// runPermission is the mode that the environment gives to the run that follows a command.
+func runPermission(cmd *cli.Command) (plugins.Mode, error) {
+	given := os.Getenv(permissionVariable)
+	if given == "" || cmd.IsSet("permission") {
+		return "", nil
+	}
+	mode, err := config.ParseMode(given)
+	if err != nil {
+		return "", usagef(cmd, "%s: %v", permissionVariable, err)
+	}
+	return mode, nil
+}
+
 // start is what follows a command that leaves work to do.
 func (a *console) start(ctx context.Context, cmd *cli.Command, c app.App, name string) error {
 	next, err := c.NextFor(name, a.wish(cmd))
@@ -40,14 +54,12 @@ func (a *console) start(ctx context.Context, cmd *cli.Command, c app.App, name s
 		return err
 	}
 	next.Options.Push = cmd.Bool("push")
-	if given := os.Getenv(permissionVariable); given != "" && !cmd.IsSet("permission") {
-		next.Options.Permission, err = config.ParseMode(given)
-	}
+	next.Options.Permission, err = runPermission(cmd)
 	switch {
 	case next.Action == app.Stopped:
 		a.say("It is %s. Next: %s", next.Stop.Text, next.Stop.Next)
 	case err != nil:
-		return usagef(cmd, "%s: %v", permissionVariable, err)
+		return err
 	case next.Action == app.HandedOver:
 		a.say("The runner that is live (process %d) takes it from here.", next.Runner.PID)
 	case next.Action == app.Passed:

@@ -34,9 +34,17 @@ func (a *console) pauseCommand() *cli.Command {
 func (a *console) resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resume", Category: groupSteer, Usage: "Carry on after a pause, a question or a turn limit", ArgsUsage: "[NAME]",
-		Flags:         append([]cli.Flag{positive("turns", "grant `N` more turns (default at a limit: the last allowance again)")}, startFlags()...),
+		Flags: append([]cli.Flag{
+			positive("turns", "grant `N` more turns (default at a limit: the last allowance again)"),
+			&cli.BoolFlag{Name: "fresh", Usage: "go on in a new conversation, from the agent's notes"},
+		}, startFlags()...),
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
+			if cmd.Bool("fresh") {
+				if err := c.Forget(cmd.Args().First()); err != nil {
+					return err
+				}
+			}
 			name, err := c.Resume(ctx, cmd.Args().First(), cmd.Int("turns"))
 			if err != nil {
 				return err

@@ -39,6 +39,9 @@ func Status(w io.Writer, o app.Overview) {
 		Say(w, "")
 		List(w, o.Loops, o.Now)
 	}
+	if o.Failure != nil {
+		fmt.Fprintln(w, coloursOf(w).paint(wary, text.Line(o.Failure.String(), 2*lineWidth)))
+	}
 }
 
 func held(hold workspace.Hold) string {

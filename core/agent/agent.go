@@ -84,6 +84,15 @@ func (a *Agent) Turn(ctx context.Context, turn plugins.Turn, emit func(plugins.E
 	})
 }
 
+// Untested says so if the open conversation's agent is newer than any that its engine was tested with.
+func (a *Agent) Untested() string {
+	if a.opened.NewerThan == "" {
+		return ""
+	}
+	return fmt.Sprintf("version %s is newer than %s, the newest that was tested: if it misbehaves, go back to that",
+		a.opened.AgentVersion, a.opened.NewerThan)
+}
+
 // Terms says which agent, model and billing source the open conversation uses.
 func (a *Agent) Terms() string {
 	terms := []string{strings.TrimSpace(cmp.Or(a.Info.Agent, a.Name) + " " + a.opened.AgentVersion)}

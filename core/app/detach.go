@@ -7,9 +7,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"goal/core/proc"
 	"goal/core/rules"
+	"goal/core/runner"
 	"goal/core/text"
 	"goal/core/workspace"
 )
@@ -21,7 +23,8 @@ type Detached struct {
 	Log string
 }
 
-// Detach starts goal run in the background, and returns once that owns the work tree.
+// Detach starts goal run in the background, and returns once that has begun a turn or
+// settled down to wait. If it fails before, so does Detach. A long first check is not waited out.
 func (a App) Detach(ctx context.Context, options RunOptions) (Detached, error) {
 	if live := a.ws.Store.Runner(); live != nil {
 		return Detached{}, rules.Stopf(rules.HeldElsewhere, "%v", &workspace.BusyError{Runner: *live})
@@ -29,21 +32,7 @@ func (a App) Detach(ctx context.Context, options RunOptions) (Detached, error) {
 	if err := a.worthRunning(options); err != nil {
 		return Detached{}, err
 	}
-	args := []string{"run", "--patient", "--session", a.ws.Session, "--permission", string(options.Permission)}
-	for flag, on := range map[string]bool{"--watch": options.Watch, "--stay": options.Stay, "--push": options.Push} {
-		if on {
-			args = append(args, flag)
-		}
-	}
-	for flag, n := range map[string]int{"--turns": options.Turns, "--jobs": options.Jobs} {
-		if n > 0 {
-			args = append(args, flag, strconv.Itoa(n))
-		}
-	}
-	if options.Only != "" {
-		args = append(args, options.Only)
-	}
-	cmd, err := proc.Self(args...)
+	cmd, err := proc.Self(runArguments(a.ws.Session, options, "--keep")...)
 	if err != nil {
 		return Detached{}, err
 	}
@@ -57,18 +46,56 @@ func (a App) Detach(ctx context.Context, options RunOptions) (Detached, error) {
 	if err := cmd.Start(); err != nil {
 		return Detached{}, fmt.Errorf("start a runner: %w", err)
 	}
-	exited := make(chan error, 1)
+	exited, detached := make(chan error, 1), Detached{PID: cmd.Process.Pid, Log: log.Name()}
 	go func() { exited <- cmd.Wait() }()
 	await(ctx, answerTime, func() bool {
 		live := a.ws.Store.Runner()
-		serving := live != nil && live.PID == cmd.Process.Pid
-		return serving || len(exited) > 0
+		if live != nil {
+			detached.PID = live.PID
+		}
+		return len(exited) > 0 || (live != nil && live.Started)
 	})
 	if len(exited) > 0 && <-exited != nil {
 		said, _ := os.ReadFile(log.Name()) // Its words only add to the error.
-		return Detached{}, fmt.Errorf("the runner ended at once:\n%s", text.Clip(string(said), 4<<10))
+		reason := rules.ReasonOf(cmd.ProcessState.ExitCode())
+		return Detached{}, rules.Stopf(reason, "the runner ended at once:\n%s", text.Clip(string(said), 4<<10))
 	}
-	return Detached{PID: cmd.Process.Pid, Log: log.Name()}, nil
+	return detached, nil
+}
+
+// Keep runs goal run in a process of its own, so that its death can be told, and returns why it ended.
+func (a App) Keep(ctx context.Context, options RunOptions) (rules.Reason, error) {
+	cmd, err := proc.Self(runArguments(a.ws.Session, options)...)
+	if err != nil {
+		return rules.Failed, err
+	}
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Start(); err != nil {
+		return rules.Failed, fmt.Errorf("start a runner: %w", err)
+	}
+	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Signal(syscall.SIGTERM) })()
+	if err := cmd.Wait(); cmd.ProcessState == nil {
+		return rules.Failed, err
+	}
+	return rules.ReasonOf(cmd.ProcessState.ExitCode()), runner.ReportDeath(a.ws, cmd.ProcessState, a.emit)
+}
+
+func runArguments(session string, options RunOptions, more ...string) []string {
+	args := append([]string{"run", "--patient", "--session", session, "--permission", string(options.Permission)}, more...)
+	for flag, on := range map[string]bool{"--watch": options.Watch, "--stay": options.Stay, "--push": options.Push} {
+		if on {
+			args = append(args, flag)
+		}
+	}
+	for flag, n := range map[string]int{"--turns": options.Turns, "--jobs": options.Jobs} {
+		if n > 0 {
+			args = append(args, flag, strconv.Itoa(n))
+		}
+	}
+	if options.Only != "" {
+		args = append(args, options.Only)
+	}
+	return args
 }
 
 // worthRunning gives the reason for which a run would end at once, which from

@@ -51,6 +51,30 @@ func (a App) Resume(ctx context.Context, name string, turns int) (string, error)
 	return name, err
 }
 
+// Forget has the next turn of a goal or a loop begin a new conversation.
+func (a App) Forget(name string) error {
+	name, v, err := a.pick(name, true)
+	if err != nil {
+		return err
+	}
+	if err := v.MayChange(name); err != nil {
+		return err
+	}
+	forget := func(t *workspace.Thread) { clear(t.Conversations) }
+	if l, _ := v.Loop(name); l != nil {
+		return a.ws.Store.ChangeThread(l.Thread(), forget)
+	}
+	g, err := v.Goal(name)
+	if g == nil {
+		return err
+	}
+	place, err := integrate.Locate(a.ws, v, g)
+	if err != nil {
+		return err
+	}
+	return place.Workspace.Store.ChangeThread(place.Goal.Thread(), forget)
+}
+
 // Clear stops and removes a goal, also one whose file is broken.
 func (a App) Clear(ctx context.Context, name string) (string, error) {
 	v, err := a.ws.Look()

@@ -23,6 +23,8 @@ type NewLoop struct {
 	// Changes write the rest of the file.
 	Changes []workspace.Change
 	Grant   rules.Grant
+	// Wish is whether work is to start at once.
+	Wish Wish
 	// Sentence is what [App.ReadLoop] understood.
 	Sentence config.Sentence
 }
@@ -68,6 +70,9 @@ func (n NewLoop) understood() string {
 // replaces its loop's wakeup and keeps what is left of its budget.
 func (a App) Arm(ctx context.Context, n NewLoop) (name string, err error) {
 	if err := a.ws.Widen(a.emit); err != nil {
+		return "", err
+	}
+	if err := a.readyForLoop(ctx, n); err != nil {
 		return "", err
 	}
 	err = a.ws.Update(func(tx *workspace.Tx) error {

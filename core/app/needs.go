@@ -85,10 +85,8 @@ func (d Doctor) examineEngines(ctx context.Context, needs []need, personal, inFo
 		case !startAlike(settings, inForce.Engines[n.engine]):
 			d.say(Warning, n.engine, "not tried, since .goal.toml says how it starts: read [engines.%s] there before `goal run`", n.engine)
 		default:
-			if terms, err := d.try(ctx, n, settings); err != nil {
+			if err := d.try(ctx, n, settings); err != nil {
 				d.say(Problem, n.engine, "%v", err)
-			} else {
-				d.say(OK, n.engine, "%s", terms)
 			}
 		}
 	}
@@ -106,22 +104,24 @@ func startAlike(a, b plugins.Settings) bool {
 
 // try opens a conversation and sends nothing, which is enough for an agent to say
 // who is logged in and which mode it gives.
-func (d Doctor) try(ctx context.Context, n need, settings plugins.Settings) (terms string, err error) {
+func (d Doctor) try(ctx context.Context, n need, settings plugins.Settings) error {
 	// In the repository an agent would run the project's hooks and servers.
 	dir, err := os.MkdirTemp("", "goal-doctor-")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer os.RemoveAll(dir)
-	err = visit(ctx, newPool(currentRoot(), d.Builtin), n.engine, settings, func(ctx context.Context, a *agent.Agent) error {
+	return visit(ctx, newPool(currentRoot(), d.Builtin), n.engine, settings, func(ctx context.Context, a *agent.Agent) error {
 		if err := a.Fits(n.mode, n.limits); err != nil {
 			return err
 		}
 		if err := a.Open(ctx, plugins.Session{Dir: dir, Name: "doctor", Mode: n.mode, Model: n.model}, "", nil, engineTime); err != nil {
 			return err
 		}
-		terms = a.Terms()
+		d.say(OK, n.engine, "%s", a.Terms())
+		if untested := a.Untested(); untested != "" {
+			d.say(Warning, n.engine, "%s", untested)
+		}
 		return nil
 	})
-	return terms, err
 }

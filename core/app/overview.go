@@ -15,7 +15,9 @@ type Overview struct {
 	Loops []Row
 	// Held is the edits that are held in the main work tree.
 	Held []workspace.Hold
-	Now  time.Time
+	// Failure is how the last runner ended, if that has left work undone.
+	Failure *workspace.Failure
+	Now     time.Time
 }
 
 // Overview describes one goal or loop, or all. It describes what it can even when it returns an error.
@@ -35,6 +37,9 @@ func (a App) Overview(only string) (Overview, error) {
 	o.Goals = goals
 	o.Loops = slices.DeleteFunc(loops, func(row Row) bool { return other(row.Name) })
 	o.Held = slices.DeleteFunc(v.Holds(), func(hold workspace.Hold) bool { return other(hold.Name()) })
+	if o.AnyActive() {
+		o.Failure = a.ws.Store.Failure()
+	}
 	return o, errors.Join(goalErr, loopErr, v.Broken())
 }
 

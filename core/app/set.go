@@ -27,12 +27,17 @@ type NewGoal struct {
 	// Grant is access that must not be in a file.
 	Grant           rules.Grant
 	Update, Replace bool
+	// Wish is whether work is to start at once, and Permission the mode of that run, if it has its own.
+	Wish       Wish
+	Permission plugins.Mode
 }
 
 // SetGoal is a goal that has just been set or updated.
 type SetGoal struct {
 	Name, File string
 	Checks     []string
+	// Inherited is the limits that the defaults set, for a goal that has none of its own.
+	Inherited []config.Key
 	// InPlace is set for a new goal that works in the user's own work tree.
 	InPlace bool
 	// UncommittedConfig is set for a new goal whose .goal.toml other clones will lack.
@@ -54,6 +59,7 @@ func (a App) Set(ctx context.Context, n NewGoal) (SetGoal, error) {
 	if err != nil {
 		return set, err
 	}
+	set.Inherited = limitKeys(v.Defaults.Goal.Limits)
 	g, _ := v.Goal(name)
 	if g == nil {
 		return set, nil // A live runner has finished it already.
@@ -64,6 +70,19 @@ func (a App) Set(ctx context.Context, n NewGoal) (SetGoal, error) {
 	set.InPlace = !n.Update && !g.Goal.Worktree
 	set.UncommittedConfig = !n.Update && v.Has(checkpoint.ConfigFile) && a.ws.IsUncommitted(checkpoint.ConfigFile)
 	return set, nil
+}
+
+func limitKeys(limits config.Limits) (keys []config.Key) {
+	for key, set := range map[config.Key]bool{
+		config.KeyTurns: limits.Turns > 0, config.KeyMaxTime: limits.MaxTime > 0,
+		config.KeyMaxCost: limits.MaxCost > 0, config.KeyMaxTokens: limits.MaxTokens > 0,
+	} {
+		if set {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 func (a App) create(ctx context.Context, n NewGoal) (string, error) {
@@ -82,7 +101,7 @@ func (a App) create(ctx context.Context, n NewGoal) (string, error) {
 		return "", err
 	}
 	// Nothing is replaced until the new goal is known to be good.
-	content, name, err := n.draft(v)
+	content, name, err := a.draft(ctx, v, n)
 	if err != nil {
 		return "", err
 	}
@@ -106,7 +125,7 @@ func unlessSet(key config.Key, value config.Value) workspace.Change {
 	}
 }
 
-func (n NewGoal) draft(v *workspace.View) (content []byte, name string, err error) {
+func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content []byte, name string, err error) {
 	if err := v.Problem(checkpoint.ConfigFile); err != nil {
 		return nil, "", err
 	}
@@ -129,7 +148,7 @@ func (n NewGoal) draft(v *workspace.View) (content []byte, name string, err erro
 	if _, err := v.Order().Awaits(&workspace.Goal{State: rules.State{Name: name, Goal: parsed}}); err != nil && rules.StopFor(err).Reason == rules.Invalid {
 		return nil, "", err
 	}
-	return content, name, nil
+	return content, name, a.readyForGoal(ctx, v, n, parsed)
 }
 
 // makeWay clears the goal that a new one replaces: its namesake, or the only one.

@@ -67,7 +67,11 @@ func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, engi
 		if err != nil {
 			return nil, errors.Join(err, o.Release())
 		}
-		sinks = append(sinks, journal.Write)
+		sinks = append(sinks, journal.Write, func(e event.Event) {
+			if e.Kind == event.Turn || e.Kind == event.Wait {
+				ownership.Start()
+			}
+		})
 		o.closers = append(o.closers, func() { journal.Close() })
 	}
 	if as.Serving && !ws.Linked() {

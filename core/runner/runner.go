@@ -5,6 +5,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -115,7 +116,8 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	if err := cmp.Or(err, ending); err != nil {
 		r.stops.report("", rules.StopFor(err))
 	}
-	return r.stops.worst(), owner.Release()
+	worst := r.stops.worst()
+	return worst, errors.Join(r.keepFailure(worst), owner.Release())
 }
 
 func (r *runner) begin(ctx context.Context, abort func(error)) error {
@@ -211,6 +213,9 @@ func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findi
 	r.schedule.newRound()
 	if err := r.serve(true); err != nil {
 		return err
+	}
+	if len(r.trees) == 0 {
+		r.owner.ownership.Start()
 	}
 	until := earliest(found.wait.Until, found.nextTick)
 	if until.IsZero() || until.Sub(r.ws.Clock.Now()) > warmFor {

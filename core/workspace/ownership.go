@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/sethvargo/go-retry"
@@ -25,6 +26,8 @@ type Runner struct {
 	// Serving is set while it will notice new work. A command that only takes
 	// the lock to commit does not.
 	Serving bool `json:"serving,omitempty"`
+	// Started is set once it has begun a turn, or found that it must wait.
+	Started bool `json:"started,omitempty"`
 	// Only is the one goal or loop that it was asked to run.
 	Only  string `json:"only,omitempty"`
 	Watch bool   `json:"watch,omitempty"`
@@ -53,8 +56,10 @@ func (r *Runner) Covers(name string) bool { return r != nil && (r.Only == "" || 
 
 // Ownership is the right to run turns and to commit in a work tree.
 type Ownership struct {
-	store  *Store
-	lock   *flock.Flock
+	store *Store
+	lock  *flock.Flock
+
+	mu     sync.Mutex
 	runner Runner
 }
 
@@ -114,6 +119,9 @@ func (o *Ownership) takeOver() error {
 			return err
 		}
 	}
+	if err := s.noteDeath(previous, o.runner); err != nil {
+		return err
+	}
 	// Whoever sees this runner must not take the last one's events for its own.
 	if o.runner.Serving {
 		if err := remove(s.path("journal.jsonl")); err != nil {
@@ -126,8 +134,20 @@ func (o *Ownership) takeOver() error {
 // Serve says whether new work will be noticed. A runner that is about to exit
 // turns it off and then looks once more, so that nothing handed over is missed.
 func (o *Ownership) Serve(serving bool) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	o.runner.Serving = serving
 	return write(o.store.path("runner.json"), o.runner)
+}
+
+// Start tells whoever launched the runner that it has got going.
+func (o *Ownership) Start() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.runner.Started {
+		o.runner.Started = true
+		_ = write(o.store.path("runner.json"), o.runner) // They wait only so long.
+	}
 }
 
 // Release ends anything still alive that the owner started, and gives up the lock.
