@@ -43,6 +43,9 @@ func (a App) ended(v *workspace.View) []Ended {
 		}
 		record, _ := v.Record(name) // One that is damaged has no outcome to show.
 		p := record.Progress
+		if p.Loop != nil {
+			p.Turns = p.Loop.Runs
+		}
 		// A reminder has no work to account for, nor has a loop that never ticked.
 		idle := p.Loop != nil && p.Turns == 0
 		if p.Outcome == nil || p.Outcome.At.Before(since) || idle {

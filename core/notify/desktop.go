@@ -16,7 +16,7 @@ const toastScript = `$ErrorActionPreference = 'Stop'; ` +
 	`$toast = $manager::GetTemplateContent('ToastText02'); ` +
 	`$lines = $toast.GetElementsByTagName('text'); ` +
 	`[void]$lines.Item(0).AppendChild($toast.CreateTextNode($env:GOAL_NOTICE_TITLE)); ` +
-	`[void]$lines.Item(1).AppendChild($toast.CreateTextNode([string]$env:GOAL_NOTICE_TEXT)); ` +
+	`[void]$lines.Item(1).AppendChild($toast.CreateTextNode($env:GOAL_NOTICE_TEXT + ' Next: ' + $env:GOAL_NOTICE_NEXT)); ` +
 	`$manager::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe')` +
 	`.Show([Windows.UI.Notifications.ToastNotification]::new($toast))`
 
@@ -36,11 +36,11 @@ func desktopCommand(system string, notice Notice) []string {
 	case "darwin":
 		return []string{"osascript", "-e", "on run argv",
 			"-e", "display notification (item 2 of argv) with title (item 1 of argv)",
-			"-e", "end run", "--", notice.title(), notice.Text}
+			"-e", "end run", "--", notice.title(), notice.body()}
 	case "windows":
 		return []string{"powershell", "-NoProfile", "-NonInteractive", "-Command", toastScript}
 	}
 	// notify-send expands backslash escapes in the body, which is then read as markup.
-	body := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(notice.Text)
+	body := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(notice.body())
 	return []string{"notify-send", "--app-name=goal", "--", notice.title(), body}
 }

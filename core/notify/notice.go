@@ -25,6 +25,10 @@ type Notice struct {
 	// Name is the goal, loop or reminder.
 	Name string
 	Text string
+	// Repository is the top of the checkout, on Host.
+	Repository, Host string
+	// Next says how to answer. It has commands between backticks, which work from any directory.
+	Next string
 }
 
 // plain keeps a notice within what a chat message and an environment variable
@@ -33,6 +37,8 @@ func (n Notice) plain() Notice {
 	const maxName, maxText = 100, 1500
 	n.Name = strings.Join(strings.Fields(plainText(n.Name, maxName)), " ")
 	n.Text = plainText(n.Text, maxText)
+	n.Repository = strings.ReplaceAll(plainText(n.Repository, maxText), "\n", " ")
+	n.Next = plainText(n.Next, maxText)
 	return n
 }
 
@@ -48,7 +54,11 @@ func plainText(text string, maxRunes int) string {
 	}, text))
 }
 
-func (n Notice) title() string { return strings.TrimSpace("goal "+n.Name) + ": " + string(n.Kind) }
+func (n Notice) title() string {
+	return fmt.Sprintf("%s: %s in %s on %s", strings.TrimSpace("goal "+n.Name), n.Kind, n.Repository, n.Host)
+}
+
+func (n Notice) body() string { return strings.TrimSpace(n.Text + "\nNext: " + n.Next) }
 
 func (n Notice) environment() []string {
 	return []string{
@@ -56,5 +66,8 @@ func (n Notice) environment() []string {
 		"GOAL_NOTICE_NAME=" + n.Name,
 		"GOAL_NOTICE_TITLE=" + n.title(),
 		"GOAL_NOTICE_TEXT=" + n.Text,
+		"GOAL_NOTICE_REPOSITORY=" + n.Repository,
+		"GOAL_NOTICE_HOST=" + n.Host,
+		"GOAL_NOTICE_NEXT=" + n.Next,
 	}
 }

@@ -61,7 +61,7 @@ func New(cfg config.Notify, run func(ctx context.Context, script string, env []s
 	n := &Notifier{cancel: cancel, warn: warn}
 	if cfg.Command != "" {
 		n.start(ctx, "command", func(ctx context.Context, notice Notice, _ func()) error {
-			return run(ctx, cfg.Command, notice.environment(), notice.title()+"\n"+notice.Text+"\n")
+			return run(ctx, cfg.Command, notice.environment(), notice.title()+"\n"+notice.body()+"\n")
 		})
 	}
 	if cfg.WebhookEnv != "" {

@@ -22,6 +22,10 @@ import (
 
 const secret = "/services/T0KEN"
 
+func placed(kind Kind, name, text string) Notice {
+	return Notice{Kind: kind, Name: name, Text: text, Repository: "/src/app", Host: "box", Next: "`goal log`"}
+}
+
 // hooked returns a notifier whose webhook is a loopback server, and its warnings.
 func hooked(t *testing.T, handler http.HandlerFunc) (*Notifier, *httptest.Server, chan error) {
 	server := httptest.NewServer(handler)
@@ -42,11 +46,11 @@ func TestWebhookGetsEachNoticeOnceAsText(t *testing.T) {
 		}
 		messages <- message
 	})
-	n.Send(Notice{KindDone, "parser", "All tests pass"})
-	if got, want := (<-messages).Text, "goal parser: done\n```\nAll tests pass\n```"; got != want {
+	n.Send(placed(KindDone, "parser", "All tests pass"))
+	if got, want := (<-messages).Text, "goal parser: done in /src/app on box\n```\nAll tests pass\n```\nNext: `goal log`"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	n.Send(Notice{KindBlocked, "<@U1>", "```\n<!channel> @everyone <https://example.com|here> [a](b) www.example.com\x1b[2J"})
+	n.Send(placed(KindBlocked, "<@U1>", "```\n<!channel> @everyone <https://example.com|here> [a](b) www.example.com\x1b[2J"))
 	text := (<-messages).Text
 	for _, markup := range []string{"<", ">", "@everyone", "://", "](", "www.", "\x1b"} {
 		if strings.Contains(text, markup) {
@@ -132,9 +136,10 @@ func TestCommandGetsNoticesInOrderAsData(t *testing.T) {
 		}, func(err error) { warnings = append(warnings, err) })
 		for i := range 3 {
 			name := strconv.Itoa(i)
-			n.Send(Notice{KindLimit, name, "$(id)\x00\nmore"})
-			want = append(want, "./notify", "goal "+name+": limit\n$(id)\nmore\n",
-				"GOAL_NOTICE_KIND=limit", "GOAL_NOTICE_NAME="+name, "GOAL_NOTICE_TITLE=goal "+name+": limit", "GOAL_NOTICE_TEXT=$(id)\nmore")
+			n.Send(placed(KindLimit, name, "$(id)\x00\nmore"))
+			want = append(want, "./notify", "goal "+name+": limit in /src/app on box\n$(id)\nmore\nNext: `goal log`\n",
+				"GOAL_NOTICE_KIND=limit", "GOAL_NOTICE_NAME="+name, "GOAL_NOTICE_TITLE=goal "+name+": limit in /src/app on box",
+				"GOAL_NOTICE_TEXT=$(id)\nmore", "GOAL_NOTICE_REPOSITORY=/src/app", "GOAL_NOTICE_HOST=box", "GOAL_NOTICE_NEXT=`goal log`")
 		}
 		n.Close()
 		n.Send(Notice{Kind: KindDone})
@@ -174,7 +179,7 @@ func TestLongTextIsCut(t *testing.T) {
 
 func TestDesktopScriptsNeverHoldTheNotice(t *testing.T) {
 	t.Parallel()
-	notice := Notice{KindDone, "MARK", `-e "MARK"`}
+	notice := placed(KindDone, "MARK", `-e "MARK"`)
 	for _, system := range []string{"darwin", "windows", "linux"} {
 		words := desktopCommand(system, notice)
 		if options, _, _ := strings.Cut(strings.Join(words, "\n"), "\n--\n"); strings.Contains(options, "MARK") {
@@ -189,7 +194,7 @@ func TestDesktopRunsNotifySend(t *testing.T) {
 	}
 	program := filepath.Join(t.TempDir(), "notify-send")
 	t.Setenv("PATH", filepath.Dir(program))
-	notice := Notice{KindReminder, "tea", "<b>now</b>"}
+	notice := placed(KindReminder, "tea", "<b>now</b>")
 	if err := desktop(t.Context(), notice, nil); err == nil || !strings.Contains(err.Error(), "desktop = false") {
 		t.Errorf("with no notify-send: %v", err)
 	}
@@ -199,7 +204,7 @@ func TestDesktopRunsNotifySend(t *testing.T) {
 	if err := desktop(t.Context(), notice, nil); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile(program + ".out"); string(got) != "--app-name=goal|--|goal tea: reminder|&lt;b&gt;now&lt;/b&gt;|" {
+	if got, _ := os.ReadFile(program + ".out"); string(got) != "--app-name=goal|--|goal tea: reminder in /src/app on box|&lt;b&gt;now&lt;/b&gt;\nNext: `goal log`|" {
 		t.Errorf("got %s", got)
 	}
 }

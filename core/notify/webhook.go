@@ -93,5 +93,6 @@ func chatText(notice Notice) string {
 	if notice.Text != "" {
 		text += "\n```\n" + inert.Replace(notice.Text) + "\n```"
 	}
-	return text
+	// The commands are goal's own, and must survive being copied.
+	return text + "\nNext: " + strings.ReplaceAll(inert.Replace(notice.Next), "`"+gap, "`")
 }

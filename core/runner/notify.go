@@ -44,7 +44,7 @@ func (o *Owner) notifier(settings config.Notify, warnings event.Sink) event.Sink
 		if !wanted {
 			return
 		}
-		n.Send(notify.Notice{Kind: kind, Name: e.Name, Text: e.Text})
+		n.Send(noticeOf(o.Pipeline.Workspace, kind, e))
 		if err := o.Pipeline.Workspace.Store.KeepNews(workspace.News{Event: e}); err != nil {
 			warnings.Warn("keep news for goal slack: %v", err)
 		}
