@@ -89,7 +89,19 @@ func editorCommand(file string) []string {
 }
 
 func (a *console) acceptCommand() *cli.Command {
-	return a.resolveCommand("accept", "Put in force the edits that were held because they came during a turn", "Accepted")
+	accept := a.resolveCommand("accept", "Put in force the edits that were held because they came during a turn", "Accepted")
+	accept.Flags = []cli.Flag{
+		&cli.StringFlag{Name: "secret", Usage: "accept only a false alarm about a secret, by the `ID` in its warning"},
+	}
+	return accept
+}
+
+func (a *console) acceptSecret(c app.App, id string) error {
+	if err := c.AcceptSecret(id); err != nil {
+		return err
+	}
+	a.say("Accepted. That text may now be committed and pushed from this clone.")
+	return nil
 }
 
 func (a *console) rejectCommand() *cli.Command {
@@ -100,6 +112,9 @@ func (a *console) resolveCommand(name, usage, done string) *cli.Command {
 	return &cli.Command{
 		Name: name, Category: groupSteer, Usage: usage, ArgsUsage: "[NAME]", ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
+			if cmd.IsSet("secret") {
+				return a.acceptSecret(c, cmd.String("secret"))
+			}
 			holds, err := c.Resolve(ctx, cmd.Args().First(), name == "accept")
 			for _, hold := range holds {
 				a.say("%s %s (%s).", done, hold.File, hold.Change)

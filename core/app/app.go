@@ -135,5 +135,6 @@ func (a App) landed(name string) bool {
 }
 
 func redact(v *workspace.View, said string) string {
-	return strings.TrimSpace(text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)(text.Clean(said)))
+	said = text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)(said)
+	return strings.TrimSpace(v.Redact(said))
 }

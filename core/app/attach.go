@@ -48,7 +48,8 @@ func (a App) Attach(ctx context.Context, name string) (*Attachment, error) {
 	}) || err != nil {
 		return nil, cmp.Or[error](err, rules.Stopf(rules.HeldElsewhere, "the conversation of %s is open elsewhere: close it there first", name))
 	}
-	return attachment, nil
+	attachment.Closer, err = there.beginAttached(name, attachment.Closer)
+	return attachment, err
 }
 
 func (a App) attachCommand(ctx context.Context, name string) (command []string, threadName string, err error) {

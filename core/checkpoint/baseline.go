@@ -90,8 +90,10 @@ func Take(repo *git.Repo, unfinished Unfinished) (*Baseline, error) {
 	return take(repo, unfinished, true)
 }
 
-// TakeCopies is [Take] for a turn that will get no checkpoint, and so may run amid a merge.
-func TakeCopies(repo *git.Repo) (*Baseline, error) { return take(repo, nil, false) }
+// TakeCopies is [Take] for work that gets no checkpoint of its own, and so may go on amid a merge.
+func TakeCopies(repo *git.Repo, unfinished Unfinished) (*Baseline, error) {
+	return take(repo, unfinished, false)
+}
 
 // Mark records only where HEAD stands, which is enough for [Baseline.Arrived].
 func Mark(repo *git.Repo) (*Baseline, error) {
@@ -251,6 +253,12 @@ func (b *Baseline) Unsaved() (paths []string) {
 
 // Files lists the files in which the user has uncommitted work.
 func (b *Baseline) Files() []string { return slices.Sorted(maps.Keys(b.Work)) }
+
+// Uncommitted lists the files that differ from HEAD, goal's own aside.
+func Uncommitted(repo *git.Repo) ([]string, error) {
+	status, err := repo.Status()
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(entriesOf(status))), IsOwn), err
+}
 
 // Refs lists the refs that hold the user's work from before the turn, and what was saved during it.
 func (b *Baseline) Refs() []string {

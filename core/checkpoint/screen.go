@@ -1,6 +1,8 @@
 package checkpoint
 
 import (
+	"bytes"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -83,16 +85,13 @@ type Secret struct {
 	secret.Finding
 }
 
+func (s Secret) String() string { return fmt.Sprintf("%s, line %d (%s)", s.Path, s.Line, s.What) }
+
 // findSecrets returns the secrets in a file that the history did not hold before the turn.
 func (c *Changes) findSecrets(path string, content []byte) []secret.Finding {
 	return slices.DeleteFunc(c.screen.Find(path, content), func(f secret.Finding) bool {
-		longest := slices.MaxFunc(strings.Split(f.Value, "\n"), func(a, b string) int { return len(a) - len(b) })
-		_, arrived := c.history.others[path]
-		if arrived {
-			theirs, _ := c.repo.Read(c.history.others[path]) // If it cannot be read, the secret counts as new.
-			arrived = strings.Contains(string(theirs), longest)
-		}
-		return arrived || c.repo.Holds(c.baseline.Head.Commit, strings.TrimSpace(longest))
+		theirs, _ := c.repo.Read(c.history.others[path]) // If it cannot be read, the secret counts as new.
+		return bytes.Contains(theirs, []byte(f.Value)) || IsIn(c.repo, c.baseline.Head.Commit, f)
 	})
 }
 

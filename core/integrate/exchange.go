@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"goal/core/check"
+	"goal/core/checkpoint"
 	"goal/core/git"
 	"goal/core/rules"
 	"goal/core/text"
@@ -39,9 +40,28 @@ func (s *Share) head() (git.Head, error) {
 		why = "a held edit of " + text.List(held) + " is committed"
 		next = "`goal accept` or `goal reject`, then `goal run --push`"
 	default:
-		return head, nil
+		return head, s.screen(head.Commit)
 	}
 	return head, &rules.Stop{Reason: rules.NeedsPerson, Text: "nothing more is pushed: " + why, Next: next}
+}
+
+// screen finds the secrets that no turn could: those that a hook, a rebase or a person has committed.
+func (s *Share) screen(commit string) error {
+	if s.remote.has(commit) || commit == s.screened {
+		return nil
+	}
+	leak, err := checkpoint.FirstLeak(s.ws.Repo, s.ws.Screen(), s.remote.tip, commit)
+	if leak != nil {
+		return &rules.Stop{
+			Reason: rules.NeedsPerson,
+			Text:   "nothing more is pushed: there is a secret in " + leak.String(),
+			Next:   "take it out of that commit or, if it is none, `" + leak.AcceptCommand() + "`; then `goal run --push`",
+		}
+	}
+	if err == nil {
+		s.screened = commit
+	}
+	return err
 }
 
 // pull merges what others have pushed. On a conflict it changes nothing.

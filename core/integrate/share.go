@@ -45,6 +45,8 @@ type Share struct {
 	every  time.Duration
 	// rechecked is the last commit on which the checks of unpushed, finished goals passed.
 	rechecked string
+	// screened is the last commit that was found to hold no secret.
+	screened string
 	// trouble is what was last wrong with such a look.
 	trouble string
 }

@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"goal/core/check"
+	"goal/core/text"
 	"goal/core/workspace"
 )
 
@@ -15,7 +16,7 @@ import (
 var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"fence": Fence, "code": code, "join": strings.Join}).ParseFS(files, "templates/*.md"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"fence": Fence, "code": code, "join": strings.Join, "paths": text.Paths}).ParseFS(files, "templates/*.md"))
 })
 
 // code quotes a command, within its line where it can.
@@ -87,6 +88,8 @@ type Judge struct {
 	// Metric is the command whose number the goal improves, if any.
 	Metric string
 	Diff   string
+	// Uncommitted is the files that differ from the last commit, which is not the agent's doing.
+	Uncommitted []string
 	// DiffCut is set when Diff is only the start; NoBase when there is none to give.
 	DiffCut, NoBase bool
 	ReportFile      bool

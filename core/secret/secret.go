@@ -26,6 +26,9 @@ type Finding struct {
 // ID names the secret without giving it away.
 func (f Finding) ID() string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(f.Value))) }
 
+// AcceptCommand is what a person types if this is a false alarm.
+func (f Finding) AcceptCommand() string { return "goal accept --secret " + f.ID() }
+
 // Screen finds secrets. The zero value knows only their shapes.
 type Screen struct {
 	// Known is the values to look for.

@@ -29,7 +29,7 @@ func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, err
 	case job.Session.Mode == plugins.ModePlan:
 		return checkpoint.Mark(p.Workspace.Repo)
 	case !job.Writes:
-		return checkpoint.TakeCopies(p.Workspace.Repo)
+		return checkpoint.TakeCopies(p.Workspace.Repo, nil)
 	}
 	if job.After.Fresh() {
 		return job.After.baseline, nil

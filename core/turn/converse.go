@@ -41,15 +41,15 @@ func timeOut(ctx context.Context, cancel context.CancelCauseFunc, key config.Key
 	return stop
 }
 
-// talk is an open conversation with its prompt ready.
+// talk is an open conversation.
 type talk struct {
-	store  *workspace.Store
-	redact func(string) string
-	job    Job
-	agent  *agent.Agent
-	prompt string
-	inbox  []workspace.Message
-	watch  *checkpoint.Watch
+	store   *workspace.Store
+	redact  func(string) string
+	job     Job
+	agent   *agent.Agent
+	prompt  string
+	opening Opening
+	watch   *checkpoint.Watch
 }
 
 // longestStart leaves an agent time for slow hooks and MCP servers.
@@ -87,12 +87,24 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 	}
 	p.announceTerms(role, job, a.Terms())
 
-	prompt, err := job.Subject.Prompt(Opening{
+	opening := Opening{
 		Brief:      known.Turn == 0 || known.Turn != job.Number-1,
 		Structured: a.Can(plugins.CanResume),
 		Inbox:      thread.Inbox,
-	})
-	return &talk{store: store, redact: p.Redact, job: job, agent: a, prompt: prompt, inbox: thread.Inbox}, err
+	}
+	return &talk{store: store, redact: p.Redact, job: job, agent: a, opening: opening}, nil
+}
+
+// word writes the prompt, which names the files in which the user has uncommitted work.
+func (c *talk) word(users []string) (err error) {
+	opening := c.opening
+	if len(users) > 0 {
+		note := "These files hold the user's uncommitted work: " + text.Paths(users) +
+			". Leave their changes as they are. Only your own lines will be committed."
+		opening.Inbox = append(slices.Clip(opening.Inbox), workspace.Message{From: workspace.FromRunner, Text: note})
+	}
+	c.prompt, err = c.job.Subject.Prompt(opening)
+	return err
 }
 
 func (p *Pipeline) announceTerms(role agent.Role, job Job, terms string) {
@@ -115,7 +127,7 @@ func (c *talk) converse(dog *watchdog, emit event.Sink) *Turn {
 	heard := timeOut(ctx, cancel, config.KeyIdleTimeout, work.IdleTimeout)
 
 	t := &Turn{}
-	for _, message := range c.inbox {
+	for _, message := range c.opening.Inbox {
 		t.delivered = append(t.delivered, message.ID)
 	}
 	request := plugins.Turn{Number: c.job.Number, Prompt: c.prompt}

@@ -63,6 +63,9 @@ func (g Guarded) Consult(job Job) (*Turn, error) {
 	defer p.Agents.Dismiss(agent.Judge)
 	job.Fresh = true
 	talk, err := p.open(g.dog.ctx, agent.Judge, job)
+	if err == nil {
+		err = talk.word(nil)
+	}
 	if err != nil {
 		return nil, p.setback(g.dog.ctx, agent.Judge, job, err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"goal/core/agent"
 	"goal/core/check"
+	"goal/core/checkpoint"
 	"goal/core/event"
 	"goal/core/rules"
 	"goal/core/workspace"
@@ -53,7 +54,14 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (*Turn, error) {
 	if err != nil {
 		return nil, p.setback(dog.ctx, agent.Worker, job, err)
 	}
-	flight, err := p.takeOff(job, dog, emit)
+	baseline, err := p.baseline(job, emit)
+	if err != nil {
+		return nil, err
+	}
+	if err := talk.word(baseline.Files()); err != nil {
+		return nil, p.setback(dog.ctx, agent.Worker, job, err)
+	}
+	flight, err := p.takeOff(job, baseline, dog)
 	if flight == nil {
 		return nil, err
 	}
@@ -85,15 +93,11 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (*Turn, error) {
 }
 
 // takeOff counts the turn and records it as in flight, or returns nil if it is called off.
-func (p *Pipeline) takeOff(job Job, dog *watchdog, emit event.Sink) (*workspace.Flight, error) {
+func (p *Pipeline) takeOff(job Job, baseline *checkpoint.Baseline, dog *watchdog) (*workspace.Flight, error) {
 	// Edits that are not taken in now will be doubted, but after a turn all were, a moment ago.
 	var only string
 	if job.After.Fresh() {
 		only = job.Name
-	}
-	baseline, err := p.baseline(job, emit)
-	if err != nil {
-		return nil, err
 	}
 	flight := workspace.Flight{
 		Name: job.Name, Step: job.Step, Thread: job.Thread, Number: job.Number, Engine: job.Engine,
@@ -106,7 +110,7 @@ func (p *Pipeline) takeOff(job Job, dog *watchdog, emit event.Sink) (*workspace.
 		flight.Beside = baseline
 	}
 	calledOff := false
-	err = p.Workspace.UpdateOne(only, func(tx *workspace.Tx) error {
+	err := p.Workspace.UpdateOne(only, func(tx *workspace.Tx) error {
 		calledOff = dog.ctx.Err() != nil || job.Subject.Watch(tx.View).Stop != nil
 		if calledOff {
 			return nil

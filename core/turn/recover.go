@@ -3,7 +3,6 @@ package turn
 import (
 	"context"
 	"errors"
-	"time"
 
 	"goal/core/checkpoint"
 	"goal/core/config"
@@ -13,7 +12,7 @@ import (
 )
 
 // dying is how long an agent may go on writing after its runner's last sign of life.
-const dying = 10 * time.Second
+const dying = 3 * heartbeat
 
 // Recover lands the turn that a crash left in flight, if there is one.
 func (p *Pipeline) Recover(ctx context.Context) error {

@@ -83,10 +83,9 @@ const mostSecrets = 10
 
 func (l *landing) nameSecrets(secrets []checkpoint.Secret) {
 	for _, secret := range secrets[:min(len(secrets), mostSecrets)] {
-		place := fmt.Sprintf("%s, line %d (%s)", secret.Path, secret.Line, secret.What)
 		// The id is a digest of the secret, so it stays out of the commit.
-		l.emit.Warn("A secret keeps a file out of the checkpoint: %s. If it is none: goal accept --secret %s", place, secret.ID())
-		l.t.Secrets = append(l.t.Secrets, place)
+		l.emit.Warn("A secret keeps a file out of the checkpoint: %s. If it is none: %s", secret, secret.AcceptCommand())
+		l.t.Secrets = append(l.t.Secrets, secret.String())
 	}
 	if len(secrets) > 0 {
 		l.tell("These files cannot be committed, and the goal cannot finish, while they hold a secret: %s. "+

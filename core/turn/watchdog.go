@@ -27,12 +27,13 @@ type Directive struct {
 // watchdog meters a turn, passes on what the user says, and ends its context
 // when the files call for it.
 type watchdog struct {
-	store  *workspace.Store
-	ctx    context.Context // It is the turn's context, which the watchdog exists to end.
-	cancel context.CancelCauseFunc
-	ended  chan struct{}
-	poke   chan struct{}
-	name   string
+	store   *workspace.Store
+	ctx     context.Context // It is the turn's context, which the watchdog exists to end.
+	cancel  context.CancelCauseFunc
+	ended   chan struct{}
+	stopped chan struct{}
+	poke    chan struct{}
+	name    string
 	// budgeted is set when each report of usage calls for a look at the limits.
 	budgeted bool
 
@@ -49,6 +50,7 @@ type watchdog struct {
 func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limits, watch func(*workspace.View) Directive) *watchdog {
 	d := &watchdog{
 		store: p.Workspace.Store, name: name, ended: make(chan struct{}), poke: make(chan struct{}, 1),
+		stopped:  make(chan struct{}),
 		budgeted: limits.MaxCost > 0 || limits.MaxTokens > 0,
 	}
 	d.ctx, d.cancel = context.WithCancelCause(ctx)
@@ -57,6 +59,7 @@ func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limi
 		return d.look(tx, watch)
 	}
 	changed := p.Watcher.Changed()
+	go d.showLife()
 	go func() {
 		defer close(d.ended)
 		ticker := time.NewTicker(heartbeat)
@@ -67,7 +70,6 @@ func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limi
 				return
 			case <-changed:
 			case <-ticker.C:
-				d.store.KeepFlying()
 			case <-d.poke:
 			}
 			changed = p.Watcher.Changed()
@@ -79,8 +81,21 @@ func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limi
 	return d
 }
 
+// showLife goes on while an interrupted agent winds down, so that a crash is dated to the second.
+func (d *watchdog) showLife() {
+	for beat := time.Tick(heartbeat); ; {
+		select {
+		case <-d.stopped:
+			return
+		case <-beat:
+			d.store.KeepFlying()
+		}
+	}
+}
+
 func (d *watchdog) stop() {
 	d.cancel(nil)
+	close(d.stopped)
 	<-d.ended
 }
 

@@ -83,6 +83,10 @@ func (j judging) Prompt(opening turn.Opening) (_ string, err error) {
 		Claim: string(p.Claim), Said: p.Said, Checks: g.Goal.Checks,
 		NoBase: p.Base != "" && j.repo.Resolve(p.Base) == "", ReportFile: !opening.Structured,
 	}
+	data.Uncommitted, err = checkpoint.Uncommitted(j.repo)
+	if err != nil {
+		return "", err
+	}
 	if g.Goal.Metric != nil {
 		data.Metric = g.Goal.Metric.Command
 	}

@@ -43,7 +43,7 @@ func (s *Store) changeCheckout(change func(*Checkout)) error {
 		return err
 	}
 	change(&checkout)
-	return write(s.path("checkout.json"), checkout)
+	return writeDurably(s.path("checkout.json"), checkout)
 }
 
 // CheckoutMode is the mode that the user set for this checkout.

@@ -48,7 +48,13 @@ func (s *Store) InFlight() bool {
 }
 
 // SaveFlight records what has become known of the turn in flight.
-func (s *Store) SaveFlight(f Flight) error { return write(s.path("flight.json"), f) }
+func (s *Store) SaveFlight(f Flight) error {
+	path := s.path("flight.json")
+	err := write(path, f)
+	// The disk catches up while the agent starts, so that no turn waits for it.
+	go func() { _ = flush(path) }() // The flight may have ended by then.
+	return err
+}
 
 // KeepFlying notes that the turn in flight is still alive.
 func (s *Store) KeepFlying() {

@@ -57,7 +57,7 @@ type Pending struct {
 
 func (s *Store) ledger() (Ledger, error) { return read[Ledger](s.path("ledger.json")) }
 
-func (s *Store) saveLedger(l Ledger) error { return write(s.path("ledger.json"), l) }
+func (s *Store) saveLedger(l Ledger) error { return writeDurably(s.path("ledger.json"), l) }
 
 // ledgerInfo lets a caller see whether the ledger has changed. It is nil when there is none.
 func (s *Store) ledgerInfo() os.FileInfo {

@@ -1,12 +1,15 @@
 package workspace
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"sync"
 
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/rules"
 	"goal/core/secret"
 	"goal/core/text"
@@ -29,10 +32,29 @@ func (w *Workspace) Screen() secret.Screen {
 	return checkpoint.WithEnvFiles(w.Repo, screen)
 }
 
+// Redact takes every secret that [Workspace.Screen] knows out of text that may be committed.
+func (v *View) Redact(said string) string { return v.w.Screen().Redact(said) }
+
+// screen refuses a version of a goal's or a loop's file that would bring a secret into a commit.
+func (v *View) screen(file string, content []byte) error {
+	accepted := v.Accepted(file)
+	if same(accepted, content) {
+		return nil
+	}
+	for _, found := range v.w.Screen().Find(file, content) {
+		if !bytes.Contains(accepted, []byte(found.Value)) && !checkpoint.IsIn(v.w.Repo, "HEAD", found) {
+			return &config.Error{File: file, Line: found.Line, Message: fmt.Sprintf(
+				"it holds a secret (%s), and would be committed: name a variable in its place or, if it is none, run `%s`",
+				found.What, found.AcceptCommand())}
+		}
+	}
+	return nil
+}
+
 // AcceptSecret lets what was taken for a secret be committed and pushed from this clone.
 func (w *Workspace) AcceptSecret(id string) error {
 	if !regexp.MustCompile(`^[0-9a-f]{12}$`).MatchString(id) {
-		return rules.Stopf(rules.Invalid, "%q is not the id of a secret: give the 12 characters that the warning ends with", id)
+		return rules.Stopf(rules.Invalid, "%q is not the id of a secret: give the one that the warning shows", id)
 	}
 	if err := os.MkdirAll(w.falseAlarms(), 0o700); err != nil {
 		return err

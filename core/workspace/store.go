@@ -54,11 +54,11 @@ type envelope[T any] struct {
 	Data    T   `json:"data"`
 }
 
-// read returns the zero value for a file that is missing, or that a power cut left empty.
+// read returns the zero value for a file that is missing. One that is empty, as after a power cut, is damaged.
 func read[T any](path string) (T, error) {
 	var file envelope[T]
 	data, err := robustio.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+	if errors.Is(err, fs.ErrNotExist) {
 		return file.Data, nil
 	}
 	if err == nil {
@@ -68,9 +68,46 @@ func read[T any](path string) (T, error) {
 		return file.Data, fmt.Errorf("%s was written by a newer goal: upgrade this one", path)
 	}
 	if err != nil {
-		return file.Data, fmt.Errorf("read %s (delete it if it is damaged): %w", path, err)
+		return file.Data, fmt.Errorf("read %s: %w. If it is damaged, %s", path, err, repair(path))
 	}
 	return file.Data, nil
+}
+
+// repair says how to go on without a file, since some guard a promise that deleting them would break.
+func repair(path string) string {
+	switch filepath.Base(path) {
+	case "flight.json":
+		return "a turn was cut short: commit its work, undo any edit of its to .goal/, and then delete the file"
+	case "ledger.json":
+		return "undo any edit to .goal/ and .goal.toml that is not yours, and then delete the file"
+	case "checkout.json":
+		return "make sure that the branch is fit to be pushed, and then delete the file"
+	}
+	return "delete it"
+}
+
+// writeDurably is for what guards a promise, and so must outlast a power cut.
+func writeDurably[T any](path string, value T) error {
+	if err := write(path, value); err != nil {
+		return err
+	}
+	return flush(path)
+}
+
+func flush(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_ = dir.Sync() // Not every system can sync a directory.
+	return dir.Close()
 }
 
 func write[T any](path string, value T) error {
@@ -85,8 +122,7 @@ func write[T any](path string, value T) error {
 }
 
 // Replace writes a file so that a crash or a full disk leaves the old one whole.
-// It does not sync, as git does not for the objects of a commit: that would be
-// a large part of a turn's cost.
+// It does not sync, which would be a large part of a turn's cost.
 func Replace(path string, data []byte, mode fs.FileMode) error {
 	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
 	if err := remove(temporary); err != nil {

@@ -33,7 +33,7 @@ func (tx *Tx) LeaveUnfinished(name string, unfinished checkpoint.Unfinished) (er
 	if path := tx.w.Store.sharedPath(name); len(shared) == 0 {
 		err = remove(path)
 	} else {
-		err = write(path, shared)
+		err = writeDurably(path, shared)
 	}
 	if err != nil {
 		return err

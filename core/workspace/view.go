@@ -168,7 +168,10 @@ func (v *View) Validate(file string, content []byte) (err error) {
 	if badName := config.ValidName(NameOf(file)); badName != nil {
 		return &config.Error{File: file, Message: badName.Error()}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return v.screen(file, content)
 }
 
 // Problem says what is wrong with a file as the work tree has it, if anything.
