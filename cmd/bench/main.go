@@ -60,6 +60,7 @@ func (b *bench) all() (all []benchmark) {
 	}
 	return append(all,
 		benchmark{"requests", b.requests}, benchmark{"commands", b.commands}, benchmark{"reaction", b.reaction},
+		benchmark{"scale/repositories", b.everywhere},
 		benchmark{"scale/turns", b.manyTurns}, benchmark{"scale/goals", b.manyGoals}, benchmark{"scale/ignored", b.manyIgnored},
 	)
 }

@@ -52,6 +52,7 @@ func TestExamplesParse(t *testing.T) {
 
 	outside := t.TempDir()
 	t.Chdir(outside)
+	t.Setenv("XDG_STATE_HOME", outside)
 	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(outside))
 	for example, source := range examples {
 		if err := parse(t.Context(), example); err != nil && err.Error() != git.ErrNoRepository.Error() {
@@ -103,7 +104,7 @@ func parse(ctx context.Context, example string) error {
 		args = args[:end]
 	}
 	root := (&console{args: args, clock: workspace.WallClock{}, out: io.Discard, err: io.Discard}).root()
-	for _, needsNoRepository := range []string{"demo", "doctor", "engines"} {
+	for _, needsNoRepository := range []string{"demo", "doctor", "engines", "mcp"} {
 		root.Command(needsNoRepository).Action = anywhere(func(context.Context, *cli.Command) error { return nil })
 	}
 	return root.Run(ctx, args)

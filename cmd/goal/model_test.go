@@ -19,11 +19,13 @@ func models(ts *testscript.TestScript) map[string]*mockmodel.Server {
 
 // cmdModel points a real agent at a mock of its own, and gives that a script.
 func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
-	agent, server := args[0], models(ts)[args[0]]
+	agent, _, _ := strings.Cut(args[0], "/")
+	server := models(ts)[args[0]]
 	if server == nil {
 		server = mockmodel.Start()
-		models(ts)[agent] = server
+		models(ts)[args[0]] = server
 		ts.Defer(server.Close)
+		ts.Setenv("MODEL_URL", server.URL)
 		env, err := map[string]func(string) ([]string, error){
 			"claude": server.ClaudeEnv, "codex": server.CodexEnv, "qwen": server.QwenEnv, "opencode": server.OpencodeEnv,
 			"copilot": server.CopilotEnv, "gemini": server.GeminiEnv,

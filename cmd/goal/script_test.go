@@ -20,7 +20,10 @@ import (
 
 // The test binary stands in for goal. It differs only in its clock.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"goal": func() { os.Exit(cli.Main(os.Args, fileClock(os.Getenv(clockVariable)))) }})
+	testscript.Main(m, map[string]func(){
+		"goal": func() { os.Exit(cli.Main(os.Args, fileClock(os.Getenv(clockVariable)))) },
+		"tool": toolMain,
+	})
 }
 
 // TestScripts runs each directory of testdata/script, whose README lists the commands.
@@ -49,6 +52,11 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 const patience = time.Minute
 
 func setup(env *testscript.Env) error {
+	project, err := filepath.Abs("../..")
+	if err != nil {
+		return err
+	}
+	env.Setenv("MARKETPLACE", project)
 	home := filepath.Join(env.WorkDir, "home")
 	env.Setenv("HOME", home)
 	env.Setenv("XDG_CONFIG_HOME", filepath.Join(home, ".config"))
@@ -164,8 +172,10 @@ func cmdAwait(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func cmdUntil(ts *testscript.TestScript, _ bool, args []string) {
+	var out []byte
+	defer func() { ts.Logf("%s", out) }()
 	poll(ts, strings.Join(args, " "), func() bool {
-		out, _ := command(ts, args[1:]).CombinedOutput()
+		out, _ = command(ts, args[1:]).CombinedOutput()
 		return regexp.MustCompile("(?m)" + args[0]).Match(out)
 	})
 }
