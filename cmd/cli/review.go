@@ -151,18 +151,3 @@ func (a *console) squashCommand() *cli.Command {
 		}),
 	}
 }
-
-func (a *console) mergeCommand() *cli.Command {
-	return &cli.Command{
-		Name: "merge", Category: groupReview, Usage: "Merge a goal that is done in its own work tree, if its checks still pass", ArgsUsage: "[NAME]",
-		Flags:         []cli.Flag{&cli.BoolFlag{Name: "squash", Usage: "make one commit of it"}},
-		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
-			name, err := c.Merge(ctx, cmd.Args().First(), cmd.Bool("squash"))
-			if err == nil {
-				a.say("Merged %s.", name)
-			}
-			return err
-		}),
-	}
-}

@@ -44,6 +44,7 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			&cli.BoolFlag{Name: "plan", Usage: "have a plan written first, and wait for goal approve"},
 			&cli.StringSliceFlag{Name: "after", Usage: "wait until the goal `NAME` is done"},
 			&cli.BoolFlag{Name: "worktree", Usage: "work on a branch and in a work tree of its own"},
+			&cli.BoolFlag{Name: "merge", Usage: "work in a work tree of its own, and merge it once it is done"},
 			&cli.StringFlag{Name: "setup", Usage: "run `COMMAND` once in the new work tree"},
 			&cli.StringFlag{Name: "metric", Usage: "keep only turns that improve the number that `COMMAND` prints last"},
 			&cli.BoolFlag{Name: "minimize", Usage: "a lower metric is better"},
@@ -114,6 +115,9 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 	keys.list(config.KeyProtect, config.KeyEngine, config.KeyAfter)
 	keys.text(config.KeyNotes, config.KeyModel, config.KeySetup)
 	keys.switches(config.KeyPlan, config.KeyWorktree)
+	if cmd.Bool("merge") {
+		keys.set(config.KeyDeliver, config.Text(string(config.DeliverMerge)))
+	}
 	if on, err := strconv.ParseBool(cmd.String("judge")); err == nil {
 		keys.set(config.KeyJudge, config.Bool(on))
 	} else {

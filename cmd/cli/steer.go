@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 
 	"github.com/urfave/cli/v3"
 
@@ -92,7 +91,7 @@ func (a *console) clearCommand() *cli.Command {
 
 func (a *console) sayCommand() *cli.Command {
 	return &cli.Command{
-		Name: "say", Category: groupSteer, Usage: "Steer the agent, or answer its question", ArgsUsage: "[NAME] TEXT",
+		Name: "say", Category: groupSteer, Usage: "Steer the agent, answer its question, or reopen a finished goal", ArgsUsage: "[NAME] TEXT",
 		Description: `goal say "use the standard library for this"
 goal say --thread build "what failed last time?"
 goal say --thread build stop`,
@@ -108,7 +107,7 @@ goal say --thread build stop`,
 func (a *console) speak(ctx context.Context, cmd *cli.Command, c app.App) error {
 	args, name, thread := cmd.Args().Slice(), cmd.String("name"), cmd.String("thread")
 	// Unquoted words are all text, so only a name and one quoted text are taken for both.
-	if name == "" && thread == "" && len(args) > 0 && len(args) <= 2 && slices.Contains(c.Names(), args[0]) {
+	if name == "" && thread == "" && len(args) > 0 && len(args) <= 2 && c.Hears(args[0]) {
 		name, args = args[0], args[1:]
 	}
 	message, err := a.text(cmd, args)
@@ -132,6 +131,9 @@ func (a *console) speak(ctx context.Context, cmd *cli.Command, c app.App) error 
 		return nil
 	}
 
+	if said.Reopened {
+		a.say("Reopened %s, with its checks, counters and conversation.", said.Goal)
+	}
 	a.say("Passed on to %s.", said.Goal)
 	if pacing.IsStopWord(message) {
 		a.say("That is only a message. `goal pause` stops the goal.")

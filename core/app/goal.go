@@ -127,12 +127,18 @@ type Said struct {
 	Goal, Thread string
 	// Awaited is set when work should follow: it unblocked the goal, or the thread's agent is to answer.
 	Awaited bool
+	// Reopened is set when the goal was done.
+	Reopened bool
 	// Unattended is set when no runner is live to pass it on.
 	Unattended bool
 }
 
-// Say passes a message to a goal's agent, or to the thread of a loop.
+// Say passes a message to a goal's agent, or to the thread of a loop. It reopens a goal that is done.
 func (a App) Say(ctx context.Context, name, message string) (Said, error) {
+	reopened, err := a.reopen(name)
+	if err != nil {
+		return Said{}, err
+	}
 	name, v, err := a.pick(name, true)
 	if err != nil {
 		return Said{}, err
@@ -140,9 +146,9 @@ func (a App) Say(ctx context.Context, name, message string) (Said, error) {
 	if l, _ := v.Loop(name); l != nil { // A broken one is reported below.
 		return a.SayInThread(ctx, l.Thread(), message)
 	}
-	said := Said{Goal: name}
+	said := Said{Goal: name, Reopened: reopened}
 	there, err := a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
-		said.Awaited = g.Progress.AwaitsAnswer()
+		said.Awaited = reopened || g.Progress.AwaitsAnswer()
 		if err := tx.Do(&g.State, a.emit, rules.Say{Text: redact(tx.View, message)}); err != nil {
 			return err
 		}

@@ -11,26 +11,34 @@ import (
 	"goal/core/workspace"
 )
 
+// Merged is what came of a merge.
+type Merged struct {
+	Name string
+	// HandedBack is set when nothing was merged, and the goal is Active again to mend what was in the way.
+	HandedBack bool
+}
+
 // Merge brings a goal that is done in its own work tree into this branch.
-func (a App) Merge(ctx context.Context, name string, squash bool) (string, error) {
+func (a App) Merge(ctx context.Context, name string, squash bool) (Merged, error) {
 	v, err := a.ws.Look()
 	if err != nil {
-		return "", err
+		return Merged{}, err
 	}
 	if swept := integrate.Sweep(a.ws, v, a.emit); slices.Contains(swept, name) {
-		return name, nil
+		return Merged{Name: name}, nil
 	}
-	place, err := a.finished(v, cmp.Or(name, a.soleFinished(v)))
+	if waiting := a.awaitingMerge(v); name == "" && len(waiting) == 1 {
+		name = waiting[0]
+	}
+	place, err := a.finished(v, name)
 	if err != nil {
-		return "", err
+		return Merged{}, err
 	}
+	merged := Merged{Name: place.Goal.Name}
 	merge := func(*runner.Owner) error {
-		if err := integrate.Furnish(ctx, a.ws, place.Workspace, place.Goal); err != nil {
-			return err
-		}
-		return a.in(place.Workspace).owning(ctx, func(owner *runner.Owner) error {
-			return integrate.Merge{Main: a.ws, Place: place, Checks: owner.Pipeline.Site, Squash: squash, Emit: owner.Pipeline.Emit}.Run(ctx)
-		})
+		clash, err := runner.Merge(ctx, a.ws, place, runner.Merging{Squash: squash, Engines: a.engines, Emit: a.emit})
+		merged.HandedBack = clash != nil
+		return err
 	}
 	err = a.owning(ctx, merge)
 	// A runner that only looks after other work trees commits nothing here.
@@ -38,12 +46,9 @@ func (a App) Merge(ctx context.Context, name string, squash bool) (string, error
 		err = merge(nil)
 	}
 	if err != nil {
-		return "", cmp.Or(context.Cause(ctx), busyHint(err))
+		return Merged{}, cmp.Or(context.Cause(ctx), busyHint(err))
 	}
-	if err := place.Site.Remove(a.ws, a.emit); err != nil {
-		a.emit.Warn("%s stays: %v", place.Dir(), err)
-	}
-	return place.Goal.Name, a.commit(ctx)
+	return merged, a.commit(ctx)
 }
 
 // finished finds a goal that awaits its merge.
@@ -67,12 +72,21 @@ func (a App) finished(v *workspace.View, name string) (integrate.Place, error) {
 	return place, err
 }
 
-// soleFinished names the goal that awaits its merge, if just one does.
-func (a App) soleFinished(v *workspace.View) string {
-	described, _ := a.goals(v) // A broken goal awaits no merge.
-	described = slices.DeleteFunc(described, func(g Goal) bool { return g.Status != rules.AwaitingMerge })
-	if len(described) != 1 {
-		return ""
+// AwaitingMerge names the goals that are done in their own work trees, in the order of the queue.
+func (a App) AwaitingMerge() ([]string, error) {
+	v, err := a.ws.Look()
+	if err != nil {
+		return nil, err
 	}
-	return described[0].Name
+	return a.awaitingMerge(v), nil
+}
+
+func (a App) awaitingMerge(v *workspace.View) (names []string) {
+	described, _ := a.goals(v) // A broken goal awaits no merge.
+	for _, g := range described {
+		if g.Status == rules.AwaitingMerge {
+			names = append(names, g.Name)
+		}
+	}
+	return names
 }

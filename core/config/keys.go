@@ -27,6 +27,7 @@ const (
 	KeyJudge        Key = "judge"
 	KeyAfter        Key = "after"
 	KeyWorktree     Key = "worktree"
+	KeyDeliver      Key = "deliver"
 	KeySetup        Key = "setup"
 	KeyMetric       Key = "metric"
 	KeyIdleTimeout  Key = "idle_timeout"
@@ -146,6 +147,9 @@ var fields = []field{
 		func(d *draft) *[]string { return &d.Goal.After }),
 	bind(KeyWorktree, forGoals, aSwitch, "Whether the goal gets its own branch and work tree.",
 		func(d *draft) *bool { return &d.Goal.Worktree }),
+	bind(KeyDeliver, forGoals, choice(DeliverBranch, DeliverMerge),
+		"What becomes of the work: it stays on its branch, or is merged from a work tree of its own once it is done.",
+		func(d *draft) *Delivery { return &d.Goal.Deliver }),
 	bind(KeySetup, forGoals, aCommand, "A shell command run once in a new work tree.",
 		func(d *draft) *string { return &d.Goal.Setup }),
 

@@ -19,6 +19,7 @@ func builtIn() Defaults {
 	return Defaults{
 		Goal: Goal{
 			Permission: plugins.ModeAuto,
+			Deliver:    DeliverBranch,
 			Work: Work{
 				IdleTimeout:  30 * time.Minute,
 				TurnTimeout:  2 * time.Hour,
@@ -65,6 +66,9 @@ func (defaults Defaults) ParseGoal(file File) (Goal, error) {
 	}
 	if doc.has(KeyMetric) {
 		d.Goal.Metric = new(d.metric)
+	}
+	if d.Goal.Deliver != DeliverBranch {
+		d.Goal.Worktree = true
 	}
 	return d.Goal, nil
 }

@@ -42,10 +42,20 @@ type Goal struct {
 	Judge      Judge
 	After      []string
 	Worktree   bool
+	Deliver    Delivery
 	// Setup is run once in a new work tree.
 	Setup  string
 	Metric *Metric
 }
+
+// Delivery is what becomes of a goal's work once it is done.
+type Delivery string
+
+// The values of the deliver key. All but the first give the goal a work tree of its own.
+const (
+	DeliverBranch Delivery = "branch"
+	DeliverMerge  Delivery = "merge"
+)
 
 // Plan says whether a goal starts with a read-only planning turn.
 type Plan string

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,8 +22,10 @@ type Merge struct {
 	Commit, Message string
 	// Squash makes one ordinary commit. Otherwise HEAD moves forward if it can.
 	Squash bool
-	// Theirs lists paths whose conflicts the incoming commit wins.
-	Theirs []string
+	// Theirs lists paths whose conflicts the incoming commit wins, and Ours those that HEAD wins.
+	Theirs, Ours []string
+	// Marked commits any other conflict as git leaves it in the work tree, markers and all.
+	Marked bool
 	// Join, if set, may settle a conflict under JoinDir by returning the file's content.
 	Join      func(ours, theirs []byte) []byte
 	JoinDir   string
@@ -88,19 +93,15 @@ func (r *Repo) spareIgnored(commit string) error {
 
 // settle resolves the conflicts that the merge has a rule for, and fails on any other.
 func (r *Repo) settle(m Merge, unmerged []string) error {
-	incoming, err := r.Changes("", m.Commit)
+	blobs, err := r.versionsIn(m.Commit, m.Theirs)
 	if err != nil {
 		return err
 	}
-	blobs := map[string]Blob{}
-	for _, path := range m.Theirs {
-		blobs[path] = Blob{}
+	ours, err := r.versionsIn("HEAD", m.Ours)
+	if err != nil {
+		return err
 	}
-	for _, change := range incoming {
-		if _, wins := blobs[change.Path]; wins {
-			blobs[change.Path] = change.New
-		}
-	}
+	maps.Copy(blobs, ours)
 	var left []string
 	for _, path := range unmerged {
 		if _, wins := blobs[path]; wins {
@@ -112,10 +113,41 @@ func (r *Repo) settle(m Merge, unmerged []string) error {
 			return err
 		}
 	}
-	if len(left) > 0 {
+	if len(left) > 0 && !m.Marked {
 		return &Conflict{Paths: left}
 	}
-	return errors.Join(r.Checkout(blobs), r.StageBlobs(blobs))
+	return errors.Join(r.Checkout(blobs), r.StageBlobs(blobs), r.Stage(left))
+}
+
+// versionsIn returns what a commit has at each path, which is the zero value for no file.
+func (r *Repo) versionsIn(commit string, paths []string) (map[string]Blob, error) {
+	blobs := map[string]Blob{}
+	if len(paths) == 0 {
+		return blobs, nil
+	}
+	for _, path := range paths {
+		blobs[path] = Blob{}
+	}
+	records, err := r.git(append([]string{"ls-tree", "-z", commit, "--"}, paths...)...).records()
+	for _, record := range records {
+		meta, path, _ := strings.Cut(record, "\t")
+		f := strings.Fields(meta)
+		blobs[path] = Blob{f[0], f[2]}
+	}
+	return blobs, err
+}
+
+// marker is the first or the last line of a conflict that [Repo.Merge] has committed.
+var marker = regexp.MustCompile(`(?m)^(<{7,} HEAD|>{7,} [0-9a-f]{40,64})(:.*)?\r?$`)
+
+// Marked returns those of the paths whose files still hold the markers of such a conflict.
+func (r *Repo) Marked(paths []string) (marked []string) {
+	for _, path := range paths {
+		if content, err := os.ReadFile(r.Abs(path)); err == nil && marker.Match(content) {
+			marked = append(marked, path)
+		}
+	}
+	return marked
 }
 
 func (r *Repo) join(m Merge, path string) []byte {

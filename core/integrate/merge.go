@@ -1,6 +1,7 @@
 package integrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,19 @@ import (
 	"goal/core/workspace"
 )
 
+// ErrOvertaken is a merge whose checks took so long that the branch has moved.
+var ErrOvertaken = &rules.Stop{
+	Reason: rules.NeedsPerson, Text: "nothing was merged: your branch moved while the checks ran", Next: "`goal merge` again",
+}
+
 // Merge is a finished goal to bring into the main work tree's branch.
 type Merge struct {
 	Main  *workspace.Workspace
 	Place Place
 	// Checks runs commands in the goal's work tree.
 	Checks check.Site
+	// Share is set for a run that pushes.
+	Share  *Share
 	Squash bool
 	Emit   event.Sink
 }
@@ -49,7 +57,17 @@ func (m Merge) Run(ctx context.Context) error {
 		return err
 	}
 	merged, err := m.attempt(ctx, tip.Commit)
-	if err := errors.Join(err, m.returnTo(tip)); err != nil {
+	if clash, clashes := errors.AsType[*Clash](err); clashes {
+		clash.onto = onto.Commit
+	}
+	if back := m.returnTo(tip); back != nil || err != nil {
+		return cmp.Or(back, err)
+	}
+	if now, err := m.Main.Repo.Head(); err != nil || now != onto {
+		return cmp.Or[error](err, ErrOvertaken)
+	}
+	// A merge that another clone's overtakes is made again, so that the remote too only moves to what passed.
+	if err := m.Share.offer(ctx, merged); err != nil {
 		return err
 	}
 	if _, err := linked.Keep("merged", tip.Commit); err != nil {
@@ -146,6 +164,11 @@ func (m Merge) refuseEdited(tip string) error {
 // endInMain finishes a goal whose files git did not carry back, because the project ignores them.
 func (m Merge) endInMain(tx *workspace.Tx) error {
 	done := m.Place.Goal
+	// What a follow-up goes on from would be removed with the work tree.
+	kept := errors.Join(tx.Book(done.Name, rules.Remembered{Last: done.Last}), tx.CopyThread(done.Thread(), m.Place.Workspace))
+	if kept != nil {
+		return kept
+	}
 	g, err := tx.Goal(done.Name)
 	if g == nil || g.Progress.ID != done.Progress.ID {
 		return err
@@ -161,10 +184,10 @@ func (m Merge) attempt(ctx context.Context, tip string) (string, error) {
 	}
 	err := linked.Merge(ctx, git.Merge{Commit: tip, Message: message, Squash: m.Squash, Theirs: workspace.Paths(g.Name), SkipHooks: !g.Goal.CommitHooks})
 	if conflict := new(git.Conflict); errors.As(err, &conflict) {
-		return "", &rules.Stop{
+		return "", &Clash{Conflicts: conflict.Paths, stop: &rules.Stop{
 			Reason: rules.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s conflicts with your branch in %s", m.Place.Site.Branch, text.List(conflict.Paths)),
 			Next: fmt.Sprintf("merge your branch in %s and resolve it there, then `goal merge %s`", m.Place.Dir(), g.Name),
-		}
+		}}
 	}
 	if err == nil {
 		err = m.reinstall(ctx, tip)
@@ -202,9 +225,9 @@ func (m Merge) check(ctx context.Context) error {
 	if err != nil || result.Failure == nil {
 		return err
 	}
-	return &rules.Stop{
+	return &Clash{stop: &rules.Stop{
 		Reason: rules.NeedsPerson,
 		Text:   "nothing was merged: " + onMergedFiles(result.Failure),
 		Next:   fmt.Sprintf("mend it in %s or on your branch and commit that, then `goal merge %s`", m.Place.Dir(), g.Name),
-	}
+	}}
 }

@@ -71,5 +71,5 @@ func (r *Relay) passInto(inside *workspace.Tx, g *workspace.Goal, content []byte
 	case g.Forwarded != nil:
 		return inside.EditByHand(file, workspace.Rewrite(g.Forwarded, content), r.distrusted.Load())
 	}
-	return inside.Book(r.name, rules.Inherited{From: g.Record})
+	return errors.Join(inside.Book(r.name, rules.Inherited{From: g.Record}), inside.CopyThread(g.Thread(), r.main))
 }

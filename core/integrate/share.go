@@ -1,6 +1,7 @@
 package integrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,7 +126,10 @@ func (s *Share) Reserve(ctx context.Context, g *workspace.Goal) error {
 
 // Deliver pushes a done commit onto the very commit that was checked. It may yet
 // be taken back, so nothing is committed on top of it meanwhile.
-func (s *Share) Deliver(ctx context.Context) error {
+func (s *Share) Deliver(ctx context.Context) error { return s.offer(ctx, "") }
+
+// offer pushes HEAD, or a commit that descends from it, unless others have pushed first.
+func (s *Share) offer(ctx context.Context, commit string) error {
 	if s == nil {
 		return nil
 	}
@@ -133,7 +137,7 @@ func (s *Share) Deliver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	push := func(ctx context.Context) error { return s.remote.push(ctx, head.Commit) }
+	push := func(ctx context.Context) error { return s.remote.push(ctx, cmp.Or(commit, head.Commit)) }
 	return s.onlineWith(ctx, push, func() error {
 		v, err := s.ws.Refresh()
 		if err == nil && len(v.Unpublished()) > 0 {

@@ -52,6 +52,8 @@ type Goal struct {
 	Left            []string
 	Checks, Protect []string
 	Failure         *check.Failure
+	// Conflicts is the files that hold the markers of a merge.
+	Conflicts []string
 	// Review is why the judge refused the last claim.
 	Review string
 	Inbox  []workspace.Message

@@ -231,7 +231,7 @@ func TestTurns(t *testing.T) {
 			claimed, rules.ClaimRefused{Review: "stubbed"},
 			func(s *rules.State) { s.Progress.Claim, s.Progress.Review = "", "stubbed" }, []string{"refused the claim: stubbed"},
 		},
-		"confirmed": {claimed, rules.ClaimConfirmed{Evidence: "proof"}, nil, []string{"end done: finish g", "stop finished: Done. 2 turns"}},
+		"confirmed": {claimed, rules.ClaimConfirmed{Evidence: "proof"}, func(s *rules.State) { s.Last = &rules.Last{Progress: s.Progress} }, []string{"end done: finish g", "stop finished: Done. 2 turns"}},
 	})
 }
 

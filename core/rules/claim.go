@@ -56,10 +56,15 @@ func (e ClaimRefused) apply(s *State, out *Effects) {
 }
 
 // ClaimConfirmed finishes a goal. Its stop stands once the last commit does.
-type ClaimConfirmed struct{ Evidence string }
+type ClaimConfirmed struct {
+	Evidence string
+	// File and Plan are the goal's own, which go with it.
+	File, Plan []byte
+}
 
 func (e ClaimConfirmed) apply(s *State, out *Effects) {
 	evidence := summary(s.Progress) + ".\n" + e.Evidence
+	s.Last = &Last{File: e.File, Plan: e.Plan, Progress: s.Progress}
 	out.End = &Commit{Step: StepDone, What: "finish " + s.Name, Body: evidence}
 	out.Stop = &Stop{
 		Reason: Finished,

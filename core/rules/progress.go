@@ -43,6 +43,10 @@ type Progress struct {
 	// Trees is the fingerprint of the files that each recent turn began with.
 	Trees []string `toml:"trees,omitempty"`
 	Notes Prose    `toml:"notes,omitempty"`
+	// Conflicts is the files in which a merge left markers for the agent to resolve.
+	Conflicts []string `toml:"conflicts,omitempty"`
+	// MergeAsked is set once a person has asked for a merge that was handed back.
+	MergeAsked Merging `toml:"merge_asked,omitempty"`
 	// Review is the judge's reasons for refusing the last claim.
 	Review  Prose    `toml:"review,omitempty"`
 	Said    []string `toml:"said,omitempty"`
@@ -134,7 +138,7 @@ func (p Prose) MarshalTOML() ([]byte, error) {
 
 // Ended returns the few lines that outlast the work.
 func (p Progress) Ended(outcome Outcome) Progress {
-	return Progress{ID: p.ID, Revision: p.Revision, Base: p.Base, Started: p.Started, Counters: p.Counters, Metric: p.Metric, Loop: p.Loop, Outcome: &outcome}
+	return Progress{ID: p.ID, Revision: p.Revision, Base: p.Base, Started: p.Started, Counters: p.Counters, MergeAsked: p.MergeAsked, Metric: p.Metric, Loop: p.Loop, Outcome: &outcome}
 }
 
 // Encode returns the file.

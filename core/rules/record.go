@@ -29,6 +29,8 @@ type Record struct {
 	Measured string `json:"measured,omitempty"`
 	// Forwarded is the goal's file as it was last passed on to its own work tree.
 	Forwarded []byte `json:"forwarded,omitempty"`
+	// Last is set once the goal has finished.
+	Last *Last `json:"last,omitempty"`
 	// PauseAfterTurn lets the running turn end though the goal is paused.
 	PauseAfterTurn bool `json:"pause_after_turn,omitempty"`
 	// Grant is what the command line allowed it.

@@ -42,6 +42,8 @@ type TurnEnded struct {
 	// Reaimed is set when the objective or the plan changed under the turn, and Aim is its digest now.
 	Reaimed bool
 	Aim     string
+	// Marked is the conflicts that still have their markers.
+	Marked []string
 	// Trial is set when a metric goal's attempt is kept or discarded.
 	Trial *Trial
 	Now   time.Time
@@ -51,6 +53,7 @@ func (e TurnEnded) apply(s *State, out *Effects) {
 	a, p := e.Attempt, &s.Progress
 	s.Denied = a.Denied
 	a.keepNotes(p)
+	p.Conflicts = e.Marked
 	if a.Ending == Whole {
 		p.Review = ""
 	}
@@ -88,6 +91,8 @@ func (e TurnEnded) decide(s *State, out *Effects) {
 	case s.Goal.Metric != nil, !claims(a, *p):
 	case e.Reaimed:
 		out.notice("The agent says it is done, but the objective or plan changed under that turn.")
+	case len(e.Marked) > 0:
+		out.notice("The agent says it is done, but conflict markers are left in " + text.List(e.Marked) + ": claim rejected.")
 	case a.Check == Fail:
 		out.notice("The agent says it is done, but a check fails: claim rejected.")
 	case a.Report == nil:

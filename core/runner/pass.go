@@ -61,7 +61,7 @@ func (r *runner) pass(ctx context.Context, changed <-chan struct{}, after turn.H
 	}
 	r.stops.settleGone(v)
 
-	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.workGoals} {
+	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.mergeGoals, r.workGoals} {
 		if err := try(ctx, p); err != nil || p.found.worked {
 			return p.found, err
 		}

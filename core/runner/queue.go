@@ -117,6 +117,9 @@ func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.G
 		awaited, err = order.Awaits(g)
 	}
 	switch {
+	case mergesItself(place):
+		// An earlier run, or another clone, finished it.
+		p.found.worked = r.merges.add(name) || p.found.worked
 	case err != nil:
 		delete(r.stops.aside, name) // Its files now say why, and will say when it can go on.
 		r.stops.report(name, rules.StopFor(err))

@@ -62,6 +62,7 @@ type runner struct {
 	share    *integrate.Share
 	schedule schedule
 	stops    stops
+	merges   mergeQueue
 	// trees is the goals that are running in work trees of their own.
 	trees map[string]*nestedRun
 	// serving is whether commands have been told that new work will be noticed.
@@ -96,7 +97,8 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	}
 	r := &runner{
 		options: options, owner: owner, ws: ws, pipeline: owner.Pipeline, serving: true,
-		schedule: newSchedule(options.Jobs), stops: newStops(owner.Pipeline.Emit), trees: map[string]*nestedRun{},
+		schedule: newSchedule(options.Jobs), merges: newMergeQueue(),
+		stops: newStops(owner.Pipeline.Emit), trees: map[string]*nestedRun{},
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	go r.yieldOnRequest(ctx, abort)

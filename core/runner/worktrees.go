@@ -18,6 +18,8 @@ type nestedRun struct {
 	// stop, which may be nil, is set before ended is closed.
 	stop  *rules.Stop
 	ended chan struct{}
+	// merges is set with stop, for a goal that is done and is to merge itself.
+	merges bool
 }
 
 // worksApart reports whether a goal is worked on in a work tree other than this one.
@@ -56,6 +58,13 @@ func (r *runner) launch(ctx context.Context, p *pass, g *workspace.Goal) error {
 		defer r.pipeline.Watcher.Wake()
 		defer close(nested.ended)
 		nested.stop = r.runNested(ctx, g, linked, options)
+		state := g.State
+		state.Record, _ = linked.Store.Record(name) // One that cannot be read is not done.
+		nested.merges = state.Done() && state.MergesItself()
+		if nested.merges && nested.stop != nil {
+			// The news for someone who is away is the merge.
+			nested.stop = &rules.Stop{Reason: nested.stop.Reason, Text: nested.stop.Text, Known: true}
+		}
 	}()
 	return nil
 }
@@ -120,7 +129,12 @@ func (r *runner) collectWorktrees() {
 		if !r.stops.worked[name] {
 			continue // The goal is gone, which has been told.
 		}
-		r.stops.aside[name] = nested.stamp
+		if nested.merges {
+			r.merges.add(name)
+		} else {
+			r.merges.forget(name)
+			r.stops.aside[name] = nested.stamp
+		}
 		if nested.stop != nil {
 			r.stops.report(name, nested.stop)
 		}

@@ -32,7 +32,8 @@ func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, evidence st
 			return nil
 		}
 		file = tx.Accepted(workspace.GoalPath(g.Name))
-		effects, err = tx.Apply(&g.State, rules.ClaimConfirmed{Evidence: evidence}, emit)
+		confirmed := rules.ClaimConfirmed{Evidence: evidence, File: file, Plan: tx.Accepted(workspace.PlanPath(g.Name))}
+		effects, err = tx.Apply(&g.State, confirmed, emit)
 		return err
 	})
 	if err != nil || effects.End == nil {
@@ -44,7 +45,7 @@ func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, evidence st
 		err = w.Share.Deliver(ctx)
 	}
 	if err == nil {
-		return Result{Stop: effects.Stop}, ws.Store.DropThread(g.Thread())
+		return Result{Stop: effects.Stop}, nil
 	}
 
 	if undoing := ws.Reopen(g, file, before); undoing != nil {

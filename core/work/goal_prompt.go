@@ -19,7 +19,7 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	g, p := s.goal, s.goal.Progress
 	data := prompt.Goal{
 		Objective: g.Aim.Objective, UserNotes: g.Goal.Notes, Turn: p.Turns + 1, Left: left(g), Checks: g.Goal.Checks, Protect: g.Goal.Protect,
-		Failure: s.known.checks.Failure, Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
+		Failure: s.known.checks.Failure, Conflicts: p.Conflicts, Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
 	}
 	// A conversation that has only planned has not been told how the work goes.
 	onlyPlanned := !s.planning && p.Plan != "" && s.known.aim == ""

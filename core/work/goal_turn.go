@@ -108,6 +108,7 @@ func (s *goalTurn) Conclude(tx *workspace.Tx, t *turn.Turn) error {
 	if t.Whole() {
 		s.known.aim = s.goal.Aim.Digest()
 	}
+	ended.Marked = s.pipeline.Workspace.Repo.Marked(s.goal.Progress.Conflicts)
 	ended.Trial = s.trial(t)
 	if err := s.apply(tx, ended); err != nil {
 		return err

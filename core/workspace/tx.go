@@ -133,6 +133,10 @@ func (tx *Tx) begin(state *rules.State) error {
 	if err != nil {
 		return err
 	}
+	// The conversation of a finished goal was kept for reopening it, which is no longer possible.
+	if err := tx.w.Store.DropThread(rules.GoalThread(state.Progress.ID)); err != nil {
+		return err
+	}
 	return tx.Do(state, nil, rules.Begun{
 		ID:     rules.Digest(rand.Text()),
 		Base:   head.Commit,

@@ -1,0 +1,67 @@
+package workspace
+
+import (
+	"goal/core/config"
+	"goal/core/rules"
+)
+
+// Reopen puts a finished goal in force again, as it was just before it finished.
+func (tx *Tx) Reopen(name string) (*Goal, error) {
+	record, err := tx.Record(name)
+	if err != nil {
+		return nil, err
+	}
+	last := tx.last(name, record)
+	if !record.Done() || last.File == nil {
+		return nil, rules.Stopf(rules.Invalid,
+			"this clone has no file of %s to reopen it from: `goal set` makes a new goal", name)
+	}
+	state := rules.State{Name: name, Record: record}
+	if err := tx.Do(&state, nil, rules.Reopened{Before: last.Progress}); err != nil {
+		return nil, err
+	}
+	if err := tx.Edit(GoalPath(name), Overwrite(last.File)); err != nil {
+		return nil, err
+	}
+	if last.Plan != nil {
+		if err := tx.Edit(PlanPath(name), Overwrite(last.Plan)); err != nil {
+			return nil, err
+		}
+	}
+	return tx.Goal(name)
+}
+
+// last is a finished goal as this checkout remembers it, or else as the history has it.
+func (v *View) last(name string, record rules.Record) rules.Last {
+	if last := record.Last; last != nil && last.Progress.ID == record.Progress.ID && last.Progress.Turns == record.Progress.Turns {
+		return *last
+	}
+	repo := v.w.Repo
+	last := rules.Last{File: repo.FileBeforeRemoval(GoalPath(name)), Progress: record.Progress}
+	before, err := rules.DecodeProgress(repo.FileBeforeRemoval(ProgressPath(name)))
+	if err == nil && before.ID == record.Progress.ID {
+		last.Progress = before
+	}
+	if last.Progress.Plan != "" {
+		last.Plan = repo.FileBeforeRemoval(PlanPath(name))
+	}
+	return last
+}
+
+// IsFinished reports whether a name is that of a goal which is done, and so can be reopened.
+func (v *View) IsFinished(name string) bool {
+	if v.HasFile(name) || config.ValidName(name) != nil {
+		return false
+	}
+	record, _ := v.Record(name) // One that cannot be read is not done.
+	return record.Done() && record.Progress.Loop == nil
+}
+
+// CopyThread gives a conversation the state that it has in another work tree.
+func (tx *Tx) CopyThread(name string, from *Workspace) error {
+	thread, err := from.Store.Thread(name)
+	if err != nil || len(thread.Conversations)+len(thread.Inbox) == 0 {
+		return err
+	}
+	return tx.ChangeThread(name, func(t *Thread) { *t = thread })
+}
