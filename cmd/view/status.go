@@ -20,6 +20,9 @@ func Status(w io.Writer, o app.Overview) {
 	if len(o.Goals) == 0 {
 		Say(w, "No active goal.")
 	}
+	if o.Last != nil {
+		Say(w, lastEnded(*o.Last, o.Now))
+	}
 	shown := map[string]bool{}
 	for i, g := range o.Goals {
 		if i > 0 {
@@ -172,4 +175,16 @@ func List(w io.Writer, rows []app.Row, now time.Time) {
 	if unattended {
 		Say(w, "No runner is alive for what is Active: `goal run` works it, and `goal run --watch` stays for the ticks.")
 	}
+}
+
+func lastEnded(e app.Ended, now time.Time) string {
+	took := text.Count(e.Turns, "turn")
+	if e.Cost > 0 {
+		took += fmt.Sprintf(" and $%.2f", e.Cost)
+	}
+	said := fmt.Sprintf("The last, %s, was %s at %s, after %s.", e.Name, e.Result, event.Moment(e.At, now), took)
+	if e.Result == rules.Done {
+		said += fmt.Sprintf("\n`goal say %s \"…\"` reopens it.", e.Name)
+	}
+	return said
 }

@@ -15,6 +15,8 @@ type Overview struct {
 	Loops []Row
 	// Held is the edits that are held in the main work tree.
 	Held []workspace.Hold
+	// Last is the goal that ended last in this checkout, while there is none in force.
+	Last *Ended
 	// Failure is how the last runner ended, if that has left work undone.
 	Failure *workspace.Failure
 	Now     time.Time
@@ -37,6 +39,9 @@ func (a App) Overview(only string) (Overview, error) {
 	o.Goals = goals
 	o.Loops = slices.DeleteFunc(loops, func(row Row) bool { return other(row.Name) })
 	o.Held = slices.DeleteFunc(v.Holds(), func(hold workspace.Hold) bool { return other(hold.Name()) })
+	if len(goals) == 0 && only == "" {
+		o.Last = a.lastEnded()
+	}
 	if o.AnyActive() {
 		o.Failure = a.ws.Store.Failure()
 	}
@@ -60,4 +65,19 @@ func (o Overview) Holds() []workspace.Hold {
 		}
 	}
 	return all
+}
+
+// lastEnded goes by the saved records alone, so that it searches no history.
+func (a App) lastEnded() (last *Ended) {
+	for _, name := range a.ws.Store.RecordNames() {
+		record, _ := a.ws.Store.Record(name) // One that is damaged has no outcome to show.
+		p := record.Progress
+		isGoal := p.Loop == nil
+		if isGoal && p.Outcome != nil && (last == nil || p.Outcome.At.After(last.At)) {
+			last = &Ended{
+				Name: name, Result: p.Outcome.Result, At: p.Outcome.At, Turns: p.Turns, Cost: rounded(p.Cost), Text: p.Outcome.Objective,
+			}
+		}
+	}
+	return last
 }

@@ -60,6 +60,9 @@ func (l *landing) account() (subject, detail string) {
 		return l.ownSubject("interrupted "), fmt.Sprintf("Interrupted: %v.", t.Cause)
 	case t.Reported() == "":
 		return l.ownSubject(""), ""
+	case l.flight.Baseline != nil && !l.flight.Ratchet && !t.Changed:
+		// The agent's subject would promise work that the commit does not hold.
+		return l.ownSubject("no change in "), t.Reported()
 	}
 	first, detail, _ := strings.Cut(t.Reported(), "\n")
 	subject = text.Line(first, checkpoint.SubjectWidth)
