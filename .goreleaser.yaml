@@ -29,7 +29,7 @@ archives:
       - docs/examples/*
       - docs/schema/*
       - .claude-plugin/*
-      - cmd/mcp/plugin/**/*
+      - cmd/mcp/plugin
       - { src: docs/goal.1, dst: man, strip_parent: true }
       - { src: .tools/completions/*, dst: completions, strip_parent: true }
 

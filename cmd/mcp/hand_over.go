@@ -15,13 +15,13 @@ type job struct {
 	Name      string   `json:"name" jsonschema:"A short name such as fix-parser, also for its branch."`
 	Objective string   `json:"objective,omitempty" jsonschema:"What must be true at the end. Required for a new goal."`
 	Notes     string   `json:"notes,omitempty" jsonschema:"What this conversation has learnt, tried and decided."`
-	Checks    []string `json:"checks,omitempty" jsonschema:"Shell commands that must pass. They replace the repository's own."`
+	Checks    []string `json:"checks,omitempty" jsonschema:"Shell commands that must pass, in place of the default."`
 	Protect   []string `json:"protect,omitempty" jsonschema:"Patterns of paths that the agent may not change."`
 	Turns     *int64   `json:"turns,omitempty" jsonschema:"The most turns to take."`
 	MaxTime   string   `json:"max_time,omitempty" jsonschema:"The most time to work, such as 2h."`
 	MaxCost   *float64 `json:"max_cost,omitempty" jsonschema:"The most dollars to spend. Codex reports no cost."`
 	Engine    string   `json:"engine,omitempty" jsonschema:"The agent, such as claude or codex, if the user named one."`
-	InPlace   bool     `json:"in_place,omitempty" jsonschema:"Use no work tree. Edits of this session would be committed too."`
+	InPlace   bool     `json:"in_place,omitempty" jsonschema:"Use no work tree, and commit this session's edits too."`
 	Update    bool     `json:"update,omitempty" jsonschema:"Change the given fields of the goal that has this name."`
 }
 

@@ -63,7 +63,8 @@ func (c colours) section(title, body string) string {
 	if body == "" {
 		return ""
 	}
-	return c.paint(faint, strings.ToUpper(title)) + "\n  " + strings.ReplaceAll(strings.TrimSpace(body), "\n", "\n  ") + "\n"
+	lines := c.paint(faint, strings.ToUpper(title)) + "\n" + strings.TrimSpace(body)
+	return strings.ReplaceAll(lines, "\n", "\n  ") + "\n"
 }
 
 func tableOf(rows [][]string) string {

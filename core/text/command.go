@@ -1,16 +1,18 @@
 package text
 
 import (
-	"regexp"
 	"strings"
+	"unicode"
 )
-
-var bareWord = regexp.MustCompile(`^[\pL\pN_./:@+,-]+$`)
 
 // Elsewhere rewrites the commands in a hint of goal's own, so that they act on dir from any directory.
 func Elsewhere(dir, hint string) string {
-	if !bareWord.MatchString(dir) {
+	if strings.ContainsFunc(dir, needsQuotes) {
 		dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
 	}
 	return strings.NewReplacer("`goal ", "`goal -C "+dir+" ", "`git ", "`git -C "+dir+" ").Replace(hint)
+}
+
+func needsQuotes(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./:@+,-", r)
 }
