@@ -24,6 +24,9 @@ func TestStarter(t *testing.T) {
 func TestGuessCheck(t *testing.T) {
 	t.Parallel()
 	const tested = `{"scripts": {"test": "vitest run"}}`
+	scripts := func(members string) map[string]string {
+		return map[string]string{"package.json": `{"scripts": {` + members + `}}`}
+	}
 	for _, c := range []struct {
 		files map[string]string
 		want  string
@@ -39,6 +42,14 @@ func TestGuessCheck(t *testing.T) {
 		{map[string]string{"conftest.py": "", "uv.lock": ""}, "uv run pytest"},
 		{map[string]string{"Makefile": "test := 1\nunittest:\n"}, ""},
 		{map[string]string{"justfile": "test *args:\n"}, "just test"},
+		{scripts(`"test": "jest --watch"`), ""},
+		{scripts(`"test": "jest --watchAll", "test:ci": "jest"`), "npm run test:ci"},
+		{scripts(`"test": "npm run unit", "unit": "mocha -w"`), ""},
+		{scripts(`"test": "npm run unit -- --watch=false", "unit": "ng test"`), "npm test"},
+		{scripts(`"test": "react-scripts test"`), ""},
+		{scripts(`"test": "CI=true react-scripts test"`), "npm test"},
+		{scripts(`"test": "jest -w 2 --watchman"`), "npm test"},
+		{scripts(`"test": "npm test"`), "npm test"},
 		{nil, ""},
 	} {
 		project := fstest.MapFS{}
