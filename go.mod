@@ -30,7 +30,12 @@ require (
 	google.golang.org/protobuf v1.36.12
 )
 
-require github.com/git-pkgs/gitignore v1.4.0
+require (
+	github.com/git-pkgs/gitignore v1.4.0
+	github.com/otiai10/copy v1.14.1
+)
+
+require github.com/otiai10/mint v1.6.3 // indirect
 
 require (
 	github.com/djherbis/times v1.6.0

@@ -89,7 +89,7 @@ func editorCommand(file string) []string {
 }
 
 func (a *console) acceptCommand() *cli.Command {
-	accept := a.resolveCommand("accept", "Put in force the edits that were held because they came during a turn", "Accepted")
+	accept := a.resolveCommand("accept", "Put in force the edits that are held, or accept a claim that is in doubt", "Accepted")
 	accept.Flags = []cli.Flag{
 		&cli.StringFlag{Name: "secret", Usage: "accept only a false alarm about a secret, by the `ID` in its warning"},
 	}
@@ -105,7 +105,7 @@ func (a *console) acceptSecret(c app.App, id string) error {
 }
 
 func (a *console) rejectCommand() *cli.Command {
-	return a.resolveCommand("reject", "Undo the edits that are held, keeping a copy under a ref", "Rejected")
+	return a.resolveCommand("reject", "Undo the edits that are held, keeping a copy under a ref, or reject such a claim", "Rejected")
 }
 
 func (a *console) resolveCommand(name, usage, done string) *cli.Command {
@@ -119,8 +119,16 @@ func (a *console) resolveCommand(name, usage, done string) *cli.Command {
 			for _, hold := range holds {
 				a.say("%s %s (%s).", done, hold.File, hold.Change)
 			}
-			if len(holds) == 0 && err == nil {
+			if len(holds) > 0 || err != nil {
+				return err
+			}
+			goal, err := c.SettleClaim(ctx, cmd.Args().First(), name == "accept")
+			switch {
+			case err != nil:
+			case goal == "":
 				a.say("No edit is held.")
+			default:
+				a.say("%s the claim of %s. `goal run` carries on.", done, goal)
 			}
 			return err
 		}),

@@ -81,6 +81,9 @@ func (a *console) showCommand() *cli.Command {
 				return err
 			}
 			view.Step(a.out, step)
+			for _, verdict := range h.Verdicts(step) {
+				view.Step(a.out, verdict)
+			}
 			span, err := h.Span(step)
 			if err != nil {
 				return err

@@ -25,7 +25,7 @@ func (a *console) setCommand() *cli.Command {
 	return &cli.Command{
 		Name: "set", Category: groupGoals, Usage: "Write a goal, commit it, and on a terminal start work", ArgsUsage: "OBJECTIVE",
 		Description: `goal set "make the tests pass" --check "go test ./..." --turns 20
-goal set "port the parser" --plan --protect "*_test.go" --max-cost 5
+goal set "port the parser" --plan --protect testdata/ --max-cost 5
 goal set "speed up the lexer" --metric ./bench.sh --minimize --check "go test ./..."
 goal set --update --turns 40 --max-cost none    none removes a limit`,
 		Flags: append([]cli.Flag{
@@ -41,6 +41,8 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			engineFlag(), modelFlag(), allowFlag(),
 			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
 			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge", Validator: func(name string) error { return misspeltEngine(name) }},
+			&cli.BoolFlag{Name: "no-sandbox", Usage: "run the checks outside a sandbox though the agent works in one"},
+			&cli.StringSliceFlag{Name: "pass-env", Usage: "give checks and hooks the key or token in `VARIABLE`"},
 			&cli.BoolFlag{Name: "plan", Usage: "have a plan written first, and wait for goal approve"},
 			&cli.StringSliceFlag{Name: "after", Usage: "wait until the goal `NAME` is done"},
 			&cli.BoolFlag{Name: "worktree", Usage: "work on a branch and in a work tree of its own"},
@@ -81,8 +83,16 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 			a.say("Your defaults set %s too, and that still holds.", key)
 		}
 	}
+	where := ""
+	if set.Dir != "" {
+		a.say("It belongs to the folder %s.", text.Line(set.Dir, helpWidth))
+		where = " there"
+	}
+	if set.CheckDir != set.Dir {
+		where = " at the root"
+	}
 	for _, check := range set.Checks {
-		a.say("It is done only when `%s` passes.", text.Line(check, helpWidth))
+		a.say("It is done only when `%s` passes%s.", text.Line(check, helpWidth), where)
 	}
 	if set.UncommittedConfig {
 		a.say("Commit %s, or other clones and CI will work without it.", checkpoint.ConfigFile)
@@ -97,6 +107,9 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 	goal = app.NewGoal{Name: cmd.String("name"), Update: cmd.Bool("update"), Replace: cmd.Bool("replace")}
 	if goal.Update && goal.Replace {
 		return goal, usagef(cmd, "--update and --replace do not go together")
+	}
+	if goal.From, err = os.Getwd(); err != nil {
+		return goal, err
 	}
 	if file := cmd.String("file"); isWholeGoal(file) {
 		goal.Source = file
@@ -132,6 +145,7 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 		return goal, err
 	}
 	goal.Changes, goal.Grant.Allow = keys.changes, cmd.StringSlice("allow")
+	goal.Grant.NoSandbox, goal.Grant.PassEnv = cmd.Bool("no-sandbox"), cmd.StringSlice("pass-env")
 	return goal, nil
 }
 

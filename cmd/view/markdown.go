@@ -41,7 +41,7 @@ func Markdown(r *history.Report) string {
 	}
 	var details string
 	for _, step := range steps[max(0, len(steps)-markdownDetails):] {
-		if step.Turn > 0 && step.Body != "" {
+		if (step.Turn > 0 || step.Step.Step == rules.StepJudge) && step.Body != "" {
 			details += block(fmt.Sprintf("%s: %s\n\n%s", label(step.Step), step.Subject, step.Body), markdownBlock)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,4 +104,9 @@ func (a *Agent) Terms() string {
 		terms = append(terms, "billing: "+a.opened.Billing)
 	}
 	return fmt.Sprintf("%s, %s mode", strings.Join(terms, ", "), a.session.Mode)
+}
+
+// Reach is what the engine and the open conversation have told of the agent's sandbox and keys.
+func (a *Agent) Reach() rules.Reach {
+	return rules.Reach{Confined: a.opened.Confined, Keys: slices.Concat(a.Info.KeyVariables, a.opened.KeyVariables)}
 }

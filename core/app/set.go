@@ -24,6 +24,8 @@ type NewGoal struct {
 	Source string
 	// Changes write the goal's file, or with Update change it.
 	Changes []workspace.Change
+	// From is the folder in which the goal was asked for. A new goal belongs to it, unless its file says otherwise.
+	From string
 	// Grant is access that must not be in a file.
 	Grant           rules.Grant
 	Update, Replace bool
@@ -38,6 +40,8 @@ type SetGoal struct {
 	Checks     []string
 	// Inherited is the limits that the defaults set, for a goal that has none of its own.
 	Inherited []config.Key
+	// Dir is the folder that the goal belongs to, and CheckDir where its checks run.
+	Dir, CheckDir string
 	// InPlace is set for a new goal that works in the user's own work tree.
 	InPlace bool
 	// UncommittedConfig is set for a new goal whose .goal.toml other clones will lack.
@@ -65,7 +69,8 @@ func (a App) Set(ctx context.Context, n NewGoal) (SetGoal, error) {
 		return set, nil // A live runner has finished it already.
 	}
 	if place, err := integrate.Locate(a.ws, v, g); err == nil {
-		set.Checks = place.Goal.Goal.Checks
+		goal := place.Goal.Goal
+		set.Checks, set.Dir, set.CheckDir = goal.Checks, goal.Dir, goal.CheckDir
 	}
 	set.InPlace = !n.Update && !g.Goal.Worktree
 	set.UncommittedConfig = !n.Update && v.Has(checkpoint.ConfigFile) && a.ws.IsUncommitted(checkpoint.ConfigFile)
@@ -92,6 +97,9 @@ func (a App) create(ctx context.Context, n NewGoal) (string, error) {
 	mode, err := a.ws.CheckoutMode()
 	if err != nil {
 		return "", err
+	}
+	if dir := a.ws.Repo.Folder(n.From); dir != "" && !checkpoint.IsOwn(dir) {
+		n.Changes = append(n.Changes, unlessSet(config.KeyDir, config.Text(dir)))
 	}
 	if mode == plugins.ModePlan {
 		n.Changes = append(n.Changes, unlessSet(config.KeyPlan, config.Bool(true)))

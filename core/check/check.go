@@ -5,13 +5,13 @@ package check
 import (
 	"context"
 	"fmt"
-	"strings"
+	"os"
+	"path/filepath"
 
 	"goal/core/config"
 	"goal/core/event"
 	"goal/core/proc"
 	"goal/core/rules"
-	"goal/core/text"
 )
 
 // Site is where commands run.
@@ -20,6 +20,10 @@ type Site struct {
 	Scope proc.Scope
 	// Redact is applied to all that they print.
 	Redact func(string) string
+	// Logs is the folder for output that is too long to show whole. With none, only an excerpt is kept.
+	Logs string
+	// Reach bounds checks, metrics and setup.
+	Reach Reach
 }
 
 // Outcome is how a command ended.
@@ -29,9 +33,13 @@ type Outcome struct {
 	Status string
 }
 
-// Run runs one command. One that fails or times out is no error.
+// Run runs one command, in the folder of the site that its Dir names. One that fails or times out is no error.
 func (s Site) Run(ctx context.Context, command proc.Command) (Outcome, error) {
-	command.Dir = s.Dir
+	folder := command.Dir
+	command.Dir = filepath.Join(s.Dir, folder)
+	if info, err := os.Stat(command.Dir); folder != "" && (err != nil || !info.IsDir()) {
+		return Outcome{proc.Outcome{ExitCode: 1}, "could not run, since there is no folder " + folder}, nil
+	}
 	ran, err := s.Scope.Run(ctx, command)
 	outcome := Outcome{Outcome: ran, Status: "passed"}
 	outcome.Output = s.Redact(ran.Output)
@@ -44,49 +52,10 @@ func (s Site) Run(ctx context.Context, command proc.Command) (Outcome, error) {
 	return outcome, err
 }
 
-// Result is how a goal's checks stood.
-type Result struct {
-	// Verdict is empty for a goal with no check.
-	Verdict rules.Verdict
-	// Failure is the first check that failed. Those after it were not run.
-	Failure *Failure
-	// Account has a line for each check that ran, without its output.
-	Account string
-}
-
-// Failure is a check that failed.
-type Failure struct{ Command, Status, Output string }
-
-// Check runs a goal's checks in order until one fails.
-func (s Site) Check(ctx context.Context, emit event.Sink, goal config.Goal) (*Result, error) {
-	result := &Result{}
-	var lines []string
-	for _, command := range goal.Checks {
-		emit(event.Event{Kind: event.Checking, Text: command})
-		outcome, err := s.Run(ctx, proc.Command{Script: command, Timeout: goal.CheckTimeout})
-		if err != nil {
-			return nil, err
-		}
-		result.Verdict = rules.Pass
-		if outcome.ExitCode != 0 {
-			result.Verdict = rules.Fail
-			result.Failure = &Failure{Command: command, Status: outcome.Status, Output: outcome.Output}
-		}
-		lines = append(lines, fmt.Sprintf("Check `%s` %s.", text.Line(command, 200), outcome.Status))
-		emit(event.Event{Kind: event.Output, Text: outcome.Output})
-		emit(event.Event{Kind: event.Check, Check: result.Verdict, Tool: command, Text: outcome.Status})
-		if result.Failure != nil {
-			break
-		}
-	}
-	result.Account = strings.Join(lines, "\n")
-	return result, nil
-}
-
 // SetUp runs a goal's setup command. Its failure is an error.
 func (s Site) SetUp(ctx context.Context, emit event.Sink, name string, goal config.Goal) error {
 	emit(event.Event{Kind: event.Checking, Text: goal.Setup})
-	outcome, err := s.Run(ctx, proc.Command{Script: goal.Setup, Timeout: goal.CheckTimeout})
+	outcome, err := s.runCode(ctx, proc.Command{Script: goal.Setup, Dir: goal.SetupDir, Timeout: goal.CheckTimeout})
 	if err != nil || outcome.ExitCode == 0 {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 func (s Site) Install(ctx context.Context, emit event.Sink, commands []string, timeout time.Duration) error {
 	for _, command := range commands {
 		emit(event.Event{Kind: event.Checking, Text: command})
-		outcome, err := s.Run(ctx, proc.Command{Script: command, Timeout: timeout, Limit: 2 << 10})
+		outcome, err := s.runCode(ctx, proc.Command{Script: command, Timeout: timeout, Limit: 2 << 10})
 		if err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func assertDefault(t *testing.T, key, literal string) {
 	if f := find(fields, strings.Split(key, ".")[0]); f.scope&inGoal != 0 {
 		diff = cmp.Diff(mustGoal(t, builtIn(), goal), mustGoal(t, builtIn(), goal+line))
 	} else {
-		diff = cmp.Diff(builtIn(), mustDefaults(t, "", line))
+		diff = cmp.Diff(builtIn(), mustDefaults(t, line, ""))
 	}
 	if diff != "" {
 		t.Errorf("%s is not the default:\n%s", line, diff)

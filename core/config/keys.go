@@ -13,6 +13,7 @@ type Key string
 const (
 	KeyObjective    Key = "objective"
 	KeyCheck        Key = "check"
+	KeyDir          Key = "dir"
 	KeyTurns        Key = "turns"
 	KeyMaxTime      Key = "max_time"
 	KeyMaxCost      Key = "max_cost"
@@ -55,6 +56,7 @@ const (
 const (
 	KeyLease   Key = "lease"
 	KeyLoops   Key = "loops"
+	KeyChecks  Key = "check_access"
 	KeyNotify  Key = "notify"
 	KeyEngines Key = "engines"
 )
@@ -117,8 +119,10 @@ var fields = []field{
 		func(d *draft) *string { return &d.Goal.Objective })),
 	required(bind(KeyPrompt, inLoop, aText, "What the agent is asked on each tick, or what a reminder says.",
 		func(d *draft) *string { return &d.loop.Prompt })),
-	bind(KeyCheck, forGoals, listOf(aCommand), "Shell commands, run at the repository root, that must pass before the goal is done.",
+	bind(KeyCheck, forGoals, listOf(aCommand), "Shell commands that must pass before the goal is done.",
 		func(d *draft) *[]string { return &d.Goal.Checks }),
+	bind(KeyDir, inGoal, aFolder, "The folder that the goal belongs to, where its own commands run and patterns start.",
+		func(d *draft) *string { return &d.Goal.Dir }),
 	bind(KeyTurns, forGoals, aCount, "How many turns the goal may take.",
 		func(d *draft) *int { return &d.Goal.Turns }),
 	bind(KeyMaxTime, forGoals, aDuration, "How long the goal may be worked.",
@@ -187,13 +191,14 @@ var fields = []field{
 
 	{key: KeyMetric, scope: inGoal, help: "Keeps a turn only if it improves a number.", fields: metricFields},
 	{key: KeyLoops, scope: inDefaults, help: "Limits on loops, schedules and reminders.", fields: loopsFields},
+	{key: KeyChecks, scope: inPersonal, help: "What checks may do beyond what the agent may.", fields: accessFields},
 	{key: KeyNotify, scope: inDefaults, help: "Where notices go.", fields: notifyFields},
 	{key: KeySlack, scope: inPersonal, help: "Whom goal slack hears, and where. Personal defaults only.", fields: slackFields},
 	{key: KeyEngines, scope: inDefaults, help: "Settings for each engine, by its name.", fields: engineFields},
 }
 
 var metricFields = []field{
-	required(bind("command", inGoal, aCommand, "A shell command whose last line is the number.",
+	required(bind("command", inGoal, aCommand, "A shell command whose last line holds the number.",
 		func(d *draft) *string { return &d.metric.Command })),
 	required(bind("direction", inGoal, aDirection, "Whether lower or higher is better.",
 		func(d *draft) *Direction { return &d.metric.Direction })),
@@ -214,6 +219,15 @@ var loopsFields = []field{
 		func(d *draft) *time.Duration { return &d.Loops.ScheduleMinInterval }),
 	bind("max_enabled", inDefaults, aCount, "How many loops, schedules and reminders may be armed together.",
 		func(d *draft) *int { return &d.Loops.MaxEnabled }),
+}
+
+var accessFields = []field{
+	bind("sandbox", inPersonal, aSwitch, "Whether checks run in a sandbox when the agent does.",
+		func(d *draft) *bool { return &d.Checks.Sandbox }),
+	bind("writable", inPersonal, listOf(aText), "More folders, by their full paths, that checks may write to in the sandbox.",
+		func(d *draft) *[]string { return &d.Checks.Writable }),
+	bind("pass_env", inPersonal, listOf(aText), "Variables that checks and hooks get though they hold a key or a token.",
+		func(d *draft) *[]string { return &d.Checks.PassEnv }),
 }
 
 var notifyFields = []field{

@@ -28,6 +28,7 @@ func builtIn() Defaults {
 				CommitHooks:  true,
 			},
 		},
+		Checks:  Leeway{Sandbox: true},
 		Loops:   LoopLimits{Ticks: 24, MinInterval: time.Minute, ScheduleMinInterval: time.Hour, MaxEnabled: 20},
 		Lease:   10 * time.Minute,
 		Engines: map[string]plugins.Settings{},
@@ -64,6 +65,7 @@ func (defaults Defaults) ParseGoal(file File) (Goal, error) {
 	if err != nil {
 		return Goal{}, err
 	}
+	d.Goal.place(doc.has)
 	if doc.has(KeyMetric) {
 		d.Goal.Metric = new(d.metric)
 	}

@@ -46,6 +46,18 @@ type Goal struct {
 	// Setup is run once in a new work tree.
 	Setup  string
 	Metric *Metric
+	// Dir is the folder that the goal belongs to, or empty for the root. CheckDir and
+	// SetupDir are where those commands run: in Dir, unless they are inherited.
+	Dir, CheckDir, SetupDir string
+}
+
+// RunsCode reports whether the goal has a command of its own to run.
+func (g Goal) RunsCode() bool { return len(g.Checks) > 0 || g.Metric != nil || g.Setup != "" }
+
+// Leeway is the [check_access] table: what checks may do beyond what the agent may.
+type Leeway struct {
+	Sandbox           bool
+	Writable, PassEnv []string
 }
 
 // Delivery is what becomes of a goal's work once it is done.
@@ -148,6 +160,7 @@ type Defaults struct {
 	Goal   Goal
 	Loops  LoopLimits
 	Notify Notify
+	Checks Leeway
 	Slack  Slack
 	// Lease is how long a claim on a remote lasts without renewal.
 	Lease   time.Duration

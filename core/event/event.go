@@ -53,6 +53,8 @@ type Event struct {
 	Until  time.Time     `json:"until,omitzero"`
 	Reason string        `json:"reason,omitempty"`
 	Next   string        `json:"next,omitempty"`
+	// Log is the file that has the whole of an Output whose Text is an excerpt.
+	Log string `json:"log,omitempty"`
 	// Known is set on a Stop that the user caused, or that an earlier run reported.
 	Known bool `json:"-"`
 }

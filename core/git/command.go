@@ -154,8 +154,12 @@ func (c *command) once(ctx context.Context, stdout io.Writer) error {
 	}
 }
 
-func (c *command) verb() string {
-	args := c.args
+// Commits reports whether a git process is one that runs the hooks of a commit.
+func Commits(cmd *exec.Cmd) bool { return verbOf(cmd.Args[1:]) == "commit" }
+
+func (c *command) verb() string { return verbOf(c.args) }
+
+func verbOf(args []string) string {
 	for args[0] == "-c" {
 		args = args[2:]
 	}

@@ -116,7 +116,7 @@ func (r *Repo) status(extra []string) (Status, error) {
 			status.Ignored = append(status.Ignored, rest)
 		}
 	}
-	return status, nil
+	return r.disregard(status), nil
 }
 
 // Change is a path that differs between two trees.

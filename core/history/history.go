@@ -30,7 +30,7 @@ type Step struct {
 
 // works reports whether a step is more than a change to the goal's own files.
 func (s Step) works() bool {
-	return s.Step != rules.StepSet && s.Step != rules.StepEdit
+	return s.Step != rules.StepSet && s.Step != rules.StepEdit && s.Step != rules.StepJudge
 }
 
 // Query says which checkpoints are wanted.
@@ -197,6 +197,20 @@ func (h History) Turn(number int) (Step, error) {
 		return Step{}, rules.Stopf(rules.Invalid, "%s has had no turn yet: `goal run` starts it", h.Steps[0].Name)
 	}
 	return Step{}, rules.Stopf(rules.Invalid, "%s has no checkpoint of turn %d: `goal log` lists them", h.Steps[0].Name, number)
+}
+
+// Verdicts returns the steps in which a judge answered the claim of a turn, oldest first.
+func (h History) Verdicts(turn Step) (verdicts []Step) {
+	at := slices.IndexFunc(h.Steps, func(s Step) bool { return s.Commit == turn.Commit })
+	for _, step := range slices.Backward(h.Steps[:at]) {
+		if step.Turn > 0 {
+			break
+		}
+		if step.Step == rules.StepJudge || (step.Step == rules.StepDone && step.Engine != "") {
+			verdicts = append(verdicts, step)
+		}
+	}
+	return verdicts
 }
 
 func (h History) squashed() bool {

@@ -36,7 +36,7 @@ func (f Furnishing) Compare(ctx context.Context, site check.Site, failure check.
 	}
 	site.Dir = f.Main.Root
 	site.Scope.Env = []string{workspace.InsideVariable + "=" + f.Main.CommonDir}
-	inMain, err := site.Run(ctx, proc.Command{Script: failure.Command, Timeout: timeout})
+	inMain, err := site.Run(ctx, proc.Command{Script: failure.Command, Dir: failure.Dir, Timeout: timeout})
 	if err != nil || inMain.TimedOut {
 		return err
 	}

@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"goal/plugins"
@@ -24,8 +27,12 @@ type Command struct {
 	Script string
 	Dir    string
 	// Env is added to the runner's environment and the scope's.
-	Env   []string
-	Stdin io.Reader
+	Env []string
+	// Sandbox, if set, is the command line that the shell's own is appended to.
+	Sandbox []string
+	// Withhold names the variables that the command does not get.
+	Withhold []string
+	Stdin    io.Reader
 	// Timeout is zero for none.
 	Timeout time.Duration
 	// Limit is the most bytes of output to keep, 8 KiB by default.
@@ -59,7 +66,7 @@ func (s Scope) Run(ctx context.Context, command Command) (Outcome, error) {
 		limited, cancel = WithTimeout(ctx, command.Timeout)
 		defer cancel()
 	}
-	line := plugins.Shell(command.Script)
+	line := slices.Concat(command.Sandbox, shellLine(command.Script))
 	shell := exec.Command(line[0], line[1:]...)
 	shell.Dir = command.Dir
 	guarded, err := s.Guard(limited, shell)
@@ -70,7 +77,7 @@ func (s Scope) Run(ctx context.Context, command Command) (Outcome, error) {
 	limit := cmp.Or(max(command.Limit, 0), defaultLimit)
 	output, stderr, digest := &excerpt{limit: limit}, &excerpt{limit: limit}, sha256.New()
 	cmd := guarded.Cmd
-	cmd.Env = append(cmd.Env, command.Env...)
+	cmd.Env = append(Without(cmd.Env, command.Withhold), command.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.WaitDelay = command.Stdin, io.MultiWriter(output, digest), pipeGrace
 	cmd.Stderr = cmd.Stdout
 	if command.StdoutOnly {
@@ -97,4 +104,21 @@ func (s Scope) Run(ctx context.Context, command Command) (Outcome, error) {
 		Digest:   hex.EncodeToString(digest.Sum(nil)),
 		Duration: duration,
 	}, nil
+}
+
+// shellLine prefers bash, since commands are written and tried in a shell that has `source` and `[[`.
+func shellLine(script string) []string {
+	if _, err := exec.LookPath("bash"); err != nil || runtime.GOOS == "windows" {
+		return plugins.Shell(script)
+	}
+	// Under ssh, bash would read the user's .bashrc even for -c.
+	return []string{"bash", "--norc", "-c", script}
+}
+
+// Without removes the named variables from an environment.
+func Without(environ, names []string) []string {
+	return slices.DeleteFunc(environ, func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(names, name)
+	})
 }

@@ -40,6 +40,19 @@ func TestRunKeepsStderrApart(t *testing.T) {
 	}
 }
 
+func TestRunWithholdsVariables(t *testing.T) {
+	t.Parallel()
+	scope := newScope(t)
+	scope.Env = []string{"KEY=secret", "KEY_FILE=kept"}
+	outcome, err := scope.Run(t.Context(), proc.Command{
+		Script: `echo "${KEY-unset} $KEY_FILE $INSIDE"`, Withhold: []string{"KEY"}, Sandbox: []string{"env", "INSIDE=yes"},
+	})
+	must(t, err)
+	if outcome.Output != "unset kept yes\n" {
+		t.Errorf("got %q", outcome.Output)
+	}
+}
+
 func TestRunStatuses(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]int{

@@ -51,9 +51,11 @@ type Goal struct {
 	// Left is what remains of each limit.
 	Left            []string
 	Checks, Protect []string
-	Failure         *check.Failure
 	// Conflicts is the files that hold the markers of a merge.
 	Conflicts []string
+	// Dir is the folder that the goal belongs to, and CheckDir where its checks run.
+	Dir, CheckDir string
+	Failures      []check.Failure
 	// Review is why the judge refused the last claim.
 	Review string
 	Inbox  []workspace.Message
@@ -67,6 +69,8 @@ type Briefing struct {
 	Notes       string
 	Said        []string
 	Checkpoints []string
+	// FirstFailure is how a check failed before the first turn, for a later one.
+	FirstFailure string
 	// ReportFile is set for an agent that has no structured output.
 	ReportFile bool
 }
@@ -86,15 +90,24 @@ func (g Goal) Planning() (string, error) { return render("plan.md", g) }
 // Judge asks whether a claim is true.
 type Judge struct {
 	Objective, Plan, UserNotes, Claim string
-	Said, Checks                      []string
+	Dir                               string
+	Said                              []string
+	Checks                            []check.Pass
+	// FirstFailure is how a check failed before the first turn, which only the clone that ran it knows.
+	StartedFailing bool
+	FirstFailure   string
+	// Redefined is the changed files that define the checks. Doubt is why the claim may be false, and Failure shows it.
+	Redefined []string
+	Doubt     string
+	Failure   *check.Failure
 	// Metric is the command whose number the goal improves, if any.
 	Metric string
-	Diff   string
 	// Uncommitted is the files that differ from the last commit, which is not the agent's doing.
 	Uncommitted []string
-	// DiffCut is set when Diff is only the start; NoBase when there is none to give.
-	DiffCut, NoBase bool
-	ReportFile      bool
+	Changes     check.Overview
+	// WholeDiff is a file that has what Changes leaves out. NoBase is set when there is no diff to give.
+	WholeDiff          string
+	NoBase, ReportFile bool
 }
 
 // Render words the request.

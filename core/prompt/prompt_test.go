@@ -17,9 +17,9 @@ func continuing() prompt.Goal {
 	return prompt.Goal{
 		Objective: "Make the parser accept trailing commas", Turn: 4, Left: []string{"16 turns after this one", "1h30m", "$3.20"},
 		PlanFile: ".goal/plans/commas.md", Checks: []string{"go vet ./...", "go test ./..."}, Protect: []string{"*_test.go"},
-		Failure: &check.Failure{Command: "go test ./...", Status: "failed with status 1", Output: "--- FAIL: TestList\n```\nwant 3\n"},
-		Review:  "Maps still refuse a trailing comma.",
-		Inbox:   []workspace.Message{{From: workspace.FromUser, Text: "Calls too."}, {From: workspace.FromRunner, Text: "The user undid turn 2."}},
+		Failures: []check.Failure{{Command: "go test ./...", Status: "failed with status 1", Output: "--- FAIL: TestList\n```\nwant 3\n"}},
+		Review:   "Maps still refuse a trailing comma.",
+		Inbox:    []workspace.Message{{From: workspace.FromUser, Text: "Calls too."}, {From: workspace.FromRunner, Text: "The user undid turn 2."}},
 	}
 }
 
@@ -37,7 +37,10 @@ func TestGolden(t *testing.T) {
 	}
 	judge := prompt.Judge{
 		Objective: handover.Objective, Plan: handover.Plan, UserNotes: handover.UserNotes, Said: handover.Briefing.Said,
-		Claim: "Accept commas in maps", Checks: handover.Checks, Diff: "+allowComma()", DiffCut: true,
+		Claim: "Accept commas in maps", Dir: "parser", FirstFailure: "`go test` failed with status 1",
+		Checks:    []check.Pass{{Command: "go vet", Status: "passed"}, {Command: "go test", Status: "passed", Output: "ok"}},
+		Redefined: []string{"map_test.go"}, Doubt: "the turns changed map_test.go", Failure: &handover.Failures[0],
+		Changes: check.Overview{Files: "M map.go (+1 -0)", Diff: "+allowComma()"}, WholeDiff: "whole.diff",
 	}
 	for name, render := range map[string]func() (string, error){
 		"first": first.Work, "continuing": continuing().Work, "handover": handover.Work, "metric": metric.Work,
@@ -66,7 +69,7 @@ func TestGolden(t *testing.T) {
 func TestContinuingPromptIsShort(t *testing.T) {
 	t.Parallel()
 	work := prompt.Goal{
-		PlanFile: "p", Checks: []string{""}, Protect: []string{""}, UserNotes: "n", Failure: &check.Failure{}, Review: "r", Inbox: []workspace.Message{{}},
+		PlanFile: "p", Checks: []string{""}, Protect: []string{""}, UserNotes: "n", Failures: []check.Failure{{}}, Review: "r", Inbox: []workspace.Message{{}},
 	}
 	metric := work
 	metric.Review, metric.Metric = "", &prompt.Metric{Target: "1", Tried: []string{""}}

@@ -55,6 +55,9 @@ type Commit struct {
 	What, Body string
 	// Replaces is set for an edit that takes the place of a step which still waits, where others join it.
 	Replaces bool
+	// Spent is what has been spent outside turns since the last step that said so, and Engine is the judge.
+	Spent  Counters
+	Engine string
 }
 
 // Key is a value for the user's file.

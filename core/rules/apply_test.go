@@ -131,7 +131,7 @@ func TestCommands(t *testing.T) {
 		},
 		"say answers": {stuck, rules.Say{Text: "80"}, func(s *rules.State) {
 			freed(s)
-			s.Progress.Said = []string{"80"}
+			s.Progress.Said = []string{"(What the user said next was in answer to this: why)", "80"}
 		}, []string{"what the user said"}},
 		"say withdraws a claim and sends a plan back": {
 			func(s *rules.State) { s.Progress.Claim, s.Progress.Plan = "done", rules.PlanProposed }, rules.Say{Text: "no"},
@@ -190,7 +190,7 @@ func TestTurns(t *testing.T) {
 		"done, but cut":   {nil, rules.TurnEnded{Attempt: with(done, func(a *rules.Attempt) { a.Ending = rules.Cut })}, nil, nil},
 		"done, but red": {
 			nil, rules.TurnEnded{Attempt: with(done, func(a *rules.Attempt) { a.Checked, a.Check = true, rules.Fail })},
-			tried(func(s *rules.State) { s.Progress.Check = rules.Fail }), []string{"claim rejected"},
+			tried(func(s *rules.State) { s.Progress.Check = rules.Fail }), []string{"tell Your claim", "claim rejected"},
 		},
 		"done, by another objective": {nil, rules.TurnEnded{Attempt: done, Reaimed: true}, tried(nothing), []string{"changed under"}},
 		"silent, and never red":      {nil, rules.TurnEnded{Attempt: silent}, tried(green), nil},
@@ -229,7 +229,8 @@ func TestTurns(t *testing.T) {
 
 		"the judge refuses": {
 			claimed, rules.ClaimRefused{Review: "stubbed"},
-			func(s *rules.State) { s.Progress.Claim, s.Progress.Review = "", "stubbed" }, []string{"refused the claim: stubbed"},
+			func(s *rules.State) { s.Progress.Claim, s.Progress.Review = "", "stubbed" },
+			[]string{"commit judge: refuse: stubbed", "refused the claim: stubbed"},
 		},
 		"confirmed": {claimed, rules.ClaimConfirmed{Evidence: "proof"}, func(s *rules.State) { s.Last = &rules.Last{Progress: s.Progress} }, []string{"end done: finish g", "stop finished: Done. 2 turns"}},
 	})

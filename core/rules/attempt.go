@@ -31,6 +31,8 @@ type Attempt struct {
 	Denied  []string
 	// Changed is set when the turn changed any file.
 	Changed bool
+	// Files is those that it changed.
+	Files []string
 	// Checked is set when the checks ran after the turn, and Check is how they stood.
 	Checked bool
 	Check   Verdict

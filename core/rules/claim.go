@@ -3,6 +3,8 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"goal/core/config"
@@ -13,26 +15,48 @@ import (
 type Checked struct {
 	Verdict Verdict
 	Head    string
+	// Failure is how a check failed, and Output is the untracked paths that the checks wrote.
+	Failure string
+	Output  []string
 }
 
 func (e Checked) apply(s *State, _ *Effects) {
 	p := &s.Progress
 	p.Check = e.Verdict
+	s.Output = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Output, e.Output))))
 	if p.Turns == 0 {
+		s.FirstFailure = e.Failure
 		p.Base = e.Head
 		p.StartedFailing = e.Verdict == Fail
 	}
 }
+
+// rejected opens what an agent is told of a claim that the checks did not bear out.
+const rejected = "Your claim that the goal is done was rejected."
 
 // ClaimWithdrawn is a claim that calls for another turn before it can be judged.
 type ClaimWithdrawn struct{}
 
 func (ClaimWithdrawn) apply(s *State, _ *Effects) { s.Progress.Claim = "" }
 
+// Judgement is who judged a claim, and what the goal's steps so far say that they spent.
+type Judgement struct {
+	Engine string
+	Logged Counters
+}
+
+// commit is a step that accounts for all that was spent outside turns.
+func (j Judgement) commit(s *State, step Step, what, body string) *Commit {
+	return &Commit{Step: step, What: what, Body: body, Engine: j.Engine, Spent: s.Progress.Beyond(j.Logged)}
+}
+
 // ClaimRefused is a claim that failed a check or, with Review set, the judge.
 type ClaimRefused struct {
-	Check  Verdict
-	Review string
+	Check Verdict
+	// Why and Advice are set where the checks pass in the work tree, and only there.
+	Why, Advice string
+	Review      string
+	Judgement   Judgement
 	// Tree is the fingerprint of the files that were claimed.
 	Tree string
 }
@@ -42,16 +66,21 @@ func (e ClaimRefused) apply(s *State, out *Effects) {
 	p.Claim = ""
 	p.Check = e.Check
 	p.Review = Prose(text.Clip(e.Review, 8<<10))
+	why := cmp.Or(e.Why, "A check fails now")
 	if e.Review == "" {
-		out.notice("A check fails now: claim rejected.")
+		out.notice(why + ": claim rejected.")
+		out.Tell = []string{strings.TrimSpace(rejected + " " + why + ". " + e.Advice)}
 	} else {
 		out.notice("The judge refused the claim: " + e.Review)
 	}
 	if s.Goal.Metric != nil {
 		// Undoing what gamed the number would lose to the ratchet, so only a person can.
-		Block{"the best result was refused: " + cmp.Or(text.Line(e.Review, 400), "a check fails on it")}.apply(s, out)
+		Block{"the best result was refused: " + cmp.Or(text.Line(e.Review, 400), e.Why, "a check fails on it")}.apply(s, out)
 	} else if Stalled(p.Trees, e.Tree) {
 		Block{stallReason(s.Record, Attempt{})}.apply(s, out)
+	}
+	if e.Review != "" {
+		out.Commit = e.Judgement.commit(s, StepJudge, "refuse: "+text.Line(e.Review, 80), string(p.Review))
 	}
 }
 
@@ -60,12 +89,13 @@ type ClaimConfirmed struct {
 	Evidence string
 	// File and Plan are the goal's own, which go with it.
 	File, Plan []byte
+	Judgement  Judgement
 }
 
 func (e ClaimConfirmed) apply(s *State, out *Effects) {
 	evidence := summary(s.Progress) + ".\n" + e.Evidence
 	s.Last = &Last{File: e.File, Plan: e.Plan, Progress: s.Progress}
-	out.End = &Commit{Step: StepDone, What: "finish " + s.Name, Body: evidence}
+	out.End = e.Judgement.commit(s, StepDone, "finish "+s.Name, evidence)
 	out.Stop = &Stop{
 		Reason: Finished,
 		Text:   "Done. " + evidence,

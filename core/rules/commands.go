@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +26,8 @@ type Granted struct{ Grant Grant }
 
 func (e Granted) apply(s *State, _ *Effects) {
 	s.Grant.Allow = append(s.Grant.Allow, e.Grant.Allow...)
+	s.Grant.PassEnv = append(slices.Clip(s.Grant.PassEnv), e.Grant.PassEnv...)
+	s.Grant.NoSandbox = s.Grant.NoSandbox || e.Grant.NoSandbox
 	// Any mode but full is in the goal's file, which an earlier grant must then not outrank.
 	if e.Grant.Mode == plugins.ModeFull {
 		s.Grant.Mode = plugins.ModeFull
@@ -107,6 +110,10 @@ func (e Say) apply(s *State, out *Effects) {
 		return
 	}
 	p := s.Progress.unblocked()
+	if s.Progress.Blocked != "" {
+		// A later conversation has not seen what this answers.
+		p.Said = append(p.Said, fmt.Sprintf("(What the user said next was in answer to this: %s)", s.Progress.Blocked))
+	}
 	p.Said = append(p.Said, e.Text)
 	p.Claim = ""
 	if p.Plan == PlanProposed {
@@ -174,6 +181,8 @@ func (p Progress) unblocked() Progress {
 	p.Blocked = ""
 	p.WaitUntil = time.Time{}
 	p.Trees = nil
+	p.Rut = Rut{}
+	p.Doubted = ""
 	if p.Metric != nil {
 		p.Metric = new(*p.Metric)
 		p.Metric.Misses = 0

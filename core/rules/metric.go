@@ -27,6 +27,14 @@ func OnTarget(metric config.Metric, value float64) bool {
 // FormatMetric prints a measurement without the noise of its last digits.
 func FormatMetric(value float64) string { return strconv.FormatFloat(value, 'g', 12, 64) }
 
+// Unit is the one that a goal's metric is kept in, if it has one yet.
+func (s State) Unit() string {
+	if m := s.Progress.Metric; m != nil && m.Of == metricDigest(s.Goal.Metric) {
+		return m.Unit
+	}
+	return ""
+}
+
 func metricDigest(m *config.Metric) string { return Digest(m.Command, string(m.Direction)) }
 
 // NeedsMeasuring reports whether the number to beat is from other files than
@@ -41,7 +49,7 @@ func (s State) NeedsMeasuring(tree string) bool {
 // Measured is the number to beat, taken on the files whose fingerprint is Tree.
 type Measured struct {
 	Value, Noise float64
-	Tree         string
+	Unit, Tree   string
 	// Check is how the checks stand on those files.
 	Check Verdict
 }
@@ -53,6 +61,7 @@ func (e Measured) apply(s *State, out *Effects) {
 	}
 	p.Metric.Best = e.Value
 	p.Metric.Noise = e.Noise
+	p.Metric.Unit = e.Unit
 	s.Measured = e.Tree
 	if OnTarget(*want, e.Value) && e.Check != Fail {
 		p.Claim = "The metric is at its target."
@@ -63,9 +72,9 @@ func (e Measured) apply(s *State, out *Effects) {
 
 // Trial is one attempt of a metric goal.
 type Trial struct {
-	// Kept is set for a gain, to Value.
-	Kept  bool
-	Value float64
+	// Kept is set for a gain, to Value, whose runs lay Noise apart.
+	Kept         bool
+	Value, Noise float64
 	// Idea and Why describe an attempt that is discarded, and Check is how the checks stand without it.
 	Idea, Why string
 	Check     Verdict
@@ -76,6 +85,7 @@ func (t Trial) apply(s *State, out *Effects, a Attempt) {
 	if t.Kept {
 		out.notice(fmt.Sprintf("Kept: the metric went from %s to %s.", FormatMetric(m.Best), FormatMetric(t.Value)))
 		m.Best = t.Value
+		m.Noise = t.Noise
 		m.Misses = 0
 		m.Kept = last(recentKept, append(m.Kept, t.Value))
 	} else {

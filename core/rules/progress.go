@@ -36,8 +36,11 @@ type Progress struct {
 	StartedFailing bool    `toml:"started_failing,omitempty"`
 	Check          Verdict `toml:"check,omitempty"`
 	// Claim is the summary of a claim that passed the checks and awaits the judge.
-	Claim     Prose     `toml:"claim,omitempty"`
-	Blocked   Prose     `toml:"blocked,omitempty"`
+	Claim   Prose `toml:"claim,omitempty"`
+	Blocked Prose `toml:"blocked,omitempty"`
+	// Doubted is the fingerprint of the files whose claim waits for a person, and Accepted of those that one let pass.
+	Doubted   string    `toml:"doubted,omitempty"`
+	Accepted  string    `toml:"accepted,omitempty"`
 	WaitUntil time.Time `toml:"wait_until,omitempty"`
 	Plan      PlanPhase `toml:"plan,omitempty"`
 	// Trees is the fingerprint of the files that each recent turn began with.
@@ -50,6 +53,7 @@ type Progress struct {
 	// Review is the judge's reasons for refusing the last claim.
 	Review  Prose    `toml:"review,omitempty"`
 	Said    []string `toml:"said,omitempty"`
+	Rut     Rut      `toml:"rut,omitempty"`
 	Metric  *Metric  `toml:"metric,omitempty"`
 	Loop    *Loop    `toml:"loop,omitempty"`
 	Outcome *Outcome `toml:"outcome,omitempty"`
@@ -73,6 +77,11 @@ func (c Counters) Plus(o Counters) Counters {
 	return Counters{c.Turns + o.Turns, c.Seconds + o.Seconds, c.Tokens + o.Tokens, c.Cost + o.Cost}
 }
 
+// Beyond returns by how much each amount exceeds that of o.
+func (c Counters) Beyond(o Counters) Counters {
+	return Counters{Seconds: c.Seconds - o.Seconds, Tokens: c.Tokens - o.Tokens, Cost: c.Cost - o.Cost}.AtLeast(Counters{})
+}
+
 // Elapsed is the time spent working.
 func (c Counters) Elapsed() time.Duration { return time.Duration(c.Seconds * float64(time.Second)) }
 
@@ -93,6 +102,8 @@ type Metric struct {
 	Start float64 `toml:"start" json:"start"`
 	Best  float64 `toml:"best"  json:"best"`
 	Noise float64 `toml:"noise" json:"noise"`
+	// Unit is set for a time or a size, which later runs may print in another.
+	Unit string `toml:"unit,omitempty" json:"unit,omitempty"`
 	// Kept is the recent values of Best, the first of them from before any gain.
 	Kept []float64 `toml:"kept" json:"kept"`
 	// Misses counts the attempts since the last gain.

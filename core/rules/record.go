@@ -33,6 +33,14 @@ type Record struct {
 	Last *Last `json:"last,omitempty"`
 	// PauseAfterTurn lets the running turn end though the goal is paused.
 	PauseAfterTurn bool `json:"pause_after_turn,omitempty"`
+	// Reach is what is known of its agents' sandbox and keys.
+	Reach Reach `json:"reach,omitzero"`
+	// Worked is when the goal's agent was at work here.
+	Worked Shifts `json:"worked,omitempty"`
+	// Output is the untracked paths that the checks write, which no checkpoint takes.
+	Output []string `json:"output,omitempty"`
+	// FirstFailure is how a check failed before the first turn. It is raw output, so it stays here.
+	FirstFailure string `json:"first_failure,omitempty"`
 	// Grant is what the command line allowed it.
 	Grant Grant `json:"grant,omitzero"`
 }
@@ -41,6 +49,9 @@ type Record struct {
 type Grant struct {
 	Mode  plugins.Mode `json:"mode,omitempty"`
 	Allow []string     `json:"allow,omitempty"`
+	// NoSandbox and PassEnv widen what the checks get.
+	NoSandbox bool     `json:"no_sandbox,omitempty"`
+	PassEnv   []string `json:"pass_env,omitempty"`
 	// Author is who armed a loop from a chat. It has no more access than the checkout, and ticks only while they are heard.
 	Author string `json:"author,omitempty"`
 }

@@ -72,6 +72,9 @@ func Stand(f Facts) Standing {
 	switch spent := SpentBudget(f.Goal.Limits, p.Counters); {
 	case f.Goal.Paused:
 		return Standing{Paused, "", resume}
+	case p.AwaitsVerdict():
+		return Standing{Blocked, string(p.Blocked),
+			command("accept") + "` lets the claim stand, and " + command("reject") + "` or " + say + " sends the agent back"}
 	case p.Blocked != "":
 		return Standing{Blocked, string(p.Blocked), say + " to answer or advise, or " + resume}
 	case f.Deleted:

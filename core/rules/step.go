@@ -5,12 +5,14 @@ type Step string
 
 // The values of the Goal-Step trailer.
 const (
-	StepSet   Step = "set"
-	StepEdit  Step = "edit"
-	StepPlan  Step = "plan"
-	StepTurn  Step = "turn"
-	StepTick  Step = "tick"
-	StepUndo  Step = "undo"
+	StepSet  Step = "set"
+	StepEdit Step = "edit"
+	StepPlan Step = "plan"
+	StepTurn Step = "turn"
+	StepTick Step = "tick"
+	StepUndo Step = "undo"
+	// StepJudge is a claim that the judge refused.
+	StepJudge Step = "judge"
 	StepDone  Step = "done"
 	StepClear Step = "clear"
 )

@@ -46,7 +46,11 @@ type TurnEnded struct {
 	Marked []string
 	// Trial is set when a metric goal's attempt is kept or discarded.
 	Trial *Trial
-	Now   time.Time
+	// Untouched is set when the files are as the goal found them.
+	Untouched bool
+	// Failure stands for how the checks fail. Endless is set when one is not worth waiting for again, and says why.
+	Failure, Endless string
+	Now              time.Time
 }
 
 func (e TurnEnded) apply(s *State, out *Effects) {
@@ -62,6 +66,7 @@ func (e TurnEnded) apply(s *State, out *Effects) {
 	}
 	if a.Tried() && s.Goal.Metric == nil {
 		p.Trees = remember(p.Trees, a.Before)
+		p.Rut = p.Rut.after(e.Failure, p.Notes, a.Files)
 	}
 	if len(a.Stranded) > 0 {
 		out.Tell = []string{"The goal cannot finish while there is uncommitted work in " + text.List(a.Stranded) +
@@ -86,15 +91,18 @@ func (e TurnEnded) decide(s *State, out *Effects) {
 		p.Blocked = Prose("an attempt left work in " + text.List(a.Stranded) + ", which can be neither kept nor put back")
 	case a.Says(plugins.StatusBlocked):
 		p.Blocked = question(a)
+	case e.Endless != "":
+		p.Blocked = Prose(e.Endless)
 	case a.Says(plugins.StatusWait):
 		p.WaitUntil = e.Now.Add(a.wait()).UTC()
-	case s.Goal.Metric != nil, !claims(a, *p):
+	case s.Goal.Metric != nil, !e.claims(*p):
 	case e.Reaimed:
 		out.notice("The agent says it is done, but the objective or plan changed under that turn.")
 	case len(e.Marked) > 0:
 		out.notice("The agent says it is done, but conflict markers are left in " + text.List(e.Marked) + ": claim rejected.")
 	case a.Check == Fail:
 		out.notice("The agent says it is done, but a check fails: claim rejected.")
+		out.Tell = append(out.Tell, rejected+" A check fails.")
 	case a.Report == nil:
 		// Its last words may be raw output, which is never committed.
 		p.Claim = "The agent gave no report, but the checks now pass."
@@ -104,14 +112,16 @@ func (e TurnEnded) decide(s *State, out *Effects) {
 }
 
 // claims reports whether a turn says that the goal is done.
-func claims(a Attempt, p Progress) bool {
+func (e TurnEnded) claims(p Progress) bool {
+	a := e.Attempt
 	switch {
 	case a.Ending != Whole:
 		return false
 	case a.Report != nil:
 		return a.Report.Status == plugins.StatusDone
 	}
-	return p.Check == Pass && p.StartedFailing
+	// A check that has come to pass on the same files is flaky, or tests something else.
+	return p.Check == Pass && p.StartedFailing && !e.Untouched
 }
 
 func question(a Attempt) Prose {
@@ -140,6 +150,8 @@ func (e TurnLanded) apply(s *State, out *Effects) {
 	goesOn := a.Tried() && a.Ending != BrokeDown && p.Claim == "" && p.Blocked == ""
 	if goesOn && Stalled(p.Trees, a.After) {
 		Block{stallReason(s.Record, a)}.apply(s, out)
+	} else if goesOn && p.Rut.Turns >= rutTurns {
+		Block{p.Rut.reason()}.apply(s, out)
 	}
 }
 

@@ -34,10 +34,10 @@ func Merge(ctx context.Context, main *workspace.Workspace, place integrate.Place
 	if err != nil {
 		return nil, err
 	}
+	err = errors.Join(owner.Settle(ctx), owner.Pipeline.Enter(ctx, place.Goal.Name, place.Goal.Goal.RunsCode()))
 	merge := integrate.Merge{
 		Main: main, Place: place, Checks: owner.Pipeline.Site, Share: how.share, Squash: how.Squash, Emit: owner.Pipeline.Emit,
 	}
-	err = owner.Settle(ctx)
 	if err == nil {
 		err = merge.Run(ctx)
 	}

@@ -50,18 +50,26 @@ func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, engi
 	o := &Owner{ownership: ownership, Pipeline: &turn.Pipeline{
 		Workspace: ws,
 		Agents:    agent.NewPool(ws.Repo.Root, engines, scope),
-		Site:      check.Site{Dir: ws.Repo.Root, Scope: scope, Redact: redact},
+		Site:      check.Site{Dir: ws.Repo.Root, Scope: scope, Redact: redact, Logs: ws.Store.LogDir()},
 		Watcher:   workspace.NewWatcher(),
 		Redact:    redact,
+		Tokens:    check.Tokens(v.Defaults.Notify.WebhookEnv),
+		Leeway:    v.Defaults.Checks,
 	}}
 
 	sinks := []event.Sink{emit}
 	if integrate.Resident(ws) != "" {
-		ws.Repo.Prepare = func(cmd *exec.Cmd) { cmd.Env = append(cmd.Env, scope.Env...) } // For its hooks.
+		ws.Repo.Prepare = func(cmd *exec.Cmd) {
+			cmd.Env = append(cmd.Env, scope.Env...) // For its hooks.
+			o.Pipeline.Withhold(cmd)
+		}
 	}
 	if as.Serving {
 		// A command stays on the terminal, where signing may need to ask for a passphrase.
-		ws.Repo.Prepare = scope.Tie
+		ws.Repo.Prepare = func(cmd *exec.Cmd) {
+			scope.Tie(cmd)
+			o.Pipeline.Withhold(cmd)
+		}
 		ws.Watch(o.Pipeline.Watcher)
 		journal, err := ws.Store.OpenJournal()
 		if err != nil {

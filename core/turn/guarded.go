@@ -16,6 +16,8 @@ import (
 type Guard struct {
 	Name   string
 	Limits config.Limits
+	// RunsCode is set for work that runs a check, a metric or setup.
+	RunsCode bool
 	// Watch may call the work off. Nil never does.
 	Watch func(*workspace.View) Directive
 }
@@ -33,6 +35,9 @@ type Guarded struct {
 func (p *Pipeline) Guard(ctx context.Context, guard Guard, work func(context.Context, Guarded) error) (bool, error) {
 	if guard.Watch == nil {
 		guard.Watch = Plain{}.Watch
+	}
+	if err := p.Enter(ctx, guard.Name, guard.RunsCode); err != nil {
+		return false, err
 	}
 	dog := p.watchdog(ctx, guard.Name, guard.Limits, guard.Watch)
 	defer dog.stop()

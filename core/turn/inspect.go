@@ -7,6 +7,7 @@ import (
 	"goal/core/checkpoint"
 	"goal/core/git"
 	"goal/core/text"
+	"goal/plugins"
 )
 
 // inspect finds the turn's changes, puts back those that may not stay, and checks
@@ -20,7 +21,8 @@ func (l *landing) inspect() (*checkpoint.Changes, error) {
 	if err != nil || t.Derailed != "" {
 		return changes, err
 	}
-	t.Changed = len(changes.Code()) > 0
+	t.From, t.Files = l.flight.Baseline.Head.Commit, changes.Code()
+	t.Changed = len(t.Files) > 0
 	// An attempt at a metric that cannot be committed is not measured, and so is put back.
 	if l.flight.Ratchet && len(changes.Secrets) > 0 {
 		l.tell("Your attempt was put back, because it wrote a secret into %s.", changes.Secrets[0].Path)
@@ -62,7 +64,8 @@ func (l *landing) needsChecks() bool {
 	goal := l.job.Goal
 	hasAny := len(goal.Checks) > 0 || goal.Metric != nil
 	goesOn := l.t.Fault == nil && l.dog.ctx.Err() == nil
-	return hasAny && goesOn && (l.t.Changed || l.t.mayClaim())
+	worthIt := l.t.Changed && !l.job.OnlyClaims
+	return hasAny && goesOn && (worthIt || l.t.mayClaim())
 }
 
 // check runs the checks, and scans again: they run the agent's code, which may change files too.
@@ -83,7 +86,11 @@ func (l *landing) check(before *checkpoint.Changes) (*checkpoint.Changes, error)
 func (l *landing) checkOnce() (*checkpoint.Changes, error) {
 	t, running := l.t, l.dog.ctx
 	watch := l.pipeline.watch(l.flight)
-	checks, err := l.pipeline.Site.Check(running, l.emit, l.job.Goal)
+	run := l.pipeline.Site.Check
+	if t.Says(plugins.StatusDone) && !l.flight.Ratchet {
+		run = l.pipeline.Site.CheckClaim
+	}
+	checks, err := run(running, l.emit, l.job.Goal)
 	t.Checks, t.Checked, t.Check = checks, false, ""
 	if err == nil {
 		t.Checked, t.Check = true, checks.Verdict

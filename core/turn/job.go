@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 	"errors"
+	"time"
 
 	"goal/core/check"
 	"goal/core/checkpoint"
@@ -32,6 +33,8 @@ type Job struct {
 	Fresh bool
 	// Writes is set when the turn's changes are to be committed.
 	Writes bool
+	// OnlyClaims leaves the checks out unless the turn may be a claim, since one of them does not end.
+	OnlyClaims bool
 	// After is what the turn before handed over, if this one follows it at once.
 	After   Handover
 	Subject Subject
@@ -73,6 +76,9 @@ type Turn struct {
 	Fault *plugins.Fault
 	// Checks is nil when none ran.
 	Checks *check.Result
+	// Stopped is when the agent did, by the machine's own clock. From is the commit that the turn began on.
+	Stopped time.Time
+	From    string
 	// Keep is set by Assess to keep the changes of a metric goal.
 	Keep    bool
 	Message checkpoint.Message

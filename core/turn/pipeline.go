@@ -8,10 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	"goal/core/agent"
 	"goal/core/check"
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/event"
 	"goal/core/rules"
 	"goal/core/workspace"
@@ -29,6 +32,15 @@ type Pipeline struct {
 	Emit      event.Sink
 	// Redact is applied to all that an agent says.
 	Redact func(string) string
+	// Tokens names the variables of goal's own credentials, and Leeway is what the user allows checks all the same.
+	Tokens []string
+	Leeway config.Leeway
+
+	// sandbox is the one that was found to work, and reachTerms what was last said of the checks' access.
+	sandbox    check.Sandbox
+	reachTerms string
+	// withheld is read by whichever goroutine runs git.
+	withheld atomic.Pointer[check.Reach]
 
 	// fingerprint is that of the commit fingerprinted, which the next turn begins on.
 	fingerprint, fingerprinted string
@@ -54,6 +66,9 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (*Turn, error) {
 	if err != nil {
 		return nil, p.setback(dog.ctx, agent.Worker, job, err)
 	}
+	if err := p.meet(ctx, job, talk.agent); err != nil {
+		return nil, err
+	}
 	baseline, err := p.baseline(job, emit)
 	if err != nil {
 		return nil, err
@@ -74,6 +89,7 @@ func (p *Pipeline) Run(ctx context.Context, job Job) (*Turn, error) {
 
 	talk.watch = p.watch(*flight)
 	t := talk.converse(dog, emit)
+	t.Stopped = time.Now()
 	talk.watch.Stop()
 	t.hide(flight.Start().Screen(p.Workspace.Repo, p.Workspace.Screen()))
 	if t.BrokeDown() {

@@ -28,6 +28,9 @@ func (p *Pipeline) Recover(ctx context.Context) error {
 	if landed, err := p.landed(flight); landed || err != nil {
 		return errors.Join(err, ws.Update(end))
 	}
+	if err := p.Enter(ctx, flight.Name, false); err != nil {
+		return err
+	}
 	record, err := ws.Store.Record(flight.Name)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // finish makes the done commit. If that cannot be committed or delivered, the
 // goal is put back as it was, claim and all.
-func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, evidence string) (Result, error) {
+func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, confirmed rules.ClaimConfirmed) (Result, error) {
 	ws, emit := w.Pipeline.Workspace, w.Pipeline.Emit.For(claimed.Name)
 	before, err := ws.Repo.Head()
 	if err != nil {
@@ -32,7 +32,7 @@ func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, evidence st
 			return nil
 		}
 		file = tx.Accepted(workspace.GoalPath(g.Name))
-		confirmed := rules.ClaimConfirmed{Evidence: evidence, File: file, Plan: tx.Accepted(workspace.PlanPath(g.Name))}
+		confirmed.File, confirmed.Plan = file, tx.Accepted(workspace.PlanPath(g.Name))
 		effects, err = tx.Apply(&g.State, confirmed, emit)
 		return err
 	})
@@ -62,5 +62,5 @@ func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, evidence st
 
 func sameFinishLine(a, b *workspace.Goal) bool {
 	sameChecks := slices.Equal(a.Goal.Checks, b.Goal.Checks) && reflect.DeepEqual(a.Goal.Metric, b.Goal.Metric)
-	return sameChecks && a.Aim == b.Aim && a.Goal.Judge == b.Goal.Judge
+	return sameChecks && a.Aim == b.Aim && a.Goal.Judge == b.Goal.Judge && a.Goal.Dir == b.Goal.Dir
 }

@@ -58,6 +58,8 @@ type knowledge struct {
 	tree     string
 	// aim is the digest of what the agent was last told to do.
 	aim string
+	// lacking is the files of which the agent has been told that their commit lacks something.
+	lacking string
 	// agreed is the judge's evidence for the claim of turn agreedTurn.
 	agreed     string
 	agreedTurn int
@@ -68,7 +70,7 @@ const longestWait = time.Hour + time.Minute
 
 // Step does the next thing that an Active goal needs. after is what the last step handed over.
 func (w *Goals) Step(ctx context.Context, v *workspace.View, g *workspace.Goal, after turn.Handover) (Result, error) {
-	if ran, err := w.setUp(ctx, g); ran || err != nil {
+	if ran, err := w.setUp(ctx, v, g); ran || err != nil {
 		return Result{}, err
 	}
 	if g.Progress.ID == "" {
@@ -170,7 +172,7 @@ func current(v *workspace.View, was *workspace.Goal, inTurn bool) (*workspace.Go
 
 // guard is for a goal's work that is no turn.
 func guard(g *workspace.Goal) turn.Guard {
-	return turn.Guard{Name: g.Name, Limits: g.Goal.Limits, Watch: func(v *workspace.View) turn.Directive {
+	return turn.Guard{Name: g.Name, Limits: g.Goal.Limits, RunsCode: g.Goal.RunsCode(), Watch: func(v *workspace.View) turn.Directive {
 		_, stop := current(v, g, false)
 		return turn.Directive{Stop: stop}
 	}}

@@ -19,7 +19,8 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	g, p := s.goal, s.goal.Progress
 	data := prompt.Goal{
 		Objective: g.Aim.Objective, UserNotes: g.Goal.Notes, Turn: p.Turns + 1, Left: left(g), Checks: g.Goal.Checks, Protect: g.Goal.Protect,
-		Failure: s.known.checks.Failure, Conflicts: p.Conflicts, Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
+		Dir: g.Goal.Dir, CheckDir: g.Goal.CheckDir, Failures: s.known.checks.Failures, Conflicts: p.Conflicts,
+		Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
 	}
 	// A conversation that has only planned has not been told how the work goes.
 	onlyPlanned := !s.planning && p.Plan != "" && s.known.aim == ""
@@ -40,6 +41,9 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 			return "", err
 		}
 		data.Briefing = &prompt.Briefing{Notes: string(p.Notes), Said: said, Checkpoints: checkpoints, ReportFile: !opening.Structured}
+		if p.Turns > 0 {
+			data.Briefing.FirstFailure = g.FirstFailure
+		}
 	}
 	if s.planning {
 		return data.Planning()

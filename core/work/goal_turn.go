@@ -1,10 +1,13 @@
 package work
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"goal/core/check"
 	"goal/core/checkpoint"
@@ -41,7 +44,8 @@ func (w *Goals) job(v *workspace.View, g *workspace.Goal, engine string) turn.Jo
 		Name: g.Name, ID: g.Progress.ID, Thread: g.Thread(), Step: rules.StepTurn, Number: number,
 		Title: fmt.Sprintf("Turn %d", number), Engine: engine, Settings: v.Defaults.Engines[engine],
 		Work: g.Goal.Work, Goal: g.Goal, Writes: true, Subject: subject,
-		Session: plugins.Session{Mode: g.Mode(w.Permission), Allow: slices.Concat(g.Goal.Checks, g.Grant.Allow)},
+		OnlyClaims: w.known.checks.Hang() != nil && g.Goal.Metric == nil,
+		Session:    plugins.Session{Mode: g.Mode(w.Permission), Allow: slices.Concat(g.Goal.Checks, g.Grant.Allow)},
 	}
 	if g.Goal.Turns > 0 {
 		job.Title += fmt.Sprintf(" of %d", g.Goal.Turns)
@@ -69,10 +73,12 @@ func (s *goalTurn) apply(tx *workspace.Tx, e rules.Event) error {
 
 func (s *goalTurn) Count(tx *workspace.Tx) error {
 	s.counted = true
-	return s.apply(tx, rules.TurnStarted{Aim: s.goal.Aim.Digest()})
+	return errors.Join(s.apply(tx, rules.TurnStarted{Aim: s.goal.Aim.Digest()}), s.apply(tx, rules.ShiftBegan{At: time.Now()}))
 }
 
-func (s *goalTurn) Refund(tx *workspace.Tx) error { return s.apply(tx, rules.TurnRefunded{}) }
+func (s *goalTurn) Refund(tx *workspace.Tx) error {
+	return errors.Join(s.apply(tx, rules.TurnRefunded{}), s.apply(tx, rules.ShiftEnded{At: time.Now()}))
+}
 
 func (s *goalTurn) Watch(v *workspace.View) (d turn.Directive) {
 	g, stop := current(v, s.goal, s.counted)
@@ -98,6 +104,9 @@ func (s *goalTurn) Watch(v *workspace.View) (d turn.Directive) {
 }
 
 func (s *goalTurn) Conclude(tx *workspace.Tx, t *turn.Turn) error {
+	if err := s.apply(tx, rules.ShiftEnded{At: t.Stopped}); err != nil {
+		return err
+	}
 	if s.planning {
 		return s.concludePlan(tx, t)
 	}
@@ -110,6 +119,8 @@ func (s *goalTurn) Conclude(tx *workspace.Tx, t *turn.Turn) error {
 	}
 	ended.Marked = s.pipeline.Workspace.Repo.Marked(s.goal.Progress.Conflicts)
 	ended.Trial = s.trial(t)
+	ended.Untouched = s.untouched(t)
+	ended.Failure, ended.Endless = s.failure(t)
 	if err := s.apply(tx, ended); err != nil {
 		return err
 	}
@@ -117,6 +128,26 @@ func (s *goalTurn) Conclude(tx *workspace.Tx, t *turn.Turn) error {
 		return nil
 	}
 	return s.discard(tx, t, *ended.Trial)
+}
+
+// untouched reports whether a turn with no report leaves the files as the goal found them.
+func (s *goalTurn) untouched(t *turn.Turn) bool {
+	if t.Report != nil || t.Changed {
+		return false
+	}
+	first, err := checkpoint.Fingerprint(s.pipeline.Workspace.Repo, s.goal.Progress.Base)
+	return err == nil && first == t.Before // A shallow clone may lack the first commit.
+}
+
+// failure stands for how the checks fail after a turn. endless is set when one has now timed out twice.
+func (s *goalTurn) failure(t *turn.Turn) (signature, endless string) {
+	if hang := t.Checks.Hang(); hang != nil && s.known.checks.Hang() != nil {
+		endless = "a check keeps timing out. " + neverEnds(hang)
+	}
+	if checks := cmp.Or(t.Checks, s.known.checks); checks != nil && checks.Failure != nil {
+		signature = check.Signature(checks.Failure.Command + "\n" + checks.Failure.Output)
+	}
+	return signature, endless
 }
 
 func (s *goalTurn) concludePlan(tx *workspace.Tx, t *turn.Turn) error {
@@ -159,7 +190,7 @@ func (s *goalTurn) learn(t *turn.Turn, claimed bool) {
 		known.checks, known.tree = t.Checks, t.After
 	case len(s.goal.Goal.Checks) == 0:
 		known.tree = t.After
-	case t.Changed:
+	case t.Changed && known.checks.Hang() == nil:
 		known.checks = nil // The turn was cut before its checks, so they run before the next.
 	}
 }

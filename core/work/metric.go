@@ -2,9 +2,12 @@ package work
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"goal/core/check"
 	"goal/core/checkpoint"
 	"goal/core/config"
 	"goal/core/event"
@@ -28,12 +31,12 @@ func (w *Goals) measureStart(ctx context.Context, emit event.Sink, g *workspace.
 	if !w.needsMeasuring(g) {
 		return nil
 	}
-	found, err := w.Pipeline.Site.Measure(ctx, emit, g.Goal)
+	found, err := w.Pipeline.Site.Measure(ctx, emit, g.Goal, g.Unit())
 	if err != nil {
 		return &rules.Stop{
 			Reason: rules.Failed,
 			Text:   err.Error(),
-			Next:   "make the command succeed and print a bare number last (`goal edit` changes it), then `goal run`",
+			Next:   "make the command succeed and print one number on its last line (`goal edit` changes it), then `goal run`",
 		}
 	}
 	// Read after the commands have run: one that commits would otherwise be measured without end.
@@ -41,7 +44,9 @@ func (w *Goals) measureStart(ctx context.Context, emit event.Sink, g *workspace.
 	if err != nil {
 		return err
 	}
-	return w.apply(g, rules.Measured{Value: found.Value, Noise: found.Noise, Tree: tree, Check: w.known.checks.Verdict})
+	return w.apply(g, rules.Measured{
+		Value: found.Value, Noise: found.Noise, Unit: found.Unit, Tree: tree, Check: w.known.checks.Verdict,
+	})
 }
 
 func (s *goalTurn) Assess(ctx context.Context, t *turn.Turn) {
@@ -49,15 +54,40 @@ func (s *goalTurn) Assess(ctx context.Context, t *turn.Turn) {
 	if g.Goal.Metric == nil || !t.Changed || t.Checks.Failure != nil {
 		return
 	}
-	found, err := s.pipeline.Site.Measure(ctx, s.emit, g.Goal)
+	found, err := s.pipeline.Site.Measure(ctx, s.emit, g.Goal, g.Unit())
 	if err != nil {
 		s.unmeasured = err
 		return
 	}
 	best := g.Progress.Metric
+	call := check.Compare(g.Goal.Metric.Direction, check.Measurement{Value: best.Best, Noise: best.Noise}, found)
+	if call == check.TooClose {
+		decided, again, err := s.decide(ctx, t)
+		if err == nil {
+			call, found = decided, again
+		} else if ctx.Err() == nil {
+			s.emit.Warn("The close call could not be decided in copies of the project: %v.", err)
+		}
+	}
 	s.measured = &found
 	t.Message.Metric = &found.Value
-	t.Keep = rules.Gains(g.Goal.Metric.Direction, best.Best, found.Value, best.Noise)
+	t.Keep = call == check.Gain
+}
+
+// decide runs the files as the turn left them against the same without its changes.
+func (s *goalTurn) decide(ctx context.Context, t *turn.Turn) (check.Call, check.Measurement, error) {
+	repo := s.pipeline.Workspace.Repo
+	extras, err := check.FindExtras(repo, nil, nil)
+	head, headErr := repo.Head()
+	if err := errors.Join(err, headErr); err != nil {
+		return check.NoGain, check.Measurement{}, err
+	}
+	users := slices.DeleteFunc(extras.Doubtful(), func(file string) bool { return slices.Contains(t.Files, file) })
+	return s.pipeline.Site.Decide(ctx, s.emit, check.CloseCall{
+		Repo: repo, Goal: s.goal.Goal, Unit: s.goal.Unit(),
+		Best:    check.Layout{Commit: t.From, Extras: extras, With: users},
+		Attempt: check.Layout{Commit: head.Commit, Extras: extras, With: extras.Doubtful()},
+	})
 }
 
 // trial is a metric goal's attempt, or nil if the turn made none.
@@ -68,7 +98,7 @@ func (s *goalTurn) trial(t *turn.Turn) *rules.Trial {
 	case s.goal.Goal.Metric == nil, best == nil, !attempted:
 		return nil
 	case t.Keep:
-		return &rules.Trial{Kept: true, Value: s.measured.Value}
+		return &rules.Trial{Kept: true, Value: s.measured.Value, Noise: s.measured.Noise}
 	}
 	return &rules.Trial{
 		Idea:  strings.TrimPrefix(t.Message.Subject, checkpoint.OwnSubject("")),
@@ -82,7 +112,7 @@ func (s *goalTurn) whyDiscarded(t *turn.Turn, best float64) string {
 	case !t.Changed:
 		return "nothing was changed"
 	case t.Check == rules.Fail:
-		return fmt.Sprintf("`%s` %s", text.Line(t.Checks.Failure.Command, 200), t.Checks.Failure.Status)
+		return t.Checks.Failure.String()
 	case s.gaveNoNumber(t):
 		return "the metric gave no number"
 	case s.measured == nil:

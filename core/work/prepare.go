@@ -2,13 +2,18 @@ package work
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"goal/core/check"
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/event"
 	"goal/core/git"
+	"goal/core/prompt"
 	"goal/core/rules"
+	"goal/core/text"
 	"goal/core/turn"
 	"goal/core/workspace"
 )
@@ -34,11 +39,15 @@ func (w *Goals) prepare(ctx context.Context, v *workspace.View, g *workspace.Goa
 	if err := w.vet(ctx, v, g, engine); err != nil {
 		return err
 	}
+	if err := w.meet(ctx, v, g); err != nil {
+		return err
+	}
 	_, err = w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) error {
 		if err := w.vetHook(ctx, g); err != nil {
 			return err
 		}
-		head, err := w.check(ctx, guarded.Emit, g)
+		began := time.Now()
+		head, err := w.check(ctx, guarded.Emit, g, w.Pipeline.Site.Check)
 		if err != nil {
 			return err
 		}
@@ -51,9 +60,27 @@ func (w *Goals) prepare(ctx context.Context, v *workspace.View, g *workspace.Goa
 		if err := w.measureStart(ctx, guarded.Emit, g); err != nil {
 			return err
 		}
-		return w.apply(g, rules.Checked{Verdict: w.known.checks.Verdict, Head: head})
+		return w.noteStart(g, head, began)
 	})
 	return err
+}
+
+// noteStart records how the checks stand before a run's first turn, and what they wrote since they began.
+func (w *Goals) noteStart(g *workspace.Goal, head string, began time.Time) (err error) {
+	checked := rules.Checked{Verdict: w.known.checks.Verdict, Head: head}
+	if failure := w.known.checks.Failure; failure != nil {
+		checked.Failure = fmt.Sprintf("%s:\n\n%s", failure, prompt.Fence(check.Excerpt(failure.Output, 2<<10)))
+	}
+	// Later on, the checks run the agent's code, and what that writes may be part of the work.
+	if ran := len(g.Goal.Checks) > 0 || g.Goal.Metric != nil; ran && len(g.Worked) == 0 {
+		if checked.Output, err = check.Output(w.Pipeline.Workspace.Repo, began); err != nil {
+			return err
+		}
+	}
+	if len(checked.Output) > 0 {
+		w.Pipeline.Emit.For(g.Name).Notice("The checks wrote %s, which stays out of the checkpoints.", text.List(checked.Output))
+	}
+	return w.apply(g, checked)
 }
 
 // recount adds to the counters what the goal's later checkpoints show. A revert
@@ -77,13 +104,16 @@ func recount(repo *git.Repo, p rules.Progress) (rules.Counters, error) {
 	return counters, err
 }
 
+// checker is one of the ways in which a site runs checks.
+type checker func(context.Context, event.Sink, config.Goal) (*check.Result, error)
+
 // check runs the goal's checks on the files as they are, and returns HEAD.
-func (w *Goals) check(ctx context.Context, emit event.Sink, g *workspace.Goal) (string, error) {
+func (w *Goals) check(ctx context.Context, emit event.Sink, g *workspace.Goal, run checker) (string, error) {
 	head, tree, err := w.Pipeline.Here()
 	if err != nil {
 		return "", err
 	}
-	checks, err := w.Pipeline.Site.Check(ctx, emit, g.Goal)
+	checks, err := run(ctx, emit, g.Goal)
 	if err != nil {
 		return "", err
 	}

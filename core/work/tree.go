@@ -14,7 +14,7 @@ import (
 
 // setUp runs a goal's setup command in its own work tree or, if it has none,
 // installs from the lock files. It does so once, and reports whether it had to.
-func (w *Goals) setUp(ctx context.Context, g *workspace.Goal) (bool, error) {
+func (w *Goals) setUp(ctx context.Context, v *workspace.View, g *workspace.Goal) (bool, error) {
 	ws := w.Pipeline.Workspace
 	hasSetup := g.Goal.Setup != ""
 	if integrate.Resident(ws) == "" {
@@ -25,7 +25,12 @@ func (w *Goals) setUp(ctx context.Context, g *workspace.Goal) (bool, error) {
 	if err != nil || done {
 		return false, err
 	}
-	finished, err := w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) error {
+	if err := w.meet(ctx, v, g); err != nil {
+		return false, err
+	}
+	installing := guard(g)
+	installing.RunsCode = true
+	finished, err := w.Pipeline.Guard(ctx, installing, func(ctx context.Context, guarded turn.Guarded) error {
 		if hasSetup {
 			return w.Pipeline.Site.SetUp(ctx, guarded.Emit, g.Name, g.Goal)
 		}

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -9,17 +10,8 @@ import (
 	"goal/core/workspace"
 )
 
-// verdict is what became of a claim. With no field set, it is still open.
-type verdict struct {
-	evidence string
-	// rejected is set when a check fails, review when the judge refuses, and
-	// undecided when the judge gives no answer.
-	rejected          bool
-	review, undecided string
-}
-
 // verify puts a claim to the checks, if the files have changed since they ran,
-// and then to the judge.
+// then to the commit alone and the checks as they were, and then to the judge.
 func (w *Goals) verify(ctx context.Context, v *workspace.View, g *workspace.Goal, after turn.Handover) (Result, error) {
 	ws := w.Pipeline.Workspace
 	thread, err := ws.Store.Thread(g.Thread())
@@ -37,6 +29,9 @@ func (w *Goals) verify(ctx context.Context, v *workspace.View, g *workspace.Goal
 	if err != nil {
 		return Result{}, err
 	}
+	if err := w.meet(ctx, v, g); err != nil {
+		return Result{}, err
+	}
 	var engine string
 	if len(judges) > 0 {
 		chosen, wait, err := w.Pipeline.Agents.Choose(judges, v.Defaults.Engines, ws.Clock.Now())
@@ -46,22 +41,18 @@ func (w *Goals) verify(ctx context.Context, v *workspace.View, g *workspace.Goal
 		engine = chosen
 	}
 
-	var found verdict
+	var outcome rules.Event
 	finished, err := w.Pipeline.Guard(ctx, guard(g), func(ctx context.Context, guarded turn.Guarded) (err error) {
-		found, err = w.examine(ctx, guarded, v, g, engine, checked)
+		outcome, err = w.examine(ctx, guarded, v, g, engine, checked)
 		return err
 	})
-	switch {
-	case err != nil, !finished:
+	if err != nil || !finished || outcome == nil {
 		return Result{}, err
-	case found.evidence != "":
-		return w.finish(ctx, g, found.evidence)
-	case found.undecided != "":
-		err = w.apply(g, rules.Block{Reason: found.undecided})
-	case found.rejected, found.review != "":
-		err = w.apply(g, rules.ClaimRefused{Check: w.known.checks.Verdict, Review: found.review, Tree: w.known.tree})
 	}
-	return Result{}, err
+	if confirmed, done := outcome.(rules.ClaimConfirmed); done {
+		return w.finish(ctx, g, confirmed)
+	}
+	return Result{}, w.apply(g, outcome)
 }
 
 // offTarget reports a metric that, measured on these files, misses its target.
@@ -73,23 +64,40 @@ func (w *Goals) offTarget(g *workspace.Goal) bool {
 	return !rules.OnTarget(*metric, g.Progress.Metric.Best)
 }
 
-func (w *Goals) examine(ctx context.Context, guarded turn.Guarded, v *workspace.View, g *workspace.Goal, engine string, checked bool) (verdict, error) {
+// examine returns what becomes of a claim, or nil if it is still open.
+func (w *Goals) examine(ctx context.Context, guarded turn.Guarded, v *workspace.View, g *workspace.Goal, engine string, checked bool) (rules.Event, error) {
 	unmeasured := w.needsMeasuring(g)
 	head, tree, err := w.Pipeline.Here()
 	if err != nil {
-		return verdict{}, err
+		return nil, err
 	}
 	known := w.known.checks != nil && w.known.tree == tree && slices.Equal(w.known.commands, g.Goal.Checks)
 	if !checked || !known {
-		if _, err := w.check(ctx, guarded.Emit, g); err != nil {
-			return verdict{}, err
+		if _, err := w.check(ctx, guarded.Emit, g, w.Pipeline.Site.CheckClaim); err != nil {
+			return nil, err
 		}
 	}
 	switch {
 	case w.known.checks.Failure != nil:
-		return verdict{rejected: true}, nil
+		return rules.ClaimRefused{Check: rules.Fail, Tree: tree}, nil
 	case unmeasured:
-		return verdict{}, w.measureStart(ctx, guarded.Emit, g) // The next pass holds the claim to that number.
+		return nil, w.measureStart(ctx, guarded.Emit, g) // The next pass holds the claim to that number.
 	}
-	return w.judge(ctx, guarded, v, g, engine, head)
+
+	trail, err := followTrail(w.Pipeline.Workspace.Repo, g.Progress, head)
+	if err != nil {
+		return nil, err
+	}
+	found, setback, err := w.prove(ctx, guarded.Emit, g, head, trail.changes)
+	if err != nil || setback != nil {
+		return setback, err
+	}
+	found.judgement = rules.Judgement{Engine: engine, Logged: trail.logged}
+	switch {
+	case engine != "":
+		return w.judge(ctx, guarded, v, g, found)
+	case found.doubt != "":
+		return rules.ClaimDoubted{Reason: found.doubt, Tree: tree}, nil
+	}
+	return found.confirmed(cmp.Or(w.known.checks.Account, unverified), ""), nil
 }

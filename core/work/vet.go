@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"goal/core/agent"
+	"goal/core/check"
 	"goal/core/rules"
 	"goal/core/workspace"
 	"goal/plugins"
@@ -43,12 +44,19 @@ func (w *Goals) vet(ctx context.Context, v *workspace.View, g *workspace.Goal, f
 	return nil
 }
 
-// vetCheck refuses a check that begins with a program which is not installed, most
-// likely a slip. A path is left alone, since the agent may be meant to write it.
+// vetCheck refuses a check that is not meant to end, or that begins with a program which is not
+// installed, most likely a slip. A path is left alone, since the agent may be meant to write it.
 func (w *Goals) vetCheck() error {
 	failure := w.known.checks.Failure
 	if failure == nil {
 		return nil
+	}
+	if failure.Hang != nil && failure.Hang.ByDesign {
+		w.known.checks = nil
+		return &rules.Stop{Reason: rules.Invalid, Text: neverEnds(failure), Next: "mend it with `goal set --update --check COMMAND`"}
+	}
+	if failure.Hang != nil {
+		w.Pipeline.Emit.Warn("%s. It runs again only when the agent may be done.", neverEnds(failure))
 	}
 	program, _, _ := strings.Cut(strings.TrimSpace(failure.Command), " ")
 	_, missing := exec.LookPath(program)
@@ -61,6 +69,10 @@ func (w *Goals) vetCheck() error {
 		Reason: rules.Invalid, Text: fmt.Sprintf("the check cannot run, since there is no program %q", program),
 		Next: "install it, or mend the check with `goal set --update --check COMMAND`; begin that with `env` if the agent is to install it",
 	}
+}
+
+func neverEnds(failure *check.Failure) string {
+	return fmt.Sprintf("%s: %s", failure, failure.Hang.Cause)
 }
 
 func (w *Goals) allFit(ctx context.Context, v *workspace.View, g *workspace.Goal, engines []string, modes ...plugins.Mode) error {

@@ -69,6 +69,9 @@ func (s *Store) transcriptPath(id string, turn int) string {
 	return s.path("transcripts", fmt.Sprintf("%s-%d.jsonl", id, turn))
 }
 
+// LogDir is where long output is kept whole, and pruned with the transcripts.
+func (s *Store) LogDir() string { return s.path("transcripts") }
+
 // OpenTranscript adds to the record of one turn.
 func (s *Store) OpenTranscript(id string, turn int) (*Log, error) {
 	if err := os.MkdirAll(s.path("transcripts"), 0o700); err != nil {
@@ -81,6 +84,11 @@ func (s *Store) OpenTranscript(id string, turn int) (*Log, error) {
 // Transcript returns the events of one turn, or none if it ran elsewhere or was pruned.
 func (s *Store) Transcript(id string, turn int) []event.Event {
 	events, _ := readEvents(s.transcriptPath(id, turn), 0)
+	for i, e := range events {
+		if whole, err := os.ReadFile(filepath.Join(s.LogDir(), filepath.Base(e.Log))); err == nil {
+			events[i].Text = string(whole)
+		}
+	}
 	return events
 }
 

@@ -24,9 +24,14 @@ func (v *View) note(name string, commit rules.Commit) {
 		v.setPending(name, pending)
 		return
 	}
-	v.noteMessage(checkpoint.Message{
+	v.noteMessage(messageOf(name, commit))
+}
+
+func messageOf(name string, commit rules.Commit) checkpoint.Message {
+	return checkpoint.Message{
 		Name: name, Step: commit.Step, Subject: checkpoint.OwnSubject(commit.What), Body: commit.Body,
-	})
+		Engine: commit.Engine, Tokens: commit.Spent.Tokens, Cost: commit.Spent.Cost, Seconds: commit.Spent.Seconds,
+	}
 }
 
 func (v *View) noteChange(name, what, body string) {
@@ -141,12 +146,8 @@ func (v *View) ending(file string, commit rules.Commit) Pending {
 		outcome.Result = rules.Done
 		outcome.Checks = goal.Checks
 	}
-	message := checkpoint.Message{
-		Name:    NameOf(file),
-		Step:    commit.Step,
-		Subject: checkpoint.OwnSubject(commit.What),
-		Body:    text.Clip(objective, 4<<10) + "\n\n" + commit.Body,
-	}
+	message := messageOf(NameOf(file), commit)
+	message.Body = text.Clip(objective, 4<<10) + "\n\n" + commit.Body
 	return Pending{Message: message, Outcome: &outcome, SkipHooks: v.SkipsHooks(message.Name)}
 }
 

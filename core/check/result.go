@@ -1,0 +1,128 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"goal/core/config"
+	"goal/core/event"
+	"goal/core/proc"
+	"goal/core/rules"
+	"goal/core/text"
+)
+
+// largestLog is how much of a check's output is kept, and largestExcerpt how much is shown.
+const largestLog, largestExcerpt = 16 << 20, 8 << 10
+
+// Result is how a goal's checks stood.
+type Result struct {
+	// Verdict is empty for a goal with no check.
+	Verdict rules.Verdict
+	// Failures and Passes are the checks that ran. Failure is the first that failed.
+	Failures []Failure
+	Failure  *Failure
+	Passes   []Pass
+	// Account has a line for each check that ran, without its output.
+	Account string
+}
+
+// Failure is a check that failed.
+type Failure struct {
+	Command, Dir, Status string
+	// Output is an excerpt if Log, a file, has the whole.
+	Output, Log string
+	// Hang is set for a check that timed out.
+	Hang *Hang
+}
+
+func (f Failure) String() string { return fmt.Sprintf("`%s` %s", text.Line(f.Command, 200), f.Status) }
+
+// Pass is a check that passed, with an excerpt of its output.
+type Pass struct{ Command, Status, Output string }
+
+// Hang returns the check that timed out, if one did. The result may be nil.
+func (r *Result) Hang() *Failure {
+	if r == nil || r.Failure == nil || r.Failures[len(r.Failures)-1].Hang == nil {
+		return nil
+	}
+	return &r.Failures[len(r.Failures)-1]
+}
+
+// Check runs a goal's checks in order until one fails.
+func (s Site) Check(ctx context.Context, emit event.Sink, goal config.Goal) (*Result, error) {
+	return s.check(ctx, emit, goal, false)
+}
+
+// CheckClaim runs all of a goal's checks. One that fails is tried again, and
+// counts as flaky, and as passed, if it then passes twice running.
+func (s Site) CheckClaim(ctx context.Context, emit event.Sink, goal config.Goal) (*Result, error) {
+	return s.check(ctx, emit, goal, true)
+}
+
+func (s Site) check(ctx context.Context, emit event.Sink, goal config.Goal, claim bool) (*Result, error) {
+	result := &Result{}
+	var lines []string
+	for _, script := range goal.Checks {
+		emit(event.Event{Kind: event.Checking, Text: script})
+		command := proc.Command{Script: script, Dir: goal.CheckDir, Timeout: goal.CheckTimeout, Limit: largestLog}
+		outcome, err := s.runCode(ctx, command)
+		if err == nil && claim && outcome.ExitCode != 0 && !outcome.TimedOut {
+			outcome, err = s.retry(ctx, command, outcome)
+		}
+		if err != nil {
+			return nil, err
+		}
+		excerpt, log := s.keep(outcome.Output)
+		verdict := result.add(command, outcome, excerpt, log)
+		lines = append(lines, fmt.Sprintf("Check `%s` %s.", text.Line(script, 200), outcome.Status))
+		emit(event.Event{Kind: event.Output, Text: excerpt, Log: log})
+		emit(event.Event{Kind: event.Check, Check: verdict, Tool: script, Text: outcome.Status})
+		if outcome.TimedOut || (verdict == rules.Fail && !claim) {
+			break
+		}
+	}
+	result.Account = strings.Join(lines, "\n")
+	return result, nil
+}
+
+func (r *Result) add(command proc.Command, outcome Outcome, excerpt, log string) rules.Verdict {
+	if outcome.ExitCode == 0 {
+		r.Passes = append(r.Passes, Pass{command.Script, outcome.Status, excerpt})
+		r.Verdict = cmp.Or(r.Verdict, rules.Pass)
+		return rules.Pass
+	}
+	failure := Failure{Command: command.Script, Dir: command.Dir, Status: outcome.Status, Output: excerpt, Log: log}
+	if outcome.TimedOut {
+		failure.Hang = new(WhyEndless(command.Script, excerpt))
+	}
+	r.Failures = append(r.Failures, failure)
+	r.Verdict, r.Failure = rules.Fail, &r.Failures[0]
+	return rules.Fail
+}
+
+func (s Site) retry(ctx context.Context, command proc.Command, first Outcome) (again Outcome, err error) {
+	for range 2 {
+		if again, err = s.runCode(ctx, command); err != nil || again.ExitCode != 0 {
+			return first, err
+		}
+	}
+	again.Status = "is flaky: it failed, and then passed twice"
+	return again, nil
+}
+
+// keep returns an excerpt of output and, if that is not all, the file that has the whole.
+func (s Site) keep(output string) (excerpt, log string) {
+	excerpt = Excerpt(output, largestExcerpt)
+	if excerpt == output || s.Logs == "" {
+		return excerpt, ""
+	}
+	log = filepath.Join(s.Logs, "check-"+rules.Digest(output)+".log")
+	if os.MkdirAll(s.Logs, 0o700) != nil || os.WriteFile(log, []byte(output), 0o600) != nil {
+		return excerpt, "" // As with a transcript, failing to write it fails no turn.
+	}
+	return excerpt, log
+}

@@ -1,0 +1,128 @@
+package work
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goal/core/check"
+	"goal/core/event"
+	"goal/core/git"
+	"goal/core/prompt"
+	"goal/core/rules"
+	"goal/core/text"
+	"goal/core/workspace"
+)
+
+// findings is what is known of a claim that passes its checks in the work tree.
+type findings struct {
+	// head is the commit that is claimed.
+	head string
+	// redefined is the files that define the checks or the metric, and that the turns changed.
+	redefined []string
+	// doubt is why the claim may be false all the same, and failure is the check that shows it.
+	doubt   string
+	failure *check.Failure
+	// evidence is for the finishing commit.
+	evidence  []string
+	judgement rules.Judgement
+}
+
+// confirmed finishes the goal, with what the checks and the judge said around the findings.
+func (f findings) confirmed(checks, judge string) rules.ClaimConfirmed {
+	lines := append([]string{checks}, f.evidence...)
+	if f.doubt != "" {
+		lines = append(lines, "The judge was shown that "+f.doubt+".")
+	}
+	evidence := strings.TrimSpace(strings.Join(append(lines, judge), "\n"))
+	return rules.ClaimConfirmed{Evidence: evidence, Judgement: f.judgement}
+}
+
+// prove holds a claim to its commit, and to the checks as they were. An event means that it goes no further.
+func (w *Goals) prove(ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change) (findings, rules.Event, error) {
+	repo, goal, tree := w.Pipeline.Workspace.Repo, g.Goal, w.known.tree
+	found := findings{head: head}
+	redefinition, err := check.Redefined(repo, g.Progress.Base, goal.CheckDir, goal.Checks, changes)
+	if err != nil {
+		return found, nil, err
+	}
+	measuring := changedMeasuring(g, changes)
+	found.redefined = slices.Compact(slices.Sorted(slices.Values(slices.Concat(redefinition.Paths(), measuring))))
+	if len(found.redefined) > 0 {
+		found.evidence = []string{"The turns changed what defines the checks: " + strings.Join(found.redefined, ", ") + "."}
+	}
+	if g.Progress.Accepted == tree {
+		found.evidence = append(found.evidence, "The claim was in doubt, and was accepted with `goal accept`.")
+		return found, nil, nil
+	}
+
+	claim := check.Claim{Repo: repo, Goal: goal, Commit: head, Redefinition: redefinition}
+	if len(goal.Checks) > 0 {
+		if claim.Extras, err = check.FindExtras(repo, g.Worked, changes); err != nil {
+			return found, nil, err
+		}
+	}
+	proof, err := w.Pipeline.Site.Prove(ctx, emit, claim)
+	switch {
+	case err != nil:
+		return found, nil, err
+	case len(proof.Missing) > 0:
+		return found, w.missing(claim.Extras, proof), nil
+	case proof.Alone != nil:
+		found.failure = proof.Alone
+		found.doubt = fmt.Sprintf("%s in a copy of the commit, so it is not known to pass without %s",
+			proof.Alone, text.List(claim.Extras.Doubtful()))
+	case proof.Old != nil:
+		found.failure = proof.Old
+		found.doubt = fmt.Sprintf("the turns changed %s, and without that change %s", text.List(redefinition.Paths()), proof.Old)
+	case len(measuring) > 0:
+		found.doubt = fmt.Sprintf("the turns changed %s, which does the measuring", text.List(measuring))
+	case len(redefinition.Old) > 0:
+		found.evidence = append(found.evidence, "The checks also pass without those changes.")
+	case len(claim.Extras.Doubtful()) > 0:
+		found.evidence = append(found.evidence, "The checks also pass on the commit alone.")
+	}
+	return found, nil, nil
+}
+
+// missing is what follows when the checks need files that are in no commit. The agent
+// is told of its own, once. The user is asked about any other.
+func (w *Goals) missing(extras check.Extras, proof check.Proof) rules.Event {
+	tree, files := w.known.tree, text.List(proof.Missing)
+	agents := slices.DeleteFunc(slices.Clone(proof.Missing), func(file string) bool {
+		return !slices.Contains(extras.Agents, file)
+	})
+	switch {
+	case len(agents) == 0:
+		return rules.ClaimDoubted{Tree: tree, Reason: fmt.Sprintf(
+			"%s on the commit alone, which lacks your uncommitted work in %s. Commit that, then `goal resume`",
+			proof.Alone, files)}
+	case w.known.lacking == tree:
+		return rules.ClaimDoubted{Tree: tree, Reason: fmt.Sprintf(
+			"%s on the commit alone, which lacks %s. The agent was told, and claims again", proof.Alone, files)}
+	}
+	w.known.lacking = tree
+	return rules.ClaimRefused{
+		Check: rules.Pass, Tree: tree,
+		Why: fmt.Sprintf("%s on the commit alone, which lacks %s", proof.Alone, files),
+		Advice: "Git ignores that, or it was left out of the checkpoint. Mend the ignore rule, " +
+			"move the file, or do without it. The check said:\n\n" + prompt.Fence(proof.Alone.Output),
+	}
+}
+
+// changedMeasuring lists the scripts and benchmarks of a goal's metric that were there, and have changed.
+func changedMeasuring(g *workspace.Goal, changes []git.Change) (files []string) {
+	if g.Goal.Metric == nil {
+		return nil
+	}
+	command := g.Goal.Metric.Command
+	scripts := check.Scripts(g.Goal.Dir, []string{command})
+	for _, change := range changes {
+		isBenchmark := strings.Contains(command, "-bench") && strings.HasSuffix(change.Path, "_test.go")
+		if change.Old != (git.Blob{}) && (isBenchmark || slices.Contains(scripts, change.Path)) {
+			files = append(files, change.Path)
+		}
+	}
+	return files
+}

@@ -1,0 +1,89 @@
+package work
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"goal/core/checkpoint"
+	"goal/core/git"
+	"goal/core/rules"
+)
+
+// trail is what a goal's checkpoints show of it.
+type trail struct {
+	// changes is what its turns did to each file, leaving out the commits of others between them.
+	changes []git.Change
+	// logged is the sum of what its steps say that they spent.
+	logged rules.Counters
+}
+
+// longestTrail bounds the search where the commit that a goal began from is gone.
+const longestTrail = "--max-count=5000"
+
+func followTrail(repo *git.Repo, p rules.Progress, head string) (found trail, err error) {
+	if head == "" {
+		return found, nil
+	}
+	args := []string{"-z", "--topo-order", "--reverse", "--format=%H %P%n%B", longestTrail, head}
+	hasBase := p.Base == "" || repo.Resolve(p.Base) != ""
+	if hasBase && p.Base != "" {
+		args = append(args, "^"+p.Base)
+	}
+	log, err := repo.Log(append(args, "--")...)
+	if err != nil {
+		return found, err
+	}
+	var spans []git.Range
+	parent := map[string]string{}
+	for record := range strings.SplitSeq(log, "\x00") {
+		header, message, _ := strings.Cut(record, "\n")
+		commit, parents, _ := strings.Cut(header, " ")
+		parent[commit], _, _ = strings.Cut(parents, " ")
+		m, ours := checkpoint.Parse(message)
+		if !ours || m.ID != p.ID {
+			continue
+		}
+		found.logged = m.AddTo(found.logged)
+		from := commit
+		for i := 0; i <= m.Commits && from != "" && from != p.Base; i++ {
+			from = parent[from]
+		}
+		switch {
+		case from == "" && !hasBase: // A shallow clone ends here.
+		case len(spans) > 0 && spans[len(spans)-1].To == from:
+			spans[len(spans)-1].To = commit
+		default:
+			spans = append(spans, git.Range{From: from, To: commit})
+		}
+	}
+	if !hasBase {
+		found.logged = p.Counters
+	}
+	found.changes, err = changesIn(repo, spans)
+	return found, err
+}
+
+// changesIn gives each file's version before the first span that changed it, and after the last.
+func changesIn(repo *git.Repo, spans []git.Range) ([]git.Change, error) {
+	byPath := map[string]git.Change{}
+	for _, span := range spans {
+		changes, err := repo.Changes(span.From, span.To)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range changes {
+			if earlier, seen := byPath[change.Path]; seen {
+				change.Old = earlier.Old
+			}
+			byPath[change.Path] = change
+		}
+	}
+	var changes []git.Change
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		if change := byPath[path]; change.Old != change.New && !checkpoint.IsOwn(path) {
+			changes = append(changes, change)
+		}
+	}
+	return changes, nil
+}
