@@ -43,6 +43,8 @@ type Message struct {
 	// Metric is what the turn measured, and Discarded the ref of an attempt that was not kept.
 	Metric    *float64 `json:"metric,omitempty"`
 	Discarded string   `json:"discarded,omitempty"`
+	// Ended is the progress with which the step ends a goal or a loop.
+	Ended *rules.Progress `json:"-"`
 }
 
 // AddTo returns counters that take in this step.
@@ -131,7 +133,7 @@ func (m Message) String() string {
 		fmt.Fprintf(&b, "Goal-Metric: %s\n", rules.FormatMetric(*m.Metric))
 	}
 	trailer("Goal-Discarded", m.Discarded)
-	return b.String()
+	return b.String() + endingTrailers(m.Ended)
 }
 
 // Parse reads a commit message, and reports whether it is a checkpoint's. Only
@@ -184,6 +186,7 @@ func Parse(message string) (Message, bool) {
 			m.Discarded = value
 		}
 	}
+	m.Ended = readEnding(m, message[split+2:])
 	return m, m.Name != "" && m.Step != ""
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -22,13 +21,10 @@ type Merge struct {
 	Commit, Message string
 	// Squash makes one ordinary commit. Otherwise HEAD moves forward if it can.
 	Squash bool
-	// Theirs lists paths whose conflicts the incoming commit wins, and Ours those that HEAD wins.
-	Theirs, Ours []string
-	// Marked commits any other conflict as git leaves it in the work tree, markers and all.
+	// Marked commits a conflict as git leaves it in the work tree, markers and all.
 	Marked bool
-	// Join, if set, may settle a conflict under JoinDir by returning the file's content.
-	Join      func(ours, theirs []byte) []byte
-	JoinDir   string
+	// Settle is called before a merge is committed, and returns the versions that some files must have in it.
+	Settle    func() (map[string]Blob, error)
 	SkipHooks bool
 }
 
@@ -44,16 +40,14 @@ func (r *Repo) Merge(ctx context.Context, m Merge) error {
 	err := r.merging(m.SkipHooks, m.Commit, how...).stream(ctx, nil)
 	if saidNo(err) {
 		// A merge that git refused has changed nothing, and giving it up would discard what the user has staged.
-		unmerged, listing := r.unmerged("")
-		if len(unmerged) == 0 {
+		if unmerged, listing := r.unmerged(""); len(unmerged) == 0 {
 			return errors.Join(err, listing)
 		}
-		if err = r.settle(m, unmerged); err != nil {
-			return errors.Join(err, r.abortMerge())
-		}
-	}
-	if err != nil || !m.Squash && r.Operation() == "" {
+	} else if err != nil || !m.Squash && r.Operation() == "" {
 		return err
+	}
+	if err := r.settle(m); err != nil {
+		return errors.Join(err, r.abortMerge())
 	}
 	if err := r.commitStaged(ctx, Draft{Message: m.Message, SkipHooks: m.SkipHooks}, nil); err != nil {
 		return errors.Join(err, r.abortMerge())
@@ -91,50 +85,21 @@ func (r *Repo) spareIgnored(commit string) error {
 	return cmp.Or(err, fmt.Errorf("merging would overwrite ignored files of yours: move %s away, and try again", strings.Join(ignored, ", ")))
 }
 
-// settle resolves the conflicts that the merge has a rule for, and fails on any other.
-func (r *Repo) settle(m Merge, unmerged []string) error {
-	blobs, err := r.versionsIn(m.Commit, m.Theirs)
+// settle gives files the versions that the merge has for them, and fails on any other conflict.
+func (r *Repo) settle(m Merge) error {
+	blobs, err := m.Settle()
 	if err != nil {
 		return err
 	}
-	ours, err := r.versionsIn("HEAD", m.Ours)
-	if err != nil {
-		return err
-	}
-	maps.Copy(blobs, ours)
-	var left []string
-	for _, path := range unmerged {
-		if _, wins := blobs[path]; wins {
-			continue
-		}
-		if joined := r.join(m, path); joined == nil {
-			left = append(left, path)
-		} else if blobs[path], err = r.Store(path, joined); err != nil {
-			return err
-		}
-	}
-	if len(left) > 0 && !m.Marked {
-		return &Conflict{Paths: left}
+	unmerged, err := r.unmerged("")
+	left := slices.DeleteFunc(unmerged, func(path string) bool {
+		_, settled := blobs[path]
+		return settled
+	})
+	if err != nil || len(left) > 0 && !m.Marked {
+		return cmp.Or[error](err, &Conflict{Paths: left})
 	}
 	return errors.Join(r.Checkout(blobs), r.StageBlobs(blobs), r.Stage(left))
-}
-
-// versionsIn returns what a commit has at each path, which is the zero value for no file.
-func (r *Repo) versionsIn(commit string, paths []string) (map[string]Blob, error) {
-	blobs := map[string]Blob{}
-	if len(paths) == 0 {
-		return blobs, nil
-	}
-	for _, path := range paths {
-		blobs[path] = Blob{}
-	}
-	records, err := r.git(append([]string{"ls-tree", "-z", commit, "--"}, paths...)...).records()
-	for _, record := range records {
-		meta, path, _ := strings.Cut(record, "\t")
-		f := strings.Fields(meta)
-		blobs[path] = Blob{f[0], f[2]}
-	}
-	return blobs, err
 }
 
 // marker is the first or the last line of a conflict that [Repo.Merge] has committed.
@@ -148,17 +113,6 @@ func (r *Repo) Marked(paths []string) (marked []string) {
 		}
 	}
 	return marked
-}
-
-func (r *Repo) join(m Merge, path string) []byte {
-	if m.Join == nil || !strings.HasPrefix(path, m.JoinDir+"/") {
-		return nil
-	}
-	ours, theirs := r.content(":2:"+path), r.content(":3:"+path)
-	if ours == nil || theirs == nil {
-		return nil // One side has deleted it.
-	}
-	return m.Join(ours, theirs)
 }
 
 // FastForward moves HEAD on to a commit. git refuses if that would touch uncommitted work.

@@ -81,7 +81,7 @@ func Find(ws *workspace.Workspace, q Query) (History, error) {
 		}
 	}
 	unbegun := q.Name != "" && v.Has(workspace.GoalPath(q.Name))
-	if len(open) == 0 && !q.All && (unbegun || !v.HasWorked()) {
+	if len(open) == 0 && !q.All && unbegun {
 		return h, h.unknown(v, q.Name)
 	}
 	if err := h.walk(v, q, open); err != nil || len(h.Steps) > 0 || len(open) > 0 {

@@ -120,6 +120,7 @@ func (h History) summary(done checkpoint.Message, subject string) checkpoint.Mes
 		evidence = objective + "\n\n" + evidence
 	}
 	message := checkpoint.Message{Subject: subject, Body: evidence + "\n", Name: done.Name, ID: done.ID, Step: rules.StepDone}
+	message.Ended = done.Ended
 	for _, step := range slices.Backward(h.Steps) {
 		if step.Turn > 0 || step.Undoes > 0 {
 			message.Body += "\n- " + step.Subject

@@ -70,42 +70,16 @@ func (s *Share) pull(ctx context.Context) error {
 		return err
 	}
 	// git merges nothing over a file of goal's that waits for its commit.
-	before, _, err := s.ws.Publish(ctx, s.emit)
-	if err != nil {
+	if _, _, err := s.ws.Publish(ctx, s.emit); err != nil {
 		return err
 	}
 	if _, err := s.head(); err != nil {
 		return err
 	}
-	var working []*workspace.Goal
-	for name := range s.leased {
-		if g, _ := before.Goal(name); g != nil { // A broken one has no conversation going.
-			working = append(working, g)
-		}
-	}
-	if err := s.remote.merge(context.WithoutCancel(ctx)); err != nil {
+	if err := s.remote.merge(context.WithoutCancel(ctx), s.emit); err != nil {
 		return err
-	}
-	for _, g := range working {
-		if err := s.passOnSaid(g); err != nil {
-			return err
-		}
 	}
 	return s.recheck(ctx)
-}
-
-// passOnSaid gives the open conversation what was said to its goal in another clone.
-func (s *Share) passOnSaid(before *workspace.Goal) error {
-	return s.ws.Update(func(tx *workspace.Tx) (err error) {
-		g, _ := tx.Goal(before.Name) // The next pass reports a broken one.
-		if g == nil || g.Progress.ID != before.Progress.ID {
-			return nil
-		}
-		for _, said := range g.Progress.SaidSince(before.Progress) {
-			err = errors.Join(err, tx.Post(g.Thread(), said))
-		}
-		return err
-	})
 }
 
 // recheck runs the checks of the goals that are done here but not on the remote,

@@ -60,7 +60,7 @@ func mergeForAgent(ctx context.Context, ws *workspace.Workspace, g *workspace.Go
 	}
 	return ws.Store.Locked(func() error {
 		return ws.Repo.Merge(context.WithoutCancel(ctx), git.Merge{
-			Commit: other, Marked: true, Ours: workspace.Paths(g.Name),
+			Commit: other, Marked: true, Settle: ws.Settler(other, emit),
 			Message: checkpoint.OwnSubject(fmt.Sprintf("merge %.7s into %s", other, g.Name)),
 			// The hooks would refuse the markers, and see the resolution in the next checkpoint.
 			SkipHooks: true,

@@ -180,9 +180,9 @@ func (m Merge) attempt(ctx context.Context, tip string) (string, error) {
 	g, linked := m.Place.Goal, m.Place.Workspace.Repo
 	message := checkpoint.OwnSubject("merge " + g.Name)
 	if outcome := g.Progress.Outcome; m.Squash {
-		message = checkpoint.Message{Subject: g.Goal.Objective, Body: string(outcome.Evidence), Name: g.Name, Step: rules.StepDone, ID: g.Progress.ID}.String()
+		message = checkpoint.Message{Subject: g.Goal.Objective, Body: string(outcome.Evidence), Name: g.Name, Step: rules.StepDone, ID: g.Progress.ID, Ended: &g.Progress}.String()
 	}
-	err := linked.Merge(ctx, git.Merge{Commit: tip, Message: message, Squash: m.Squash, Theirs: workspace.Paths(g.Name), SkipHooks: !g.Goal.CommitHooks})
+	err := linked.Merge(ctx, git.Merge{Commit: tip, Message: message, Squash: m.Squash, Settle: m.Place.Workspace.Settler(tip, m.Emit), SkipHooks: !g.Goal.CommitHooks})
 	if conflict := new(git.Conflict); errors.As(err, &conflict) {
 		return "", &Clash{Conflicts: conflict.Paths, stop: &rules.Stop{
 			Reason: rules.NeedsPerson, Text: fmt.Sprintf("nothing was merged: %s conflicts with your branch in %s", m.Place.Site.Branch, text.List(conflict.Paths)),

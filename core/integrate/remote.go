@@ -12,6 +12,7 @@ import (
 
 	"goal/core/checkpoint"
 	"goal/core/config"
+	"goal/core/event"
 	"goal/core/git"
 	"goal/core/rules"
 	"goal/core/workspace"
@@ -102,7 +103,7 @@ func (r *Remote) fetchBranch(ctx context.Context) error {
 }
 
 // merge brings that into HEAD. On a conflict it changes nothing and returns a [git.Conflict].
-func (r *Remote) merge(ctx context.Context) error {
+func (r *Remote) merge(ctx context.Context, emit event.Sink) error {
 	head, err := r.ws.Repo.Head()
 	if err != nil {
 		return err
@@ -115,9 +116,9 @@ func (r *Remote) merge(ctx context.Context) error {
 		return &checkpoint.BusyError{Operation: operation}
 	}
 	subject := checkpoint.OwnSubject(fmt.Sprintf("merge %s/%s", r.name, r.branch))
-	// Half a merge, with a goal's file gone and its outcome yet to come, would read as a clear.
+	// Half a merge, with a goal's file gone and its progress yet to go, would read as a clear.
 	return r.ws.Store.Locked(func() error {
-		return r.ws.Repo.Merge(ctx, git.Merge{Commit: r.tip, Message: subject, Join: rules.JoinProgress, JoinDir: workspace.ProgressDir, SkipHooks: r.skipHooks})
+		return r.ws.Repo.Merge(ctx, git.Merge{Commit: r.tip, Message: subject, Settle: r.ws.Settler(r.tip, emit), SkipHooks: r.skipHooks})
 	})
 }
 

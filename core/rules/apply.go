@@ -41,6 +41,9 @@ type Effects struct {
 	Keys   []Key
 	// End removes the user's file. Its body is the evidence.
 	End *Commit
+	// Word is for other clones to hear, and Said is what people in those have said, for the agent.
+	Word *Word
+	Said []string
 	// Tell is for the agent's next prompt, and Notices are for the user.
 	Tell, Notices []string
 	// Stop is why work cannot go on, where the status alone does not say so.
@@ -55,6 +58,8 @@ type Commit struct {
 	What, Body string
 	// Replaces is set for an edit that takes the place of a step which still waits, where others join it.
 	Replaces bool
+	// ByPerson is set for a step that any clone may take, and that therefore leaves the progress file alone.
+	ByPerson bool
 	// Spent is what has been spent outside turns since the last step that said so, and Engine is the judge.
 	Spent  Counters
 	Engine string
@@ -74,6 +79,7 @@ func Apply(state State, event Event) (State, Effects) {
 	if effects.Refusal != nil {
 		return state, Effects{Refusal: effects.Refusal}
 	}
+	passOn(&next, &effects)
 	return next, effects
 }
 

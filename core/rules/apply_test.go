@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"goal/core/config"
 	"goal/core/pacing"
@@ -71,7 +72,7 @@ func play(t *testing.T, start func() rules.State, scenes map[string]scene) {
 	for name, s := range scenes {
 		given := build(s.given)
 		got, effects := rules.Apply(given, s.event)
-		if diff := cmp.Diff(build(s.given, s.want), got); diff != "" {
+		if diff := cmp.Diff(build(s.given, s.want), got, cmpopts.IgnoreFields(rules.Progress{}, "Heard")); diff != "" {
 			t.Errorf("%s: state (-want +got):\n%s", name, diff)
 		}
 		if diff := cmp.Diff(build(s.given), given); diff != "" {

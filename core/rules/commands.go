@@ -41,8 +41,9 @@ type Pause struct{ AfterTurn bool }
 
 func (e Pause) apply(s *State, out *Effects) {
 	s.PauseAfterTurn = e.AfterTurn
-	s.answerLoop()
+	s.answerLoop(out)
 	pause(s, out)
+	out.Commit.ByPerson = true
 }
 
 func pause(s *State, out *Effects) {
@@ -57,9 +58,9 @@ func unpause(s *State, out *Effects) {
 }
 
 // answerLoop drops a loop's question: whatever its agent asked, a person has decided.
-func (s *State) answerLoop() {
-	if s.isLoop() {
-		s.Progress.Blocked = ""
+func (s *State) answerLoop(out *Effects) {
+	if s.isLoop() && s.Progress.Blocked != "" {
+		speak(s, out, Word{Kind: WordResume})
 	}
 }
 
@@ -74,26 +75,26 @@ type Resume struct {
 }
 
 func (e Resume) apply(s *State, out *Effects) {
-	out.edit("resume "+s.Name, "")
+	out.personsEdit("resume " + s.Name)
 	if s.isLoop() {
-		s.answerLoop()
+		s.answerLoop(out)
 	} else {
-		s.Progress = s.Progress.unblocked()
 		s.PauseAfterTurn = false
-		e.grantTurns(s, out)
+		speak(s, out, Word{Kind: WordResume, Allowance: e.grantTurns(s, out)})
 	}
 	unpause(s, out)
 }
 
-func (e Resume) grantTurns(s *State, out *Effects) {
-	p := &s.Progress
-	if e.Turns == 0 && !(Facts{Goal: s.Goal, Progress: *p, InTurn: e.InTurn}).OutOfTurns() {
-		return
+func (e Resume) grantTurns(s *State, out *Effects) (allowance int) {
+	p := s.Progress
+	if e.Turns == 0 && !(Facts{Goal: s.Goal, Progress: p, InTurn: e.InTurn}).OutOfTurns() {
+		return 0
 	}
-	p.Allowance = cmp.Or(e.Turns, p.Allowance, TurnLimit(s.Goal.Limits))
-	limit := p.Turns + p.Allowance
+	allowance = cmp.Or(e.Turns, p.Allowance, TurnLimit(s.Goal.Limits))
+	limit := p.Turns + allowance
 	out.set(config.KeyTurns, config.Int(int64(limit)))
-	out.notice(fmt.Sprintf("Granted %s, which makes the limit %d.", text.Count(p.Allowance, "turn"), limit))
+	out.notice(fmt.Sprintf("Granted %s, which makes the limit %d.", text.Count(allowance, "turn"), limit))
+	return allowance
 }
 
 // mostSaid keeps the progress file, which holds all that was said, well within its limit.
@@ -109,18 +110,8 @@ func (e Say) apply(s *State, out *Effects) {
 			"what is said to a goal may come to 256 KiB in all: put long text in a file of the project, and name that")
 		return
 	}
-	p := s.Progress.unblocked()
-	if s.Progress.Blocked != "" {
-		// A later conversation has not seen what this answers.
-		p.Said = append(p.Said, fmt.Sprintf("(What the user said next was in answer to this: %s)", s.Progress.Blocked))
-	}
-	p.Said = append(p.Said, e.Text)
-	p.Claim = ""
-	if p.Plan == PlanProposed {
-		p.Plan = PlanRevising
-	}
-	s.Progress = p
-	out.edit("note what the user said to "+s.Name, "")
+	speak(s, out, Word{Kind: WordSay, Text: Prose(text.Clean(e.Text))})
+	out.personsEdit("note what the user said to " + s.Name)
 }
 
 // AwaitsAnswer reports whether a message would let a goal go on.
@@ -134,8 +125,8 @@ func (Approve) apply(s *State, out *Effects) {
 		out.Refusal = Stopf(Invalid, "%s has no plan that awaits approval: `goal status` shows where it stands", s.Name)
 		return
 	}
-	s.Progress.Plan = PlanApproved
-	out.Commit = &Commit{Step: StepPlan, What: "approve the plan of " + s.Name}
+	speak(s, out, Word{Kind: WordApprove})
+	out.Commit = &Commit{Step: StepPlan, What: "approve the plan of " + s.Name, ByPerson: true}
 	unpause(s, out)
 }
 

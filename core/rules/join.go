@@ -1,29 +1,34 @@
 package rules
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// JoinProgress settles a conflict between the file of the clone that works on a goal and
-// that of a clone where someone only spoke to it, edited it or stopped it. It returns nil for any other.
-func JoinProgress(working, other []byte) []byte {
-	ours, err := DecodeProgress(working)
-	theirs, theirsErr := DecodeProgress(other)
-	if err != nil || theirsErr != nil || ours.ID != theirs.ID || ours.Outcome != nil || theirs.Turns > ours.Turns {
-		return nil
+// JoinProgress makes one of two clones' progress on a goal or a loop. The one that
+// has come further stands, and the remote's if neither has. No counter goes down,
+// and nothing that a person said is lost.
+func JoinProgress(local, remote Progress) Progress {
+	ahead, behind := remote, local
+	if cmp.Or(cmp.Compare(local.Turns, remote.Turns), cmp.Compare(local.Ticks(), remote.Ticks())) > 0 {
+		ahead, behind = local, remote
 	}
-	if ended := theirs.Outcome; ended != nil && ended.Result == Cleared {
-		ours = ours.Ended(*ended)
-	} else if ended != nil || ours.Loop != nil {
-		return nil
+	if news := missing(behind.Said, ahead.Said); len(news) > 0 {
+		ahead.Said, ahead.Claim = slices.Concat(ahead.Said, news), ""
 	}
-	if news := theirs.SaidSince(ours); len(news) > 0 {
-		ours.Said, ours.Claim = append(ours.Said, news...), ""
-	}
-	ours.Revision, ours.Counters = max(ours.Revision, theirs.Revision)+1, ours.AtLeast(theirs.Counters)
-	joined, _ := ours.Encode() // What has just been decoded encodes.
-	return joined
+	ahead.Revision = max(ahead.Revision, behind.Revision) + 1
+	ahead.Counters = ahead.AtLeast(behind.Counters)
+	return ahead
 }
 
-// SaidSince is what the user has said that an earlier version of the file lacks.
-func (p Progress) SaidSince(earlier Progress) []string {
-	return slices.DeleteFunc(slices.Clone(p.Said), func(said string) bool { return slices.Contains(earlier.Said, said) })
+// Ticks counts a loop's ticks. A goal has none.
+func (p Progress) Ticks() int {
+	if p.Loop == nil {
+		return 0
+	}
+	return p.Loop.Runs
+}
+
+func missing(all, from []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(one string) bool { return slices.Contains(from, one) })
 }

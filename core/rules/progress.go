@@ -16,7 +16,7 @@ import (
 )
 
 // ProgressVersion is the format that this build writes, and the newest that it reads.
-const ProgressVersion = 1
+const ProgressVersion = 2
 
 // Progress is how far a goal or a loop has come. Its file carries that from one clone to the next.
 type Progress struct {
@@ -51,9 +51,11 @@ type Progress struct {
 	// MergeAsked is set once a person has asked for a merge that was handed back.
 	MergeAsked Merging `toml:"merge_asked,omitempty"`
 	// Review is the judge's reasons for refusing the last claim.
-	Review  Prose    `toml:"review,omitempty"`
-	Said    []string `toml:"said,omitempty"`
-	Rut     Rut      `toml:"rut,omitempty"`
+	Review Prose    `toml:"review,omitempty"`
+	Said   []string `toml:"said,omitempty"`
+	Rut    Rut      `toml:"rut,omitempty"`
+	// Heard is the key of each [Word] that has been taken in.
+	Heard   []string `toml:"heard,omitempty"`
 	Metric  *Metric  `toml:"metric,omitempty"`
 	Loop    *Loop    `toml:"loop,omitempty"`
 	Outcome *Outcome `toml:"outcome,omitempty"`
@@ -80,6 +82,12 @@ func (c Counters) Plus(o Counters) Counters {
 // Beyond returns by how much each amount exceeds that of o.
 func (c Counters) Beyond(o Counters) Counters {
 	return Counters{Seconds: c.Seconds - o.Seconds, Tokens: c.Tokens - o.Tokens, Cost: c.Cost - o.Cost}.AtLeast(Counters{})
+}
+
+// Rounded returns the counters as they are written down.
+func (c Counters) Rounded() Counters {
+	c.Seconds, c.Cost = math.Round(c.Seconds*100)/100, math.Round(c.Cost*1e6)/1e6
+	return c
 }
 
 // Elapsed is the time spent working.
@@ -149,13 +157,16 @@ func (p Prose) MarshalTOML() ([]byte, error) {
 
 // Ended returns the few lines that outlast the work.
 func (p Progress) Ended(outcome Outcome) Progress {
-	return Progress{ID: p.ID, Revision: p.Revision, Base: p.Base, Started: p.Started, Counters: p.Counters, MergeAsked: p.MergeAsked, Metric: p.Metric, Loop: p.Loop, Outcome: &outcome}
+	return Progress{
+		ID: p.ID, Revision: p.Revision, Base: p.Base, Started: p.Started, Counters: p.Counters, MergeAsked: p.MergeAsked,
+		Heard: p.Heard, Metric: p.Metric, Loop: p.Loop, Outcome: &outcome,
+	}
 }
 
 // Encode returns the file.
 func (p Progress) Encode() ([]byte, error) {
 	p.Version = ProgressVersion
-	p.Seconds, p.Cost = math.Round(p.Seconds*100)/100, math.Round(p.Cost*1e6)/1e6
+	p.Counters = p.Rounded()
 	file := bytes.NewBufferString("# Written by goal. Edit the goal's own file instead.\n")
 	encoder := toml.NewEncoder(file)
 	encoder.Indent = ""
@@ -172,8 +183,7 @@ func (e *NewerError) Error() string {
 
 // DecodeProgress reads a progress file.
 func DecodeProgress(data []byte) (Progress, error) {
-	// git may have checked the file out with other line ends, which are no part of its text.
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data = withoutCR(data)
 	var header struct{ Version int }
 	if _, err := toml.Decode(string(data), &header); err == nil && header.Version > ProgressVersion {
 		return Progress{}, &NewerError{header.Version}
@@ -182,9 +192,17 @@ func DecodeProgress(data []byte) (Progress, error) {
 	if _, err := toml.Decode(string(data), &p); err != nil {
 		return Progress{}, err
 	}
-	// The id names files, the base goes to git, and a negative counter would stretch a limit.
-	if p.ID == "" || strings.Trim(p.ID+p.Base, "0123456789abcdef") != "" || p.Counters != p.AtLeast(Counters{}) {
-		return Progress{}, errors.New("its id, its base or one of its counters is not valid")
+	if err := p.Validate(); err != nil {
+		return Progress{}, err
 	}
 	return p, nil
+}
+
+// Validate refuses progress from outside that cannot be relied on. The id names
+// files, the base goes to git, and a negative counter would stretch a limit.
+func (p Progress) Validate() error {
+	if p.ID == "" || strings.Trim(p.ID+p.Base, "0123456789abcdef") != "" || p.Counters != p.AtLeast(Counters{}) {
+		return errors.New("its id, its base or one of its counters is not valid")
+	}
+	return nil
 }

@@ -81,7 +81,7 @@ func TestWhatCouldStretchALimitOrReachACommandIsRefused(t *testing.T) {
 			t.Errorf("%q was read as %+v", file, p)
 		}
 	}
-	_, err := rules.DecodeProgress([]byte("version = 2\nturns = 'another shape'"))
+	_, err := rules.DecodeProgress([]byte("version = 3\nturns = 'another shape'"))
 	if newer := new(rules.NewerError); !errors.As(err, &newer) {
 		t.Errorf("a newer format gave %v", err)
 	}

@@ -23,6 +23,8 @@ type Record struct {
 	// Unfinished is the agent's work that a hook refused, which joins the next
 	// checkpoint. It is stored as bytes because a path need not be UTF-8.
 	Unfinished [][]byte `json:"unfinished,omitempty"`
+	// Untold is what was said in other checkouts, and has yet to be put in the conversation's inbox.
+	Untold []string `json:"untold,omitempty"`
 	// Denied is the tools that were refused in recent turns.
 	Denied []string `json:"denied,omitempty"`
 	// Measured is the fingerprint of the files that the best metric was measured on here.

@@ -30,6 +30,7 @@ func (r *runner) workGoals(ctx context.Context, p *pass) error {
 	hasRoom := r.schedule.freeSlots(inHand, len(r.trees)) > 0
 	surveys := inHand == "" || (hasRoom && isClosed(r.surveyed))
 	if surveys {
+		r.deepen(ctx, p)
 		for _, g := range r.queue(p, order) {
 			goals[g.Name] = g
 			queue = append(queue, candidate{name: g.Name, apart: r.worksApart(g), begun: g.Progress.ID != ""})

@@ -71,6 +71,8 @@ type runner struct {
 	surveyed <-chan struct{}
 	// waiting is the wait that was announced last.
 	waiting agent.Wait
+	// deepenFailed is set once a shallow clone could not be given more history.
+	deepenFailed bool
 }
 
 // Run works all that is ready in a work tree, and returns the most pressing
@@ -145,7 +147,7 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 	r.goals = &work.Goals{Pipeline: r.pipeline, Share: r.share, Permission: r.options.Permission, Turns: r.options.allowance}
 	r.loops = &work.Loops{Pipeline: r.pipeline, Watch: r.options.Watch, Stay: r.options.Stay}
 	integrate.Sweep(r.ws, v, r.pipeline.Emit)
-	return nil
+	return r.ws.Tidy(ctx, r.pipeline.Emit)
 }
 
 func (r *runner) startSharing(ctx context.Context, v *workspace.View, abort func(error)) (err error) {

@@ -36,9 +36,9 @@ func PlanPath(name string) string { return PlanDir + "/" + name + ".md" }
 // ProgressPath is where a goal's or a loop's progress is.
 func ProgressPath(name string) string { return ProgressDir + "/" + name + ".toml" }
 
-// Paths lists every file that a name can have.
+// Paths lists every file that a name can have, and the directory of its words.
 func Paths(name string) []string {
-	return []string{GoalPath(name), LoopPath(name), PlanPath(name), ProgressPath(name)}
+	return []string{GoalPath(name), LoopPath(name), PlanPath(name), ProgressPath(name), SaidPath(name)}
 }
 
 // NameOf is the goal or loop that a file belongs to.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"slices"
 	"time"
@@ -78,7 +79,8 @@ func (tx *Tx) BeginFlight(flight Flight) error {
 	if err != nil {
 		return err
 	}
-	if saved, _ := tx.stored(flight.Name); saved.Basis != record.Basis { // It has just been read.
+	saved, _ := tx.stored(flight.Name) // It has just been read.
+	if saved.Basis != record.Basis || len(saved.Progress.Heard) != len(record.Progress.Heard) {
 		tx.keep(flight.Name, record)
 	}
 	// After a crash, the ledger must show what was in force when the turn began.
@@ -109,7 +111,7 @@ func (tx *Tx) EndFlight(arrived ...string) error {
 		}
 	}
 	// After a crash, the ledger must show what the turn changed as held.
-	if err := tx.save(); err != nil {
+	if err := errors.Join(tx.dropForgedWords(), tx.save()); err != nil {
 		return err
 	}
 	return remove(tx.w.Store.path("flight.json"))

@@ -49,6 +49,8 @@ type Pending struct {
 	SkipHooks bool `json:"skip_hooks,omitempty"`
 	// Outcome is set when the step ends a goal or a loop.
 	Outcome *rules.Outcome `json:"outcome,omitempty"`
+	// ByPerson is set while all that the step holds is people's commands and edits.
+	ByPerson bool `json:"by_person,omitempty"`
 	// Changes counts what has been noted, to show one that came while the commit was being made.
 	Changes int `json:"changes,omitempty"`
 	// Refused is set once a hook has turned the commit down, so that it is not tried without end.

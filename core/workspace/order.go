@@ -48,10 +48,20 @@ func (o Order) Awaits(g *Goal) (string, error) {
 			awaited = cmp.Or(awaited, name)
 			continue
 		}
+		pair := [2]string{g.Progress.ID, name}
+		if _, met := o.v.w.endings.met.Load(pair); met {
+			continue
+		}
 		record, err := o.v.Record(name)
 		switch {
 		case err != nil:
 			return "", err
+		case o.beyondHistory(record):
+			return "", &rules.Stop{
+				Reason: rules.NeedsPerson,
+				Text:   fmt.Sprintf("Blocked: it comes after %s, and this shallow clone does not show how that ended", name),
+				Next:   "`git fetch --unshallow`, then `goal run`",
+			}
 		case record.Progress.ID == "" || record.Progress.Loop != nil:
 			return "", &config.Error{File: GoalPath(g.Name), Message: fmt.Sprintf("after names %q, which is no goal%s", name, config.DidYouMean(name, o.v.GoalNames()))}
 		case !record.Done():
@@ -59,9 +69,31 @@ func (o Order) Awaits(g *Goal) (string, error) {
 				Reason: rules.NeedsPerson, Text: fmt.Sprintf("Blocked: it comes after %s, which was cleared, not finished", name),
 				Next: fmt.Sprintf("set %s again, or take it out of after with `goal edit %s`", name, g.Name),
 			}
+		case g.Progress.Turns > 0:
+			o.v.w.endings.met.Store(pair, true) // That spares each further turn a search of the history.
 		}
 	}
 	return awaited, nil
+}
+
+func (o Order) beyondHistory(record rules.Record) bool {
+	return record.Progress.Outcome == nil && o.v.w.Repo.Shallow()
+}
+
+// LacksEnding reports whether a goal comes after one whose last commit may lie beyond a shallow clone.
+func (o Order) LacksEnding() bool {
+	for _, name := range o.v.GoalNames() {
+		g, _ := o.v.Defaults.ParseGoal(o.v.accepted(GoalPath(name))) // A broken goal is reported by itself.
+		for _, earlier := range g.After {
+			if o.v.HasFile(earlier) {
+				continue
+			}
+			if record, err := o.v.Record(earlier); err == nil && o.beyondHistory(record) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (o Order) cycleFrom(g *Goal, path []string) []string {

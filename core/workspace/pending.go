@@ -19,12 +19,18 @@ import (
 // note has a step committed. An edit joins the step that already waits, if there is one.
 func (v *View) note(name string, commit rules.Commit) {
 	pending, waits := v.ledger.Pending[name]
+	byPerson := commit.ByPerson && (!waits || pending.ByPerson)
 	refusedEdit := pending.Refused && pending.Step == rules.StepEdit
 	if waits && commit.Step == rules.StepEdit && !commit.Replaces && !refusedEdit {
+		pending.ByPerson = byPerson
 		v.setPending(name, pending)
 		return
 	}
-	v.noteMessage(messageOf(name, commit))
+	v.setPending(name, Pending{Message: messageOf(name, commit), SkipHooks: v.SkipsHooks(name), ByPerson: byPerson})
+}
+
+func (v *View) notePersonsChange(name, what, body string) {
+	v.note(name, rules.Commit{Step: rules.StepEdit, What: what, Body: body, ByPerson: true})
 }
 
 func messageOf(name string, commit rules.Commit) checkpoint.Message {
@@ -39,10 +45,8 @@ func (v *View) noteChange(name, what, body string) {
 }
 
 // NoteMessage has a step committed with this message.
-func (tx *Tx) NoteMessage(message checkpoint.Message) { tx.noteMessage(message) }
-
-func (v *View) noteMessage(message checkpoint.Message) {
-	v.setPending(message.Name, Pending{Message: message, SkipHooks: v.SkipsHooks(message.Name)})
+func (tx *Tx) NoteMessage(message checkpoint.Message) {
+	tx.setPending(message.Name, Pending{Message: message, SkipHooks: tx.SkipsHooks(message.Name)})
 }
 
 // SkipsHooks reports whether the commits of a name go without git hooks.
@@ -76,12 +80,12 @@ func (v *View) noteEdit(file string, before, after []byte) {
 		// When the progress file has gone too, git took both away, as on another branch.
 		v.dropPending(name)
 	case isPlan:
-		v.noteChange(name, "edit the plan of "+name, "")
+		v.notePersonsChange(name, "edit the plan of "+name, "")
 	case after == nil:
 		cleared := rules.Commit{Step: rules.StepClear, What: "clear " + name, Body: "Its file was deleted."}
 		v.setPending(name, v.ending(file, cleared))
 	default:
-		v.noteChange(name, "edit "+name, changedKeys(before, after))
+		v.notePersonsChange(name, "edit "+name, changedKeys(before, after))
 	}
 }
 
@@ -139,7 +143,7 @@ func (v *View) ending(file string, commit rules.Commit) Pending {
 	outcome := rules.Outcome{
 		Result:    rules.Cleared,
 		At:        v.w.Clock.Now().UTC().Truncate(time.Second),
-		Objective: text.Line(objective, 200),
+		Objective: text.Line(objective, checkpoint.ObjectiveWidth),
 		Evidence:  rules.Prose(commit.Body),
 	}
 	if commit.Step == rules.StepDone {
@@ -147,7 +151,7 @@ func (v *View) ending(file string, commit rules.Commit) Pending {
 		outcome.Checks = goal.Checks
 	}
 	message := messageOf(NameOf(file), commit)
-	message.Body = text.Clip(objective, 4<<10) + "\n\n" + commit.Body
+	message.Body = checkpoint.EndingBody(objective, commit.Body)
 	return Pending{Message: message, Outcome: &outcome, SkipHooks: v.SkipsHooks(message.Name)}
 }
 

@@ -79,6 +79,9 @@ func (v *View) Own(name string, changes *checkpoint.Changes, written []byte) (ch
 		if users && (changes.Committed(file) || withProgress) {
 			contents[file] = v.Accepted(file)
 		}
+		if isWord(file) && ownerOf(file) == name && written != nil {
+			contents[file] = v.w.read(file, onDisk{}).content
+		}
 	}
 	for _, file := range v.CommittedHolds() {
 		contents[file] = v.Accepted(file)
@@ -93,9 +96,12 @@ func (v *View) Own(name string, changes *checkpoint.Changes, written []byte) (ch
 	return contents, err
 }
 
-// Forged lists the progress files of other names that a turn changed.
+// Forged lists the words, and the progress files of other names, that a turn changed.
 func (v *View) Forged(name string, changes *checkpoint.Changes) (files []string) {
 	for _, file := range changes.Own {
+		if isWord(file) && ownerOf(file) != "" && v.forgedWord(file) {
+			files = append(files, file)
+		}
 		if path.Dir(file) != ProgressDir || file == ProgressPath(name) || config.IsDropping(path.Base(file)) {
 			continue
 		}
@@ -183,7 +189,8 @@ func (tx *Tx) settlePending(name string, tried Pending, refused bool) {
 	default:
 		tx.dropPending(name)
 		if now.Changes != tried.Changes && now.Outcome == nil {
-			tx.noteChange(name, "edit "+name, "") // An edit joined the step too late for its commit.
+			// An edit joined the step too late for its commit.
+			tx.note(name, rules.Commit{Step: rules.StepEdit, What: "edit " + name, ByPerson: now.ByPerson})
 		}
 	}
 }
@@ -196,18 +203,7 @@ func (tx *Tx) Published(name string) {
 }
 
 func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) {
-	record, err := tx.Record(name)
-	state := rules.State{Name: name, Record: record}
-	if err == nil && record.Progress.ID == "" {
-		err = tx.begin(&state)
-	}
-	if err != nil {
-		return checkpoint.Request{}, err
-	}
-	if pending.Outcome != nil {
-		state.Progress = state.Progress.Ended(*pending.Outcome)
-	}
-	written, err := tx.writeProgress(name, state.Record)
+	progress, written, err := tx.prepareFiles(name, pending)
 	if err != nil {
 		return checkpoint.Request{}, err
 	}
@@ -217,14 +213,45 @@ func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) 
 		return checkpoint.Request{}, err
 	}
 	request := checkpoint.Request{Message: pending.Message, Own: checkpoint.Contents{}, SkipHooks: pending.SkipHooks}
-	request.Message.ID = state.Progress.ID
+	request.Message.ID = progress.ID
+	if pending.Outcome != nil {
+		request.Message.Ended = &progress
+	}
 	for _, entry := range status.Entries {
-		request.Own[entry.Path] = tx.Accepted(entry.Path)
-		if entry.Path == ProgressPath(name) {
-			request.Own[entry.Path] = written
+		switch file := entry.Path; {
+		case ownerOf(file) != name:
+		case isWord(file):
+			request.Own[file] = tx.w.read(file, onDisk{}).content
+		case file != ProgressPath(name):
+			request.Own[file] = tx.Accepted(file)
+		case written != nil, progress.Outcome != nil:
+			request.Own[file] = written
 		}
 	}
 	return request, nil
+}
+
+// prepareFiles brings a name's progress file up to a step, or removes all that an ending leaves.
+// It returns the progress, and the file if the step is to commit one.
+func (tx *Tx) prepareFiles(name string, pending Pending) (rules.Progress, []byte, error) {
+	record, err := tx.Record(name)
+	state := rules.State{Name: name, Record: record}
+	if err == nil && record.Progress.ID == "" && !pending.ByPerson {
+		err = tx.begin(&state)
+	}
+	if pending.Outcome != nil {
+		state.Progress = state.Progress.Ended(*pending.Outcome)
+	}
+	switch {
+	case err != nil:
+		return state.Progress, nil, err
+	case state.Progress.Outcome != nil:
+		return state.Progress, nil, tx.removeFiles(name, state.Record)
+	case pending.ByPerson:
+		return state.Progress, nil, nil
+	}
+	written, err := tx.writeProgress(name, state.Record)
+	return state.Progress, written, err
 }
 
 // Reopen takes back the ending of a goal whose done commit, if it was made at
@@ -247,6 +274,15 @@ func (w *Workspace) Reopen(g *Goal, file []byte, before git.Head) error {
 		tx.setVersion(GoalPath(g.Name), Version{Accepted: file})
 		if _, err := tx.writeProgress(g.Name, g.Record); err != nil {
 			return err
+		}
+		if err := w.restoreWords(before.Commit, g.Name); err != nil {
+			return err
+		}
+		if plan := PlanPath(g.Name); g.Aim.Plan != "" {
+			tx.setVersion(plan, Version{Accepted: []byte(g.Aim.Plan)})
+			if err := w.write(plan, []byte(g.Aim.Plan)); err != nil {
+				return err
+			}
 		}
 		// Committing that keeps the work tree clean for a merge.
 		tx.noteChange(g.Name, "record the progress of "+g.Name, "")

@@ -2,23 +2,34 @@ package workspace
 
 import (
 	"errors"
-	"os"
 
 	"goal/core/config"
 	"goal/core/rules"
 )
 
-// Record joins what this checkout knows of a name with its progress file.
+// Record joins what this checkout knows of a name with its progress file and its
+// words or, once it has ended, with the outcome in its last commit.
 func (v *View) Record(name string) (rules.Record, error) {
 	record, err := v.stored(name)
-	if err != nil {
+	// During a turn the agent could have written the files.
+	doubted := v.InTurn && record.Progress.ID != ""
+	if err != nil || doubted {
 		return record, err
 	}
+	record, err = v.withFile(name, record)
+	if err != nil || v.InTurn {
+		return record, err
+	}
+	return record.Hearing(v.w.Unheard(name, record.Progress)...), nil
+}
+
+func (v *View) withFile(name string, record rules.Record) (rules.Record, error) {
 	file := v.w.read(ProgressPath(name), onDisk{})
 	basis, known := rules.Digest(string(file.content)), record.Progress.ID != ""
-	// During a turn the agent could have written the file.
-	doubted := v.InTurn && known
-	if file.content == nil || basis == record.Basis || doubted {
+	if file.content == nil {
+		return v.withEnding(name, record)
+	}
+	if basis == record.Basis {
 		return record, nil
 	}
 	progress, err := rules.DecodeProgress(file.content)
@@ -71,15 +82,12 @@ func (s *Store) saveRecord(name string, r rules.Record) error {
 
 // MayChange refuses a name that another session holds. One that has ended has no holder.
 func (v *View) MayChange(name string) error {
-	record, _ := v.Record(name) // With no record there is no holder.
+	record, _ := v.stored(name) // With no record there is no holder.
+	if record.Holder != "" && record.Holder != v.w.Session {
+		record, _ = v.Record(name)
+	}
 	if record.Holder == "" || record.Holder == v.w.Session || record.Progress.Outcome != nil {
 		return nil
 	}
 	return rules.Stopf(rules.HeldElsewhere, "%s is held by %s: `goal take %[1]s` takes it over", name, record.Holder)
-}
-
-// HasWorked reports whether goal has ever begun anything here.
-func (v *View) HasWorked() bool {
-	_, err := os.Lstat(v.w.Repo.Abs(ProgressDir))
-	return err == nil || v.w.Store.ledgerInfo() != nil
 }

@@ -69,6 +69,12 @@ func (tx *Tx) Apply(state *rules.State, e rules.Event, emit event.Sink) (rules.E
 		tx.note(state.Name, *commit)
 	}
 	var err error
+	if effects.Word != nil {
+		err = tx.w.writeWord(state.Name, *effects.Word)
+	}
+	for _, said := range effects.Said {
+		err = errors.Join(err, tx.Post(state.Thread(), said))
+	}
 	for _, key := range effects.Keys {
 		err = errors.Join(err, tx.Edit(file, SetKey(key.Key, key.Value)))
 	}

@@ -35,6 +35,7 @@ type Workspace struct {
 	// inherited is the main work tree's .goal.toml, in a goal's own work tree.
 	inherited *config.File
 	files     fileCache
+	endings   endings
 
 	// cached and cachedAs spare reading a ledger that nobody has changed.
 	cached   Ledger
