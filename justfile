@@ -98,6 +98,10 @@ fuzz time="30s":
 crash:
     go test ./cmd/goal -run TestCrash -crashes 200
 
+# Have eight clones run, be killed, pull and give commands at random
+soak operations="5000":
+    go test ./cmd/goal -run TestSoak -soak {{ operations }} -soak-clones 8 -timeout 0 -v
+
 # Measure what goal itself costs
 bench *flags:
     go run ./cmd/bench {{ flags }}

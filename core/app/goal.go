@@ -21,7 +21,7 @@ func (a App) Pause(ctx context.Context, name string, afterTurn bool) (string, er
 	if v.Has(workspace.LoopPath(name)) {
 		err = a.changeLoop(ctx, name, func(tx *workspace.Tx, l *workspace.Loop) error { return tx.Do(&l.State, a.emit, pause) })
 	} else {
-		there, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+		there, err = a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
 			return tx.Do(&g.State, a.emit, pause)
 		})
 	}
@@ -41,7 +41,7 @@ func (a App) Resume(ctx context.Context, name string, turns int) (string, error)
 	if v.Has(workspace.LoopPath(name)) {
 		return name, a.resumeLoop(ctx, name)
 	}
-	_, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+	_, err = a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
 		if err := tx.Problem(workspace.GoalPath(name)); err != nil {
 			return err
 		}
@@ -147,10 +147,13 @@ func (a App) Say(ctx context.Context, name, message string) (Said, error) {
 		return a.SayInThread(ctx, l.Thread(), message)
 	}
 	said := Said{Goal: name, Reopened: reopened}
-	there, err := a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+	there, err := a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
 		said.Awaited = reopened || g.Progress.AwaitsAnswer()
 		if err := tx.Do(&g.State, a.emit, rules.Say{Text: redact(tx.View, message)}); err != nil {
 			return err
+		}
+		if g.Progress.ID == "" {
+			return nil // Its first prompt has all that was said.
 		}
 		return errors.Join(tx.AcceptBranch(name), tx.Post(g.Thread(), strings.TrimSpace(message)))
 	})

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -79,17 +80,32 @@ func (a App) at(v *workspace.View, name string) (App, error) {
 	return a.in(place.Workspace), err
 }
 
-// changeGoal changes a goal that this session may change, wherever it is worked
+// goalChange is what a command does to a goal.
+type goalChange func(*workspace.Tx, *workspace.Goal) error
+
+// changeGoal is [App.steer] for a change that needs the goal to have an id, which one written by hand is given first.
+func (a App) changeGoal(ctx context.Context, v *workspace.View, name string, change goalChange) (App, error) {
+	return a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+		if g.Progress.ID == "" {
+			if err := tx.Adopt(g); err != nil {
+				return err
+			}
+		}
+		return change(tx, g)
+	})
+}
+
+// steer changes a goal that this session may change, wherever it is worked
 // on, and has the change committed. It returns the API of that work tree.
-func (a App) changeGoal(ctx context.Context, v *workspace.View, name string, change func(*workspace.Tx, *workspace.Goal) error) (App, error) {
+func (a App) steer(ctx context.Context, v *workspace.View, name string, change goalChange) (App, error) {
 	there, err := a.at(v, name)
 	if err != nil {
 		return a, err
 	}
 	err = there.ws.Update(func(tx *workspace.Tx) error {
-		g, err := begun(tx, name)
-		if err != nil {
-			return err
+		g, err := tx.Goal(name)
+		if g == nil || err != nil {
+			return cmp.Or(err, invalid("%s has just ended", name))
 		}
 		if err := tx.MayChange(name); err != nil {
 			return err
@@ -99,20 +115,16 @@ func (a App) changeGoal(ctx context.Context, v *workspace.View, name string, cha
 	if err != nil {
 		return a, err
 	}
-	return there, errors.Join(there.commit(ctx), a.ws.Store.Wake())
+	return there, errors.Join(there.commit(ctx), a.echo(ctx, there, name), a.ws.Store.Wake())
 }
 
-// begun returns a goal with an id, so that a hand-written one can be told things too.
-func begun(tx *workspace.Tx, name string) (*workspace.Goal, error) {
-	g, err := tx.Goal(name)
-	if err == nil && g == nil {
-		err = invalid("%s has just ended", name)
+// echo has a change that was made in a goal's own work tree reach the other clones too.
+func (a App) echo(ctx context.Context, there App, name string) error {
+	if there.ws == a.ws {
+		return nil
 	}
-	if err != nil || g.Progress.ID != "" {
-		return g, err
+	if shared, err := integrate.Echo(a.ws, there.ws, name); !shared || err != nil {
+		return err
 	}
-	if err := tx.Adopt(g); err != nil {
-		return nil, err
-	}
-	return tx.Goal(name)
+	return a.commit(ctx)
 }

@@ -33,6 +33,10 @@ func (r *Repo) Merge(ctx context.Context, m Merge) error {
 	if err := r.spareIgnored(m.Commit); err != nil {
 		return err
 	}
+	if err := os.WriteFile(r.mergeMark(), []byte(m.Commit), 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(r.mergeMark())
 	how := []string{"--no-commit", "--ff"}
 	if m.Squash {
 		how = append(how, "--squash")

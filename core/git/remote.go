@@ -23,6 +23,8 @@ type Update struct {
 	// for no ref. Otherwise only a fast-forward is accepted.
 	Swap   bool
 	Expect string
+	// Asked is set once [Repo.AskPrePush] has agreed to it.
+	Asked bool
 }
 
 func (r *Repo) online(ctx context.Context, args ...string) (string, error) {
@@ -31,7 +33,7 @@ func (r *Repo) online(ctx context.Context, args ...string) (string, error) {
 	return r.committing(false, args...).with("GIT_TERMINAL_PROMPT=0").output(ctx)
 }
 
-// Push makes all the updates or none. Hooks run only when a branch is among them.
+// Push makes all the updates or none. Hooks run only for a branch that they have not been asked about.
 func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error {
 	options, verify := []string{"push", "--porcelain", "--atomic", "--no-follow-tags"}, "--no-verify"
 	var specs []string
@@ -39,8 +41,11 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 		if update.Swap {
 			options = append(options, "--force-with-lease="+update.Ref+":"+update.Expect)
 		} else {
+			if !update.Asked {
+				verify = "--verify"
+			}
 			// A branch that names a submodule's commit which nobody else has cannot be checked out.
-			if verify = "--verify"; r.Config("push.recurseSubmodules") == "" {
+			if r.Config("push.recurseSubmodules") == "" {
 				options = append(options, "--recurse-submodules=check")
 			}
 		}
@@ -58,6 +63,9 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 		}
 	}
 	failure.Output += "\n" + strings.TrimSpace(out)
+	if said := rejection(failure); policy.MatchString(said) {
+		return &Forbidden{Output: said}
+	}
 	return failure
 }
 

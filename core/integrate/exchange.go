@@ -76,7 +76,7 @@ func (s *Share) pull(ctx context.Context) error {
 	if _, err := s.head(); err != nil {
 		return err
 	}
-	if err := s.remote.merge(context.WithoutCancel(ctx), s.emit); err != nil {
+	if err := s.remote.merge(context.WithoutCancel(ctx), s.remote.branch, s.remote.tip, s.emit); err != nil {
 		return err
 	}
 	return s.recheck(ctx)
@@ -144,7 +144,7 @@ func (s *Share) push(ctx context.Context, name string) error {
 		}
 		// A turn that a fault gave back must not stay on the lease.
 		if record, err := s.ws.Store.Record(name); err == nil {
-			s.remote.leases.setTally(name, tally{ID: record.Progress.ID, Turns: record.Progress.Turns})
+			s.remote.leases.setTally(name, tallyOf(record.Progress))
 		}
 	}
 	behind := false
@@ -154,15 +154,35 @@ func (s *Share) push(ctx context.Context, name string) error {
 				return err
 			}
 		}
+		pulled := behind
 		behind = true
 		head, err := s.head()
-		if err != nil || s.remote.has(head.Commit) {
+		if s.remote.has(head.Commit) {
+			s.withheld = nil
+		}
+		if err != nil || s.remote.has(head.Commit) || s.withheld != nil && head.Commit == s.withheldAt {
 			return err
 		}
-		return s.online(ctx, func(ctx context.Context) error { return s.remote.push(ctx, head.Commit) })
+		err = s.online(ctx, func(ctx context.Context) error { return s.remote.push(ctx, head.Commit) })
+		if err = s.pushed(head.Commit, err); s.withheld != nil && err == nil && !pulled {
+			return git.ErrMoved // The hook hides whether others have pushed, and a pause of theirs must not wait for it.
+		}
+		return err
 	})
 	if errors.Is(err, git.ErrMoved) && ctx.Err() == nil {
 		return fmt.Errorf("others pushed first, %d times in a row: run goal again", races)
+	}
+	return err
+}
+
+// pushed takes in how the push of a commit went. That the pre-push hook refused it is no error.
+func (s *Share) pushed(commit string, err error) error {
+	if refusal, byHook := errors.AsType[*git.Refusal](err); byHook {
+		s.withhold(commit, refusal)
+		return nil
+	}
+	if err == nil {
+		s.withheld, s.proven = nil, true
 	}
 	return err
 }
@@ -175,6 +195,9 @@ func (s *Share) failure(ctx context.Context, name string, err error) error {
 	conflict, conflicts := errors.AsType[*git.Conflict](err)
 	// A signal is the one failure that a last push can make good.
 	s.refused = s.refused || conflicts || ctx.Err() == nil
+	if forbidden, byPolicy := errors.AsType[*git.Forbidden](err); byPolicy {
+		return s.divert(ctx, forbidden)
+	}
 	if !conflicts {
 		return err
 	}
@@ -196,9 +219,13 @@ func (s *Share) setAside(ctx context.Context, name, reason string) error {
 	if _, _, err := s.ws.Publish(ctx, s.emit); err != nil {
 		return err
 	}
+	head, err := s.ws.Repo.Head()
+	if err != nil {
+		return err
+	}
 	var branch string
-	err := s.online(ctx, func(ctx context.Context) (err error) {
-		branch, err = s.remote.pushAside(ctx, name)
+	err = s.online(ctx, func(ctx context.Context) (err error) {
+		branch, err = s.remote.pushAside(ctx, []string{name}, head.Commit, conflicting)
 		return err
 	})
 	if err != nil {

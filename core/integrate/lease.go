@@ -34,15 +34,17 @@ type lease struct {
 // memo is what a lease tells its next holder that the branch may not.
 type memo struct {
 	Tally tally `json:"tally,omitzero"`
-	// Aside is the branch that a conflict sent the work to.
-	Aside string `json:"aside,omitempty"`
+	detour
 }
 
-// tally is how many turns a goal has begun, pushed or not.
+// tally is how many turns a goal has begun, or ticks a loop, pushed or not.
 type tally struct {
-	ID    string `json:"id"`
-	Turns int    `json:"turns"`
+	ID    string      `json:"id"`
+	Turns int         `json:"turns"`
+	Loop  *rules.Loop `json:"loop,omitempty"`
 }
+
+func tallyOf(p rules.Progress) tally { return tally{ID: p.ID, Turns: p.Turns, Loop: p.Loop} }
 
 // errLost marks the error of a lease that another clone has taken.
 var errLost = errors.New("the lease is lost")
@@ -118,7 +120,10 @@ func (l *leases) claim(ctx context.Context, name string, steal bool) error {
 		if err != nil {
 			return err
 		}
-		l.setMemo(name, memo{Tally: old.Tally})
+		if steal || old.needsPerson() {
+			old.detour = detour{}
+		}
+		l.setMemo(name, old.memo)
 		update, err := l.successor(name, old.commit, l.term)
 		if err != nil {
 			return err
@@ -144,21 +149,21 @@ func (l *leases) obstacle(ctx context.Context, name string, old lease) error {
 			Text: fmt.Sprintf("Leased to %s until %s", text.Line(old.Holder, 80), event.Moment(old.Expires, now)),
 		}
 	}
-	if old.Aside == "" {
+	if !old.needsPerson() {
 		return nil
 	}
-	if waits, err := l.refs.unmerged(ctx, old.Aside); !waits || err != nil {
+	if waits, err := l.refs.unmerged(ctx, old.Branch); !waits || err != nil {
 		return err
 	}
 	return &rules.Stop{
-		Reason: rules.NeedsPerson, Known: true, Text: "Blocked: a conflict sent its work to " + text.Line(old.Aside, 200),
-		Next: "merge that branch and `goal resume`, or " + take + " to go on without it",
+		Reason: rules.NeedsPerson, Known: true, Text: "Blocked: " + old.why(),
+		Next: old.remedy() + ", or " + take + " to go on without it",
 	}
 }
 
 // setTally changes what a lease says of its goal, from its next renewal on.
 func (l *leases) setTally(name string, turns tally) {
-	l.setMemo(name, memo{Tally: turns, Aside: l.memo(name).Aside})
+	l.setMemo(name, memo{Tally: turns, detour: l.memo(name).detour})
 }
 
 func (l *leases) memo(name string) memo {

@@ -149,7 +149,7 @@ func TestALeaseWhoseWorkIsPushedLeavesNoRef(t *testing.T) {
 
 func TestNobodyWorksOnAGoalWhoseConflictAwaitsItsMerge(t *testing.T) {
 	o, alice, bob := clones(t)
-	alice.setMemo("g", memo{Aside: "goal/g"})
+	alice.setMemo("g", memo{detour: detour{Branch: "goal/g"}})
 	alice.release(t.Context(), "g", false)
 	o.waiting = "goal/g"
 	refused(t, bob.claim(t.Context(), "g", false), rules.NeedsPerson, "goal/g")

@@ -1,7 +1,6 @@
 package integrate
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 
@@ -48,14 +47,14 @@ func Locate(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Plac
 	return site.locate(linked, g)
 }
 
-// Follow is [Locate] for the runner: it first passes on any edit of the goal's file.
+// Follow is [Locate] for the runner: it first passes on any edit of the goal's file, and any word.
 func Follow(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Place, error) {
 	site := SiteOf(g.Name)
 	linked, err := site.Open(ws, v)
 	if linked == nil {
 		return Place{Workspace: ws, View: v, Goal: g}, err
 	}
-	if !bytes.Equal(g.Forwarded, v.Accepted(workspace.GoalPath(g.Name))) {
+	if mayHaveNews(v, g) {
 		if _, err := NewRelay(ws, linked, g.Name).Pass(); err != nil {
 			return Place{}, err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"goal/core/config"
 	"goal/core/rules"
 	"goal/core/workspace"
 )
@@ -37,22 +38,37 @@ func (r *Relay) Distrust() (done func()) {
 	}
 }
 
-// Pass passes on what has been edited, and reports whether the goal is gone from the main work tree.
+// Pass passes on what has been edited or said, and reports whether the goal is gone from the main work tree.
 func (r *Relay) Pass() (gone bool, err error) {
 	file := workspace.GoalPath(r.name)
 	err = r.main.Update(func(tx *workspace.Tx) error {
 		gone = !tx.Has(file)
 		content := tx.Accepted(file)
 		g, _ := tx.Goal(r.name) // A broken goal is reported by itself.
-		if g == nil || bytes.Equal(g.Forwarded, content) {
+		if g == nil || !mayHaveNews(tx.View, g) {
 			return nil
 		}
-		if err := r.linked.Update(func(inside *workspace.Tx) error { return r.passInto(inside, g, content) }); err != nil {
+		edited, spoken := !bytes.Equal(g.Forwarded, content), false
+		err := r.linked.Update(func(inside *workspace.Tx) (err error) {
+			if edited {
+				err = r.passInto(inside, g, content)
+			}
+			if err == nil {
+				spoken, err = passWords(r.main, g.Progress, inside, r.name)
+			}
+			return err
+		})
+		if err != nil || !edited && !spoken {
 			return err
 		}
 		return errors.Join(tx.Do(&g.State, nil, rules.Forwarded{File: content}), r.linked.Store.Wake())
 	})
 	return gone, err
+}
+
+// mayHaveNews reports whether the main work tree may have anything of a goal's that its own lacks.
+func mayHaveNews(v *workspace.View, g *workspace.Goal) bool {
+	return len(g.Progress.Heard) > 0 || !bytes.Equal(g.Forwarded, v.Accepted(workspace.GoalPath(g.Name)))
 }
 
 func (r *Relay) passInto(inside *workspace.Tx, g *workspace.Goal, content []byte) error {
@@ -70,6 +86,11 @@ func (r *Relay) passInto(inside *workspace.Tx, g *workspace.Goal, content []byte
 		}
 	case g.Forwarded != nil:
 		return inside.EditByHand(file, workspace.Rewrite(g.Forwarded, content), r.distrusted.Load())
+	case config.Show(content, config.KeyPaused) != "":
+		// A branch that another clone pushed may lack a resume that has come since.
+		if err := passPause(g, inside); err != nil {
+			return err
+		}
 	}
 	return errors.Join(inside.Book(r.name, rules.Inherited{From: g.Record}), inside.CopyThread(g.Thread(), r.main))
 }

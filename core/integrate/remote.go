@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -27,6 +28,7 @@ type Remote struct {
 	name, branch string
 	leases       *leases
 	skipHooks    bool
+	hookTimeout  time.Duration
 	// tip is where the remote's branch was last seen, or "" if it has none.
 	tip string
 }
@@ -44,6 +46,7 @@ func OpenRemote(ws *workspace.Workspace, v *workspace.View) (*Remote, error) {
 	}
 	host, _ := os.Hostname() // It only adds to what tells clones apart.
 	r := &Remote{ws: ws, name: name, branch: branch, skipHooks: !v.Defaults.Goal.CommitHooks}
+	r.hookTimeout = v.Defaults.Goal.CheckTimeout
 	r.leases = &leases{
 		refs: r, clock: ws.Clock, branch: branch, holder: ws.Session + "@" + host,
 		term: max(v.Defaults.Lease, shortestTerm), held: map[string]string{}, memos: map[string]memo{},
@@ -102,23 +105,39 @@ func (r *Remote) fetchBranch(ctx context.Context) error {
 	return err
 }
 
-// merge brings that into HEAD. On a conflict it changes nothing and returns a [git.Conflict].
-func (r *Remote) merge(ctx context.Context, emit event.Sink) error {
+// merge brings the tip of one of the remote's branches into HEAD. On a conflict it changes nothing and returns a [git.Conflict].
+func (r *Remote) merge(ctx context.Context, branch, tip string, emit event.Sink) error {
 	head, err := r.ws.Repo.Head()
 	if err != nil {
 		return err
 	}
-	if has, err := r.ws.Repo.Descends(head.Commit, r.tip); has || err != nil {
+	if has, err := r.ws.Repo.Descends(head.Commit, tip); has || err != nil {
 		return err
 	}
 	// Giving a failed merge up would give up the user's own with it.
 	if operation := r.ws.Repo.Operation(); operation != "" {
 		return &checkpoint.BusyError{Operation: operation}
 	}
-	subject := checkpoint.OwnSubject(fmt.Sprintf("merge %s/%s", r.name, r.branch))
+	stale, err := findOvertaken(r.ws.Repo, head.Commit, tip)
+	if err != nil {
+		return err
+	}
+	settle := func() (map[string]git.Blob, error) {
+		code, err := stale.giveWay(r.ws.Repo, emit)
+		if err != nil {
+			return nil, err
+		}
+		versions, err := r.ws.Settler(tip, emit)()
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(versions, code)
+		return versions, nil
+	}
+	subject := checkpoint.OwnSubject(fmt.Sprintf("merge %s/%s", r.name, branch))
 	// Half a merge, with a goal's file gone and its progress yet to go, would read as a clear.
 	return r.ws.Store.Locked(func() error {
-		return r.ws.Repo.Merge(ctx, git.Merge{Commit: r.tip, Message: subject, Settle: r.ws.Settler(r.tip, emit), SkipHooks: r.skipHooks})
+		return r.ws.Repo.Merge(ctx, git.Merge{Commit: tip, Message: subject, Settle: settle, SkipHooks: r.skipHooks})
 	})
 }
 
@@ -172,7 +191,7 @@ func (r *Remote) unpushed(steps ...rules.Step) ([]string, error) {
 // push moves the branch on to a commit, only while every lease that this clone
 // took is still its own. It returns [git.ErrMoved] if others have pushed first.
 func (r *Remote) push(ctx context.Context, commit string) error {
-	err := r.leases.renew(ctx, git.Update{Ref: "refs/heads/" + r.branch, Commit: commit})
+	err := r.send(ctx, r.branch, commit)
 	if errors.Is(err, git.ErrMoved) {
 		// They may have built on this very commit, if the answer to an earlier try was lost.
 		if err := r.fetchBranch(ctx); err != nil {
@@ -187,20 +206,26 @@ func (r *Remote) push(ctx context.Context, commit string) error {
 	return err
 }
 
-// pushAside sends HEAD to a goal's own branch, and returns that branch. No clone
-// works on the goal until it has been merged.
-func (r *Remote) pushAside(ctx context.Context, name string) (string, error) {
-	head, err := r.ws.Repo.Head()
-	if err != nil {
-		return "", err
+// pushAside sends a commit to a branch of the first name's own, which it returns, and has the leases of all say so.
+func (r *Remote) pushAside(ctx context.Context, names []string, commit string, why cause) (branch string, err error) {
+	before := map[string]memo{}
+	for _, name := range names {
+		before[name] = r.leases.memo(name)
 	}
-	var branch string
-	// An earlier conflict or a work tree may have the first name, and nothing is pushed by force.
-	for _, branch = range []string{SiteOf(name).Branch, SiteOf(name).Branch + "-" + head.Commit[:7]} {
-		r.leases.setMemo(name, memo{Tally: r.leases.memo(name).Tally, Aside: branch})
-		err = r.leases.renew(ctx, git.Update{Ref: "refs/heads/" + branch, Commit: head.Commit})
-		if !errors.Is(err, git.ErrMoved) {
+	// An earlier detour or a work tree may have the first branch, and nothing is pushed by force.
+	own := SiteOf(names[0]).Branch
+	branches := []string{cmp.Or(before[names[0]].Branch, own), own + "-" + commit[:7]}
+	for _, branch = range slices.DeleteFunc(branches, func(branch string) bool { return branch == r.branch }) {
+		for name, was := range before {
+			r.leases.setMemo(name, memo{Tally: was.Tally, detour: detour{Branch: branch, Cause: why}})
+		}
+		if err = r.send(ctx, branch, commit); !errors.Is(err, git.ErrMoved) {
 			break
+		}
+	}
+	if err != nil {
+		for name, was := range before {
+			r.leases.setMemo(name, was)
 		}
 	}
 	return branch, err

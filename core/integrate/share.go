@@ -48,6 +48,11 @@ type Share struct {
 	rechecked string
 	// screened is the last commit that was found to hold no secret.
 	screened string
+	// withheld is why the pre-push hook refused the commit withheldAt, for as long as work waits for it.
+	withheld   *git.Refusal
+	withheldAt string
+	// proven is set once the remote has taken a commit from this run, or been asked whether it would.
+	proven bool
 	// trouble is what was last wrong with such a look.
 	trouble string
 }
@@ -104,23 +109,39 @@ func (s *Share) Claim(ctx context.Context, name string) (*rules.Stop, error) {
 	if err := s.pull(ctx); err != nil {
 		return nil, s.failure(ctx, "", err)
 	}
-	return nil, s.ws.Update(func(tx *workspace.Tx) error {
-		g, _ := tx.Goal(name) // The next pass reports a broken one.
-		tally := s.remote.leases.memo(name).Tally
-		if g == nil || g.Progress.ID != tally.ID || g.Progress.Turns >= tally.Turns {
-			return nil
-		}
-		s.emit.For(name).Notice("Another clone began turn %d of %s and never pushed it. That turn counts.", tally.Turns, name)
-		return tx.Do(&g.State, nil, rules.Recounted{Counters: rules.Counters{Turns: tally.Turns}})
-	})
+	if err := s.takeUp(ctx, name); err != nil {
+		return nil, s.failure(ctx, name, err)
+	}
+	if err := s.prove(ctx, name); err != nil {
+		return nil, s.failure(ctx, name, err)
+	}
+	return nil, s.ws.Update(func(tx *workspace.Tx) error { return s.countUnpushed(tx, name) })
 }
 
-// Reserve puts a goal's next turn on its lease before it begins, where it outlasts this clone.
-func (s *Share) Reserve(ctx context.Context, g *workspace.Goal) error {
+// countUnpushed counts the turn or the tick that a name's lease shows, and its branch does not.
+func (s *Share) countUnpushed(tx *workspace.Tx, name string) error {
+	record, _ := tx.Record(name) // The next pass reports a broken one.
+	tally, emit := s.remote.leases.memo(name).Tally, s.emit.For(name)
+	switch p := record.Progress; {
+	case !record.Underway(), p.ID != tally.ID:
+	case tally.Turns > p.Turns:
+		emit.Notice("Another clone began turn %d of %s and never pushed it. That turn counts.", tally.Turns, name)
+		return tx.Book(name, rules.Recounted{Counters: rules.Counters{Turns: tally.Turns}})
+	case tally.Loop != nil && tally.Loop.Runs > p.Ticks():
+		emit.Notice("Another clone began tick %d of %s and never pushed it. It is not run again.", tally.Loop.Runs, name)
+		return tx.Book(name, rules.TickedElsewhere{Loop: *tally.Loop})
+	}
+	return nil
+}
+
+// Reserve puts a turn or a tick on its lease before it begins, where it outlasts this clone.
+// It is given the event that is about to count it.
+func (s *Share) Reserve(ctx context.Context, state rules.State, start rules.Event) error {
 	if s == nil {
 		return nil
 	}
-	s.remote.leases.setTally(g.Name, tally{ID: g.Progress.ID, Turns: g.Progress.Turns + 1})
+	started, _ := rules.Apply(state, start)
+	s.remote.leases.setTally(state.Name, tallyOf(started.Progress))
 	return s.online(ctx, func(ctx context.Context) error { return s.remote.leases.renew(ctx) })
 }
 
@@ -138,13 +159,15 @@ func (s *Share) offer(ctx context.Context, commit string) error {
 		return err
 	}
 	push := func(ctx context.Context) error { return s.remote.push(ctx, cmp.Or(commit, head.Commit)) }
-	return s.onlineWith(ctx, push, func() error {
+	s.rechecked = cmp.Or(commit, head.Commit)
+	err = s.onlineWith(ctx, push, func() error {
 		v, err := s.ws.Refresh()
 		if err == nil && len(v.Unpublished()) > 0 {
 			return errGaveWay
 		}
 		return err
 	})
+	return s.pushed(cmp.Or(commit, head.Commit), err)
 }
 
 // Postponed reports whether an error of [Share.Deliver] only calls for another try.
@@ -157,7 +180,10 @@ func (s *Share) After(ctx context.Context, name string, stepErr error, waited bo
 		return nil
 	}
 	s.current = s.current && waited
+	_, forbidden := errors.AsType[*git.Forbidden](stepErr)
 	switch {
+	case forbidden:
+		return s.failure(ctx, name, errors.Join(s.ws.PublishProgress(ctx, name, s.emit), stepErr))
 	case errors.Is(stepErr, errLost):
 		return s.failure(ctx, name, stepErr)
 	case errors.Is(stepErr, errGaveWay):
@@ -185,7 +211,9 @@ func (s *Share) KeepOnly(ctx context.Context, keep ...string) error {
 		if err := s.push(ctx, name); err != nil {
 			return s.failure(ctx, name, err)
 		}
-		s.release(ctx, name, true)
+		if s.withheld == nil {
+			s.release(ctx, name, true)
+		}
 	}
 	return nil
 }
@@ -235,6 +263,7 @@ func (s *Share) PollDue() bool { return s != nil && s.ws.Clock.Now().Sub(s.looke
 
 // Poll is [Share.CatchUp] for a run that stays, which outlasts an outage. A conflict blocks the goal in hand.
 func (s *Share) Poll(ctx context.Context, inHand string) error {
+	s.withheldAt = "" // What the hook tests may have changed.
 	err := s.level(ctx)
 	_, failed := errors.AsType[*git.Error](err)
 	if !failed && !errors.Is(err, context.DeadlineExceeded) {
@@ -282,5 +311,8 @@ func (s *Share) pushAll(ctx context.Context) error {
 	if err := s.KeepOnly(ctx); err != nil {
 		return err
 	}
-	return s.failure(ctx, "", s.push(ctx, ""))
+	if err := s.failure(ctx, "", s.push(ctx, "")); err != nil || s.withheld == nil {
+		return err
+	}
+	return s.stillWithheld()
 }

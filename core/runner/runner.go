@@ -128,6 +128,9 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 	if err := r.ws.Widen(r.pipeline.Emit); err != nil {
 		return err
 	}
+	if err := r.ws.FinishPull(ctx, r.pipeline.Emit); err != nil {
+		return err
+	}
 	if err := r.owner.Settle(ctx); err != nil {
 		return err
 	}
@@ -145,7 +148,7 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 		}
 	}
 	r.goals = &work.Goals{Pipeline: r.pipeline, Share: r.share, Permission: r.options.Permission, Turns: r.options.allowance}
-	r.loops = &work.Loops{Pipeline: r.pipeline, Watch: r.options.Watch, Stay: r.options.Stay}
+	r.loops = &work.Loops{Pipeline: r.pipeline, Share: r.share, Watch: r.options.Watch, Stay: r.options.Stay}
 	integrate.Sweep(r.ws, v, r.pipeline.Emit)
 	return r.ws.Tidy(ctx, r.pipeline.Emit)
 }

@@ -21,6 +21,11 @@ func (p *Pipeline) Recover(ctx context.Context) error {
 	if err != nil || !ws.Store.InFlight() {
 		return err
 	}
+	if flight != nil {
+		if err := ws.TakeInPulled(flight.Start()); err != nil {
+			return err
+		}
+	}
 	end := func(tx *workspace.Tx) error { return p.endFlight(tx, flight) }
 	if flight == nil || flight.Step == "" {
 		return ws.Update(end)

@@ -110,7 +110,7 @@ func (w *Goals) turn(ctx context.Context, v *workspace.View, g *workspace.Goal, 
 	if !w.prepared(g) {
 		return nil, w.prepare(ctx, v, g, engine)
 	}
-	if err := w.Share.Reserve(ctx, g); err != nil {
+	if err := w.Share.Reserve(ctx, g.State, rules.TurnStarted{}); err != nil {
 		return nil, err
 	}
 	job := w.job(v, g, engine)

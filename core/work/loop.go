@@ -8,6 +8,7 @@ import (
 
 	"goal/core/config"
 	"goal/core/event"
+	"goal/core/integrate"
 	"goal/core/pacing"
 	"goal/core/rules"
 	"goal/core/text"
@@ -18,6 +19,8 @@ import (
 // Loops runs the loops, schedules and reminders of one work tree, and answers in their threads.
 type Loops struct {
 	Pipeline *turn.Pipeline
+	// Share is nil for a run that pushes nothing.
+	Share *integrate.Share
 	// Watch is set when the run stays for ever, and Stay when it does so while a loop is armed.
 	Watch, Stay bool
 

@@ -64,6 +64,9 @@ func (k *tick) take(ctx context.Context, v *workspace.View) (agent.Wait, error) 
 	job.Session.Wakeups = pacing.SelfPaced(l.Loop)
 	job.Subject = k
 	k.mode = job.Session.Mode
+	if err := w.Share.Reserve(ctx, l.State, k.start()); err != nil {
+		return wait, err
+	}
 
 	t, err := w.Pipeline.Run(ctx, job)
 	if t == nil || !t.Whole() {
@@ -184,8 +187,12 @@ func (k *tick) apply(tx *workspace.Tx, e rules.Event) (rules.State, rules.Effect
 	return state, effects, err
 }
 
+func (k *tick) start() rules.TickStarted {
+	return rules.TickStarted{Before: *k.loop.Progress.Loop, Seen: k.seen, Now: k.begun}
+}
+
 func (k *tick) Count(tx *workspace.Tx) error {
-	state, _, err := k.apply(tx, rules.TickStarted{Before: *k.loop.Progress.Loop, Seen: k.seen, Now: k.begun})
+	state, _, err := k.apply(tx, k.start())
 	if err == nil {
 		k.fired = state.Progress.Loop.State
 	}

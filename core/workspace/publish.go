@@ -38,11 +38,11 @@ func (tx *Tx) Retry() {
 	}
 }
 
-// WriteProgress writes a name's progress file, and returns its content. Only the
+// WriteProgress writes a name's progress file, and returns its content, or nil once it has ended. Only the
 // owner of the work tree may call it.
 func (tx *Tx) WriteProgress(name string) ([]byte, error) {
 	record, err := tx.Record(name)
-	if err != nil {
+	if err != nil || record.Progress.Outcome != nil {
 		return nil, err
 	}
 	return tx.writeProgress(name, record)
