@@ -39,10 +39,13 @@ require github.com/otiai10/mint v1.6.3 // indirect
 
 require (
 	github.com/djherbis/times v1.6.0
+	github.com/gorilla/websocket v1.5.3
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/sethvargo/go-retry v0.7.0
+	github.com/slack-go/slack v0.36.0
 	github.com/subosito/gotenv v1.6.0
 	github.com/zricethezav/gitleaks/v8 v8.30.1
+	golang.org/x/time v0.16.0
 )
 
 require (
@@ -69,7 +72,6 @@ require (
 	go.uber.org/multierr v1.11.0 // indirect
 	golang.org/x/exp v0.0.0-20260410095643-746e56fc9e2f // indirect
 	golang.org/x/oauth2 v0.36.0 // indirect
-	golang.org/x/time v0.15.0 // indirect
 	gopkg.in/ini.v1 v1.67.0 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 )

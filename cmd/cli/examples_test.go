@@ -104,7 +104,7 @@ func parse(ctx context.Context, example string) error {
 		args = args[:end]
 	}
 	root := (&console{args: args, clock: workspace.WallClock{}, out: io.Discard, err: io.Discard}).root()
-	for _, needsNoRepository := range []string{"demo", "doctor", "engines", "mcp"} {
+	for _, needsNoRepository := range []string{"demo", "doctor", "engines", "mcp", "slack"} {
 		root.Command(needsNoRepository).Action = anywhere(func(context.Context, *cli.Command) error { return nil })
 	}
 	return root.Run(ctx, args)

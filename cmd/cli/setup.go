@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"goal/cmd/slack"
 	"goal/core/app"
 	"goal/core/checkpoint"
 	"goal/core/rules"
@@ -46,14 +47,16 @@ command from the repository's files. It exits 1 if it finds a problem.`,
 		Action: anywhere(func(ctx context.Context, cmd *cli.Command) error {
 			var findings []app.Finding
 			problems := 0
-			app.Doctor{Builtin: builtinEngines(), Session: session(cmd), Clock: a.clock, Found: func(f app.Finding) {
+			found := func(f app.Finding) {
 				if findings = append(findings, f); f.Level == app.Problem {
 					problems++
 				}
 				if !cmd.Bool("json") {
 					a.say("%s", hang(fmt.Sprintf("%-8s %-11s ", f.Level, f.Subject), f.Text, a.terminal))
 				}
-			}}.Examine(ctx)
+			}
+			app.Doctor{Builtin: builtinEngines(), Session: session(cmd), Clock: a.clock, Found: found}.Examine(ctx)
+			slack.Examine(ctx, a.caller(cmd), found)
 			err := context.Cause(ctx)
 			if err == nil && cmd.Bool("json") {
 				err = printJSON(a.out, findings)
