@@ -17,7 +17,10 @@ func loopNameFlag() cli.Flag { return &cli.StringFlag{Name: "name", Usage: "call
 
 func tickFlags() []cli.Flag {
 	return append([]cli.Flag{
-		loopNameFlag(), positive("ticks", "end after `N` ticks (default: loops.ticks)"), engineFlag(), modelFlag(), allowFlag(),
+		loopNameFlag(), positive("ticks", "end after `N` ticks (default: loops.ticks)"),
+		&cli.StringFlag{Name: "max-cost", Usage: "end after spending `DOLLARS`"},
+		&cli.StringFlag{Name: "max-tokens", Usage: "end after using `N` tokens"},
+		engineFlag(), modelFlag(), allowFlag(), overageFlag(),
 		&cli.StringFlag{Name: "mode", Aliases: []string{"permission"}, Usage: "run ticks in `MODE`, in this checkout only", DefaultText: "that of goal mode"},
 	}, startFlags()...)
 }
@@ -113,6 +116,7 @@ func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind con
 	if cmd.IsSet("ticks") {
 		keys.set(config.KeyTicks, config.Int(int64(cmd.Int("ticks"))))
 	}
+	keys.limits(config.KeyMaxCost, config.KeyMaxTokens)
 	keys.list(config.KeyEngine)
 	keys.text(config.KeyModel)
 	if loop.Grant.Mode, err = modeOf(cmd, "mode"); err != nil {
@@ -120,6 +124,7 @@ func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind con
 	}
 	loop.Changes = append(loop.Changes, keys.changes...)
 	loop.Grant.Allow = cmd.StringSlice("allow")
+	loop.Grant.Overage = overageOf(cmd)
 	name, err := c.Arm(ctx, loop)
 	if err != nil {
 		return err

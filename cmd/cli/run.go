@@ -34,6 +34,7 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 			&cli.BoolFlag{Name: "push", Usage: "push every checkpoint, and lease each goal on the remote"},
 			positive("jobs", "work on up to `N` goals at once, in their own work trees"),
 			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work on every goal in `MODE`", Sources: cli.EnvVars(permissionVariable)},
+			&cli.BoolFlag{Name: "allow-overage", Usage: "go on with paid usage once an agent's plan is spent, in this run"},
 			// These two are how a detached run is told what its parent would have done.
 			&cli.BoolFlag{Name: "patient", Hidden: true},
 			&cli.BoolFlag{Name: "stay", Hidden: true},
@@ -44,7 +45,7 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) (err error) {
 			options := app.RunOptions{
 				Only: cmd.Args().First(), Turns: cmd.Int("turns"), Watch: cmd.Bool("watch"), Stay: cmd.Bool("stay"), Push: cmd.Bool("push"), Jobs: cmd.Int("jobs"),
-				Patient: cmd.Bool("patient") || cmd.Bool("watch"),
+				Patient: cmd.Bool("patient") || cmd.Bool("watch"), AllowOverage: cmd.Bool("allow-overage"),
 			}
 			if options.Permission, err = modeOf(cmd, "permission"); err != nil {
 				return err

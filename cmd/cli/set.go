@@ -38,7 +38,7 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			&cli.StringFlag{Name: "notes", Usage: "`TEXT` to give the agent in every turn"},
 			&cli.StringFlag{Name: "name", Usage: "call the goal `NAME`, and add it beside any others"},
 			&cli.StringFlag{Name: "file", Usage: "read the objective, or a whole .toml goal, from `FILE` (- for standard input)", TakesFile: true},
-			engineFlag(), modelFlag(), allowFlag(),
+			engineFlag(), modelFlag(), allowFlag(), overageFlag(),
 			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
 			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge", Validator: func(name string) error { return misspeltEngine(name) }},
 			&cli.BoolFlag{Name: "no-sandbox", Usage: "run the checks outside a sandbox though the agent works in one"},
@@ -145,6 +145,7 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 		return goal, err
 	}
 	goal.Changes, goal.Grant.Allow = keys.changes, cmd.StringSlice("allow")
+	goal.Grant.Overage = overageOf(cmd)
 	goal.Grant.NoSandbox, goal.Grant.PassEnv = cmd.Bool("no-sandbox"), cmd.StringSlice("pass-env")
 	return goal, nil
 }

@@ -69,7 +69,7 @@ func (c *Checkout) read(caller Caller) error {
 	rows, err := a.rows(v)
 	for _, row := range rows {
 		needs, next := row.need(a.ws.Clock.Now())
-		c.Entries = append(c.Entries, Entry{Row: row, Cost: row.cost, Needs: needs, Next: text.Elsewhere(c.Root, next)})
+		c.Entries = append(c.Entries, Entry{Row: row, Cost: row.Cost, Needs: needs, Next: text.Elsewhere(c.Root, next)})
 	}
 	return err
 }

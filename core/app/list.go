@@ -25,17 +25,20 @@ type Row struct {
 	NextAt    *time.Time `json:"next_at"`
 	TicksLeft *int       `json:"ticks_left"`
 	// Pacing is what makes a loop tick. The turns are a goal's.
-	Pacing     string `json:"pacing,omitempty"`
-	TurnsUsed  int    `json:"turns_used,omitempty"`
-	TurnsLimit *int   `json:"turns_limit,omitempty"`
-	Running    bool   `json:"running"`
+	Pacing     string  `json:"pacing,omitempty"`
+	TurnsUsed  int     `json:"turns_used,omitempty"`
+	TurnsLimit *int    `json:"turns_limit,omitempty"`
+	Running    bool    `json:"running"`
+	Cost       float64 `json:"cost,omitempty"`
+	MaxCost    float64 `json:"max_cost,omitempty"`
+	Tokens     int64   `json:"tokens,omitempty"`
+	MaxTokens  int64   `json:"max_tokens,omitempty"`
 	// Reason is why it is Blocked, or the question that has paused a loop.
 	Reason string `json:"reason,omitempty"`
 	// Text is the start of the objective or the prompt.
 	Text string `json:"text"`
 
 	// These are for an [Entry]. held is set while an edit of its files awaits acceptance.
-	cost float64
 	next string
 	held bool
 }
@@ -58,7 +61,8 @@ func (a App) rows(v *workspace.View) ([]Row, error) {
 		row := Row{
 			Name: g.Name, Kind: KindGoal, Status: g.Status, TurnsUsed: g.TurnsUsed, TurnsLimit: g.TurnsLimit,
 			Running: g.Running, Reason: g.Reason, Text: text.Line(g.Objective, textWidth),
-			cost: g.Cost, next: g.Next, held: len(g.Held) > 0,
+			Cost: g.Cost, MaxCost: g.MaxCost, Tokens: g.Tokens, MaxTokens: g.MaxTokens,
+			next: g.Next, held: len(g.Held) > 0,
 		}
 		if !g.WaitUntil.IsZero() {
 			row.NextAt = &g.WaitUntil
@@ -86,7 +90,8 @@ func (a App) loops(v *workspace.View) (rows []Row, err error) {
 		row := Row{
 			Name: name, Kind: l.Loop.Kind, Status: rules.Active, Thread: new(l.Thread()), TicksLeft: new(l.TicksLeft()),
 			Pacing: pacing.Describe(l.Loop), Running: s.runner.Covers(name) && s.runner.Watch && !l.Loop.Paused, Text: text.Line(l.Loop.Prompt, textWidth),
-			cost: rounded(l.Progress.Cost), next: "`goal resume " + name + "`",
+			Cost: rounded(l.Progress.Cost), MaxCost: l.Loop.MaxCost, Tokens: l.Progress.Tokens, MaxTokens: l.Loop.MaxTokens,
+			next: "`goal resume " + name + "`",
 			held: slices.ContainsFunc(v.Holds(), func(hold workspace.Hold) bool { return hold.Name() == name }),
 		}
 		thread, problem := ws.Store.Thread(l.Thread())
@@ -98,6 +103,9 @@ func (a App) loops(v *workspace.View) (rows []Row, err error) {
 		case l.Deleted:
 			row.Status, row.Reason = rules.Blocked, "its file was deleted during a turn"
 			row.next = "`goal reject " + name + "` brings it back, and `goal stop " + name + "` drops it"
+		case l.EndedElsewhere():
+			row.Status = rules.Paused
+			row.Reason = "it has ended on another branch: `goal stop` removes it here, and `goal resume` runs it"
 		case l.Loop.Paused:
 			row.Status, row.Reason = rules.Paused, string(l.Progress.Blocked)
 		case surplus[name] != nil:

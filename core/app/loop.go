@@ -101,6 +101,9 @@ func granted(g rules.Grant) string {
 	if len(g.Allow) > 0 {
 		parts = append(parts, "may run `"+strings.Join(g.Allow, "`, `")+"`")
 	}
+	if g.Overage != nil && *g.Overage {
+		parts = append(parts, "may pay for overage")
+	}
 	if parts == nil {
 		return ""
 	}

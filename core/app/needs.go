@@ -54,7 +54,7 @@ func needsIn(v *workspace.View, checkout plugins.Mode) (needs []need) {
 	}
 	for _, name := range v.LoopNames() {
 		if l, _ := v.Loop(name); l != nil && !l.IsReminder() {
-			needs = append(needs, needsOfWork(l.Loop.Work, cmp.Or(l.Grant.Mode, checkout), config.Limits{})...)
+			needs = append(needs, needsOfWork(l.Loop.Work, cmp.Or(l.Grant.Mode, checkout), l.Loop.Limits)...)
 		}
 	}
 	if needs == nil {

@@ -65,5 +65,5 @@ func (a App) readyForLoop(ctx context.Context, n NewLoop) error {
 	if err != nil {
 		return err
 	}
-	return a.ready(ctx, v, n.Wish, needsOfWork(loop.Work, cmp.Or(n.Grant.Mode, kept, checkout), config.Limits{}))
+	return a.ready(ctx, v, n.Wish, needsOfWork(loop.Work, cmp.Or(n.Grant.Mode, kept, checkout), loop.Limits))
 }

@@ -54,11 +54,12 @@ const (
 
 // The keys that only files of defaults have.
 const (
-	KeyLease   Key = "lease"
-	KeyLoops   Key = "loops"
-	KeyChecks  Key = "check_access"
-	KeyNotify  Key = "notify"
-	KeyEngines Key = "engines"
+	KeyAllowOverage Key = "allow_overage"
+	KeyLease        Key = "lease"
+	KeyLoops        Key = "loops"
+	KeyChecks       Key = "check_access"
+	KeyNotify       Key = "notify"
+	KeyEngines      Key = "engines"
 )
 
 // scope is a set of kinds of file.
@@ -127,9 +128,9 @@ var fields = []field{
 		func(d *draft) *int { return &d.Goal.Turns }),
 	bind(KeyMaxTime, forGoals, aDuration, "How long the goal may be worked.",
 		func(d *draft) *time.Duration { return &d.Goal.MaxTime }),
-	bind(KeyMaxCost, forGoals, aCost, "How many US dollars the goal may cost.",
+	bind(KeyMaxCost, anywhere, aCost, "How many US dollars the goal or loop may cost. As a default it is for goals only.",
 		func(d *draft) *float64 { return &d.Goal.MaxCost }),
-	bind(KeyMaxTokens, forGoals, aLargeCount, "How many tokens the goal may use.",
+	bind(KeyMaxTokens, anywhere, aLargeCount, "How many tokens the goal or loop may use. As a default it is for goals only.",
 		func(d *draft) *int64 { return &d.Goal.MaxTokens }),
 	bind(KeyProtect, forGoals, listOf(aPattern), "Gitignore patterns of paths that the agent must not change.",
 		func(d *draft) *[]string { return &d.Goal.Protect }),
@@ -186,6 +187,8 @@ var fields = []field{
 		func(d *draft) *time.Duration { return &d.Goal.MaxWait }),
 	bind(KeyCommitHooks, anywhere, aSwitch, "Whether checkpoints run git's hooks.",
 		func(d *draft) *bool { return &d.Goal.CommitHooks }),
+	bind(KeyAllowOverage, inPersonal, aSwitch, "Whether agents go on with paid usage beyond their plan. Personal defaults only.",
+		func(d *draft) *bool { return &d.Goal.AllowOverage }),
 	bind(KeyLease, inDefaults, aDuration, "How long a claim on a goal lasts on the remote without renewal, under --push.",
 		func(d *draft) *time.Duration { return &d.Lease }),
 

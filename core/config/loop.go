@@ -9,12 +9,13 @@ import (
 // holds it to the [loops] limits. Counting files against max_enabled is the caller's.
 func (defaults Defaults) ParseLoop(file File) (Loop, error) {
 	d := draft{Defaults: defaults, zone: time.Local, loop: Loop{Ticks: defaults.Loops.Ticks}}
+	d.Goal.Limits = Limits{} // The defaults' limits are for goals.
 	doc, err := decode(file, inLoop, &d)
 	if err != nil {
 		return Loop{}, err
 	}
 	loop := d.loop
-	loop.Work, loop.Paused = d.Goal.Work, d.Goal.Paused
+	loop.Work, loop.Limits, loop.Paused = d.Goal.Work, d.Goal.Limits, d.Goal.Paused
 	if loop.Cron != nil {
 		loop.Cron.Zone = d.zone
 	}
@@ -48,7 +49,7 @@ func checkTiming(doc *document, kind LoopKind) error {
 	foreign := map[LoopKind][]Key{
 		KindLoop:     {KeyCron, KeyAt},
 		KindSchedule: {KeyAt, KeyOn},
-		KindReminder: {KeyCron, KeyEvery, KeyOn, KeyWhen, KeyTicks},
+		KindReminder: {KeyCron, KeyEvery, KeyOn, KeyWhen, KeyTicks, KeyMaxCost, KeyMaxTokens},
 	}[kind]
 	if i := slices.IndexFunc(foreign, doc.has); i >= 0 {
 		return doc.faultf(foreign[i], "does not apply to a %s; remove it", kind)

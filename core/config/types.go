@@ -18,6 +18,8 @@ type Work struct {
 	CheckTimeout time.Duration
 	MaxWait      time.Duration
 	CommitHooks  bool
+	// AllowOverage comes from personal defaults alone.
+	AllowOverage bool
 }
 
 // Limits bound a goal. Zero means that none was set.
@@ -122,6 +124,8 @@ const (
 // A loop with no Every and no On is self-paced.
 type Loop struct {
 	Work
+	// Limits has only a cost and tokens.
+	Limits
 	Kind   LoopKind
 	Prompt string
 	Every  time.Duration

@@ -10,6 +10,7 @@ import (
 	"goal/core/check"
 	"goal/core/text"
 	"goal/core/workspace"
+	"goal/plugins"
 )
 
 //go:embed templates/*.md
@@ -118,6 +119,9 @@ type Tick struct {
 	Prompt, Pacing string
 	Left           int
 	SelfPaced      bool
+	// Mode and Allow are what the tick may do.
+	Mode  plugins.Mode
+	Allow []string
 	// When is the command whose output changed, and Changed the files that did.
 	When, Output string
 	Changed      []string

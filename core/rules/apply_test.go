@@ -283,7 +283,7 @@ func TestLoops(t *testing.T) {
 			func(s *rules.State) { s.Progress.Blocked, s.Loop.Paused = "Which?", true }, rules.Resume{},
 			func(s *rules.State) { s.Progress.Blocked = "" }, []string{"resume l", "paused = false"},
 		},
-		"stop": {nil, rules.Clear{}, nil, []string{"end clear: stop loop l"}},
+		"stop": {nil, rules.Clear{}, func(s *rules.State) { s.EndedLoops = []string{"ab"} }, []string{"end clear: stop loop l"}},
 	})
 }
 

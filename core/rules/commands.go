@@ -26,6 +26,7 @@ type Granted struct{ Grant Grant }
 
 func (e Granted) apply(s *State, _ *Effects) {
 	s.Grant.Allow = append(s.Grant.Allow, e.Grant.Allow...)
+	s.Grant.Overage = cmp.Or(e.Grant.Overage, s.Grant.Overage)
 	s.Grant.PassEnv = append(slices.Clip(s.Grant.PassEnv), e.Grant.PassEnv...)
 	s.Grant.NoSandbox = s.Grant.NoSandbox || e.Grant.NoSandbox
 	// Any mode but full is in the goal's file, which an earlier grant must then not outrank.
@@ -78,6 +79,7 @@ func (e Resume) apply(s *State, out *Effects) {
 	out.personsEdit("resume " + s.Name)
 	if s.isLoop() {
 		s.answerLoop(out)
+		s.reviveLoop()
 	} else {
 		s.PauseAfterTurn = false
 		speak(s, out, Word{Kind: WordResume, Allowance: e.grantTurns(s, out)})
@@ -136,6 +138,7 @@ type Clear struct{}
 func (Clear) apply(s *State, out *Effects) {
 	out.End = &Commit{Step: StepClear, What: "clear " + s.Name}
 	if s.isLoop() {
+		s.endLoop()
 		out.End.What = fmt.Sprintf("stop %s %s", s.Loop.Kind, s.Name)
 	}
 }

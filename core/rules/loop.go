@@ -39,7 +39,9 @@ func (e Armed) apply(s *State, out *Effects) {
 	if e.Grant.Author != "" {
 		s.Grant = Grant{} // What was allowed for one prompt is not for another that came from a chat.
 	}
+	s.reviveLoop()
 	s.Grant.Author = e.Grant.Author
+	s.Grant.Overage = cmp.Or(e.Grant.Overage, s.Grant.Overage)
 	s.Grant.Mode = cmp.Or(e.Grant.Mode, s.Grant.Mode)
 	if len(e.Grant.Allow) > 0 {
 		s.Grant.Allow = e.Grant.Allow
@@ -203,6 +205,7 @@ func (e FilesSeen) apply(s *State, _ *Effects) { s.Progress.Loop.Seen = e.Digest
 type LoopEnded struct{ Why string }
 
 func (e LoopEnded) apply(s *State, out *Effects) {
+	s.endLoop()
 	out.End = &Commit{Step: StepDone, What: fmt.Sprintf("end %s %s", s.Loop.Kind, s.Name), Body: e.Why}
 	if s.Loop.Kind == config.KindReminder {
 		out.End.What = "give reminder " + s.Name

@@ -17,7 +17,9 @@ type Record struct {
 	Basis string `json:"basis,omitempty"`
 	// Former keeps the counters of earlier goals of this name, in case one is reverted to.
 	Former map[string]Counters `json:"former,omitempty"`
-	Holder string              `json:"holder,omitempty"`
+	// EndedLoops is the ids of the loops of this name that have ended here, which other branches may still have.
+	EndedLoops []string `json:"ended_loops,omitempty"`
+	Holder     string   `json:"holder,omitempty"`
 	// Engine is the one that worked last.
 	Engine string `json:"engine,omitempty"`
 	// Unfinished is the agent's work that a hook refused, which joins the next
@@ -54,6 +56,8 @@ type Grant struct {
 	// NoSandbox and PassEnv widen what the checks get.
 	NoSandbox bool     `json:"no_sandbox,omitempty"`
 	PassEnv   []string `json:"pass_env,omitempty"`
+	// Overage lets the agent go on with paid usage beyond its plan. Nil leaves that as it was.
+	Overage *bool `json:"overage,omitempty"`
 	// Author is who armed a loop from a chat. It has no more access than the checkout, and ticks only while they are heard.
 	Author string `json:"author,omitempty"`
 }
@@ -108,7 +112,7 @@ func (r Record) succeededBy(next Progress) Record {
 		former[r.Progress.ID] = r.Progress.Counters
 	}
 	next.Counters = next.AtLeast(former[next.ID])
-	return Record{Progress: next, Basis: r.Basis, Former: former}
+	return Record{Progress: next, Basis: r.Basis, Former: former, EndedLoops: r.EndedLoops}
 }
 
 // Begun gives a name a new id and counters from zero.

@@ -39,6 +39,8 @@ type Options struct {
 	// Patient sits out waits of any length.
 	Patient bool
 	Push    bool
+	// AllowOverage lets every agent go on with paid usage beyond its plan.
+	AllowOverage bool
 	// Jobs is how many goals may be worked on at once.
 	Jobs       int
 	Permission plugins.Mode
@@ -97,6 +99,7 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	if err != nil {
 		return nil, err
 	}
+	owner.Pipeline.AllowOverage = options.AllowOverage
 	r := &runner{
 		options: options, owner: owner, ws: ws, pipeline: owner.Pipeline, serving: true,
 		schedule: newSchedule(options.Jobs), merges: newMergeQueue(),
@@ -148,7 +151,7 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 		}
 	}
 	r.goals = &work.Goals{Pipeline: r.pipeline, Share: r.share, Permission: r.options.Permission, Turns: r.options.allowance}
-	r.loops = &work.Loops{Pipeline: r.pipeline, Share: r.share, Watch: r.options.Watch, Stay: r.options.Stay}
+	r.loops = &work.Loops{Pipeline: r.pipeline, Share: r.share, Watch: r.options.Watch, Stay: r.options.Stay, Shared: r.options.Push}
 	integrate.Sweep(r.ws, v, r.pipeline.Emit)
 	return r.ws.Tidy(ctx, r.pipeline.Emit)
 }
@@ -183,12 +186,13 @@ func (r *runner) loop(ctx context.Context) error {
 	var found findings
 	for ctx.Err() == nil {
 		changed := r.pipeline.Watcher.Changed()
+		asking := r.loops.Asking() != ""
 		var err error
 		found, err = r.pass(ctx, changed, found.next)
 		switch {
 		case err != nil:
 		case found.worked:
-		case len(r.trees) > 0, found.stays(r.options):
+		case len(r.trees) > 0, asking, found.stays(r.options):
 			err = r.sleep(ctx, changed, found)
 		case r.share.MayLag():
 			// Others may have finished what this run waits for, or given up what it was refused.
@@ -232,14 +236,15 @@ func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findi
 		r.pipeline.Emit(event.Event{Kind: event.Wait, Name: found.waiter, Until: found.wait.Until, Text: found.wait.Why})
 	}
 	r.waiting = found.wait
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-changed:
-	case <-r.ws.Clock.Alarm(until, idlePoll):
-	}
-	if !r.share.PollDue() {
-		return nil
+	err := r.loops.Idle(ctx, func() {
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-r.ws.Clock.Alarm(until, idlePoll):
+		}
+	})
+	if err != nil || ctx.Err() != nil || !r.share.PollDue() {
+		return err
 	}
 	r.stops.retryLeased()
 	return r.share.Poll(ctx, r.schedule.inHand)
@@ -250,6 +255,9 @@ func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findi
 func (r *runner) end(ctx context.Context, cause error) error {
 	r.pipeline.Agents.Dismiss(agent.Worker, agent.Judge)
 	r.awaitWorktrees(cause)
+	if r.loops != nil {
+		r.loops.Close()
+	}
 	if r.ws.Store.InFlight() {
 		return nil // It could not be landed, and the cause says so.
 	}

@@ -79,6 +79,7 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 	session := job.Session
 	session.Dir = p.Workspace.Repo.Root
 	session.Name = job.Name
+	session.AllowOverage = p.mayPay(job)
 	session.Conversation = known.ID
 	session.Model = agent.Model(job.Work, job.Engine, job.Settings)
 	session.ReadOnly = []string{checkpoint.Dir, checkpoint.ConfigFile}
@@ -105,6 +106,12 @@ func (c *talk) word(users []string) (err error) {
 	}
 	c.prompt, err = c.job.Subject.Prompt(opening)
 	return err
+}
+
+// mayPay reports whether a job may use paid overage. What was said of the job itself outranks personal defaults.
+func (p *Pipeline) mayPay(job Job) bool {
+	record, _ := p.Workspace.Store.Record(job.Name) // With no record nothing was granted.
+	return p.AllowOverage || *cmp.Or(record.Grant.Overage, &job.Work.AllowOverage)
 }
 
 func (p *Pipeline) announceTerms(role agent.Role, job Job, terms string) {

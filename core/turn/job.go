@@ -25,7 +25,7 @@ type Job struct {
 	Engine   string
 	Settings plugins.Settings
 	Work     config.Work
-	// Goal gives the limits, the checks, the metric and what is protected. A loop has none.
+	// Goal gives the limits, the checks, the metric and what is protected. A loop has only limits.
 	Goal config.Goal
 	// Session gives the mode and what is allowed. The pipeline fills in the rest.
 	Session plugins.Session

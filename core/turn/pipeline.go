@@ -32,6 +32,8 @@ type Pipeline struct {
 	Emit      event.Sink
 	// Redact is applied to all that an agent says.
 	Redact func(string) string
+	// AllowOverage is set when the run was told to pay beyond any agent's plan.
+	AllowOverage bool
 	// Tokens names the variables of goal's own credentials, and Leeway is what the user allows checks all the same.
 	Tokens []string
 	Leeway config.Leeway

@@ -23,8 +23,12 @@ type Loops struct {
 	Share *integrate.Share
 	// Watch is set when the run stays for ever, and Stay when it does so while a loop is armed.
 	Watch, Stay bool
+	// Shared is set when the run pulls and pushes.
+	Shared bool
 
 	files fileWatch
+	// conditions is, by name, the when commands whose answers have yet to be collected.
+	conditions map[string]*condition
 	// retries is by the id of each loop whose last tick could not start.
 	retries map[string]retry
 }
@@ -38,9 +42,9 @@ func (w *Loops) Due(v *workspace.View, l *workspace.Loop) time.Time {
 	now, s := w.now(), l.Progress.Loop.State
 	_, clockWentBack := pacing.Rebase(l.Loop, s, now)
 	switch {
-	case l.Loop.Paused, l.Deleted:
+	case l.Loop.Paused, l.Deleted, w.conditions[l.Name].running():
 		return time.Time{}
-	case l.Progress.ID == "", clockWentBack, pacing.Spent(l.Loop, s):
+	case l.Progress.ID == "", clockWentBack, spent(l) != "":
 		return now
 	case w.awaitsRetry(l, now):
 		return w.retries[l.Progress.ID].at
@@ -72,7 +76,7 @@ func (w *Loops) Step(ctx context.Context, v *workspace.View, l *workspace.Loop) 
 		return Result{}, w.change(l, w.adopt)
 	case l.IsReminder():
 		return Result{}, w.change(l, w.remind)
-	case pacing.Spent(l.Loop, s):
+	case spent(l) != "":
 		return Result{}, w.change(l, func(tx *workspace.Tx, l *workspace.Loop) error { return w.end(tx, l, spent(l)) })
 	}
 	k := &tick{loops: w, loop: l, begun: now}
@@ -129,7 +133,14 @@ func (w *Loops) end(tx *workspace.Tx, l *workspace.Loop, why string) error {
 	return errors.Join(w.Pipeline.Workspace.Store.DropListing(l.Name), tx.Tell(l, w.Pipeline.Emit, event.News, news))
 }
 
+// spent says which of a loop's budgets is used up, if any.
 func spent(l *workspace.Loop) string {
+	if budget := rules.SpentBudget(l.Loop.Limits, l.Progress.Counters); budget != "" {
+		return fmt.Sprintf("It has %s. `goal %s` arms another.", budget, l.Loop.Kind)
+	}
+	if !pacing.Spent(l.Loop, l.Progress.Loop.State) {
+		return ""
+	}
 	runs := text.Count(l.Progress.Loop.Runs, "tick")
 	if l.Loop.Kind == config.KindLoop {
 		runs = "the first run and " + text.Count(l.Progress.Loop.Runs-1, "tick")

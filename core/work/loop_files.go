@@ -12,10 +12,8 @@ import (
 	"time"
 
 	"goal/core/checkpoint"
-	"goal/core/event"
 	"goal/core/git"
 	"goal/core/rules"
-	"goal/core/text"
 	"goal/core/workspace"
 	"goal/plugins"
 )
@@ -178,14 +176,5 @@ func (k *tick) passOverOwnEdits(tx *workspace.Tx, l *workspace.Loop) error {
 	if err != nil {
 		return err
 	}
-	if err := tx.Do(&l.State, nil, rules.FilesSeen{Digest: digest(files)}); err != nil {
-		return err
-	}
-	changed := differing(k.files, files)
-	if len(changed) == 0 || k.mode != plugins.ModeDefault {
-		return nil
-	}
-	return tx.Tell(l, w.Pipeline.Emit, event.Notice, fmt.Sprintf(
-		"Changed during the tick, perhaps by the agent, so no cause for another: %s. "+
-			"The next tick is told of it. With --mode plan every edit counts as yours.", text.List(changed)))
+	return tx.Do(&l.State, nil, rules.FilesSeen{Digest: digest(files)})
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"goal/core/agent"
+	"goal/core/check"
 	"goal/core/config"
 	"goal/core/pacing"
-	"goal/core/proc"
 	"goal/core/prompt"
 	"goal/core/rules"
 	"goal/core/turn"
@@ -37,6 +37,8 @@ type tick struct {
 	output string
 	files  workspace.Listing
 	seen   string
+	// dirty is the uncommitted files from before the tick.
+	dirty workspace.Listing
 	// concluded says whether the loop ends or pauses with this tick.
 	concluded rules.Effects
 	// stop is what the run is to report of the tick.
@@ -62,8 +64,13 @@ func (k *tick) take(ctx context.Context, v *workspace.View) (agent.Wait, error) 
 	job.Title = fmt.Sprintf("Tick %d", job.Number)
 	job.Fresh = l.Loop.Kind == config.KindSchedule
 	job.Session.Wakeups = pacing.SelfPaced(l.Loop)
+	job.Goal.Limits = l.Loop.Limits
 	job.Subject = k
 	k.mode = job.Session.Mode
+	k.dirty, err = k.uncommitted()
+	if err != nil {
+		return wait, err
+	}
 	if err := w.Share.Reserve(ctx, l.State, k.start()); err != nil {
 		return wait, err
 	}
@@ -102,10 +109,11 @@ func (k *tick) trigger(ctx context.Context) (fire bool, err error) {
 	if l.Loop.When == "" {
 		return true, nil
 	}
-	finished, err := w.Pipeline.Guard(ctx, turn.Guard{Name: l.Name, Watch: k.Watch}, k.runWhen)
-	if !finished || err != nil {
+	outcome, err := w.ask(ctx, l)
+	if outcome == nil || err != nil {
 		return false, err
 	}
+	k.hear(*outcome)
 	err = w.change(l, func(tx *workspace.Tx, l *workspace.Loop) error {
 		fire = k.seen != l.Progress.Loop.Seen
 		if fire {
@@ -116,26 +124,25 @@ func (k *tick) trigger(ctx context.Context) (fire bool, err error) {
 	return fire && err == nil, err
 }
 
-// runWhen needs a guard, as a check does: its command may run what an agent wrote.
-func (k *tick) runWhen(ctx context.Context, guarded turn.Guarded) error {
-	loop := k.loop.Loop
-	outcome, err := k.loops.Pipeline.Site.Run(ctx, proc.Command{Script: loop.When, Timeout: loop.CheckTimeout})
+// hear takes in what the loop's when command gave.
+func (k *tick) hear(outcome check.Outcome) {
 	k.output = outcome.Output
 	if outcome.ExitCode != 0 {
 		k.output += "\n(it " + outcome.Status + ")"
 	}
 	if outcome.TimedOut {
 		outcome.Digest = "" // How far it got differs each time, and is no news.
-		guarded.Emit.Warn("`%s` %s, which is the check_timeout of %s.", loop.When, outcome.Status, k.loop.Name)
+		l := k.loop
+		k.loops.Pipeline.Emit.For(l.Name).Warn("`%s` %s, which is the check_timeout of %s.", l.Loop.When, outcome.Status, l.Name)
 	}
 	k.seen = rules.Digest(outcome.Digest, outcome.Status)
-	return err
 }
 
 func (k *tick) Prompt(opening turn.Opening) (string, error) {
 	l := k.loop
 	data := prompt.Tick{
 		Prompt: l.Loop.Prompt, Pacing: pacing.Describe(l.Loop), Left: pacing.Left(l.Loop, l.Progress.Loop.State) - 1, SelfPaced: pacing.SelfPaced(l.Loop),
+		Mode: k.mode, Allow: l.Grant.Allow,
 		When: l.Loop.When, Output: k.output, Inbox: opening.Inbox, ReportFile: !opening.Structured,
 	}
 	if len(l.Loop.On) > 0 && l.Progress.Loop.Runs > 0 {
@@ -208,6 +215,9 @@ func (k *tick) Watch(v *workspace.View) turn.Directive {
 	l := k.current(v)
 	if l == nil || (l.Loop.Paused && !l.PauseAfterTurn) {
 		return turn.Directive{Stop: errStopped}
+	}
+	if budget := rules.SpentBudget(l.Loop.Limits, l.Progress.Counters); budget != "" {
+		return turn.Directive{Stop: errors.New("it has " + budget)}
 	}
 	return turn.Directive{}
 }

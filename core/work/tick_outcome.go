@@ -1,11 +1,11 @@
 package work
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"goal/core/event"
-	"goal/core/pacing"
 	"goal/core/rules"
 	"goal/core/text"
 	"goal/core/turn"
@@ -26,7 +26,7 @@ func (k *tick) Conclude(tx *workspace.Tx, t *turn.Turn) (err error) {
 // a command that stops the loop or clears its thread has the last word.
 func (k *tick) Settle(tx *workspace.Tx, t *turn.Turn) error {
 	w, l := k.loops, k.current(tx.View)
-	if err := w.keepReply(tx, k.loop.Thread(), t); err != nil || l == nil {
+	if err := errors.Join(w.keepReply(tx, k.loop.Thread(), t), k.nameUncommitted(tx)); err != nil || l == nil {
 		return err
 	}
 	if len(l.Loop.On) > 0 && t.Whole() && l.Progress.Loop.Same(k.fired) {
@@ -52,8 +52,8 @@ func (k *tick) Settle(tx *workspace.Tx, t *turn.Turn) error {
 	if err := k.keepFinding(tx, t.Reported(), k.announce(t)); err != nil {
 		return err
 	}
-	if pacing.Spent(l.Loop, l.Progress.Loop.State) {
-		return w.end(tx, l, spent(l))
+	if why := spent(l); why != "" {
+		return w.end(tx, l, why)
 	}
 	outlook := l.Outlook(w.now())
 	if !w.stays() && !l.Loop.Paused {

@@ -37,6 +37,7 @@ func (v *View) Loop(name string) (*Loop, error) {
 	if l.Progress.Loop == nil {
 		l.Progress.Loop = &rules.Loop{}
 	}
+	l.Loop.Paused = l.Loop.Paused || l.EndedElsewhere()
 	return l, err
 }
 
@@ -70,7 +71,23 @@ func (l *Loop) Outlook(now time.Time) string {
 		pace = "on " + pace
 	}
 	left := text.Count(l.TicksLeft(), "tick")
-	return fmt.Sprintf("%s runs %s%s, with %s left. `goal stop %[1]s` cancels it.", l.Name, pace, next, left)
+	return fmt.Sprintf("%s runs %s%s, with %s left. %s`goal stop %[1]s` cancels it.", l.Name, pace, next, left, l.spending())
+}
+
+// spending is a sentence on what a loop has cost, if its engine has said.
+func (l *Loop) spending() string {
+	used, limits := l.Progress.Counters, l.Loop.Limits
+	switch {
+	case limits.MaxCost > 0:
+		return fmt.Sprintf("It has cost $%.2f of $%.2f. ", used.Cost, limits.MaxCost)
+	case limits.MaxTokens > 0:
+		return fmt.Sprintf("It has used %d of %d tokens. ", used.Tokens, limits.MaxTokens)
+	case used.Cost > 0:
+		return fmt.Sprintf("It has cost $%.2f. ", used.Cost)
+	case used.Tokens > 0:
+		return fmt.Sprintf("It has used %d tokens. ", used.Tokens)
+	}
+	return ""
 }
 
 // Tell gives a notice about a loop, and keeps it in the loop's thread.

@@ -41,7 +41,7 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 		}
 	}
 	// A turn that begins between the two looks must not have its edits trusted.
-	v := &View{w: w, disk: disk, ledger: ledger, InTurn: w.Store.InFlight()}
+	v := &View{w: w, disk: disk, ledger: ledger, InTurn: w.Store.InFlight() || w.doubts.Load() > 0}
 	// Whether any other file is valid depends on the defaults.
 	v.reconcile(checkpoint.ConfigFile)
 	defaults := v.accepted(checkpoint.ConfigFile)

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"goal/core/checkpoint"
@@ -49,6 +50,8 @@ type Workspace struct {
 
 	ignoredMu sync.Mutex
 	ignored   map[string]bool
+	// doubts counts the commands that run beside other work.
+	doubts atomic.Int32
 }
 
 // Open finds the checkout that holds dir.

@@ -126,8 +126,9 @@ func (a *allowance) overageFault(now time.Time) error {
 		when = resetAt.Format("Jan 2 15:04")
 	}
 	return &plugins.Fault{
-		Kind:    plugins.FaultAccount,
-		Message: "Codex has used up the plan's allowance and would spend paid credits. Resume after " + when + ".",
+		Kind: plugins.FaultAccount,
+		Message: "Codex has used up the plan's allowance and would spend paid credits. Resume after " + when +
+			", or pay with `goal run --allow-overage`.",
 		ResetAt: resetAt,
 	}
 }
