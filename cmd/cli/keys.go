@@ -113,7 +113,9 @@ func allowFlag() cli.Flag {
 }
 
 func overageFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "allow-overage", Usage: "go on with paid usage once the agent's plan is spent, in this checkout only"}
+	return &cli.BoolFlag{
+		Name: "allow-overage", Usage: "go on with paid usage once the agent's plan is spent, in this checkout only",
+	}
 }
 
 // overageOf is nil when the command line does not say.

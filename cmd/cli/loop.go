@@ -51,7 +51,8 @@ A tick that is to change files needs --mode edit or auto.`,
 
 func (a *console) scheduleCommand() *cli.Command {
 	return &cli.Command{
-		Name: "schedule", Category: groupLoops, Usage: "Repeat a prompt, in a fresh conversation each time", ArgsUsage: "WHEN PROMPT",
+		Name: "schedule", Category: groupLoops, Usage: "Repeat a prompt, in a fresh conversation each time",
+		ArgsUsage: "WHEN PROMPT",
 		Description: `goal schedule "weekdays at 9:30" "summarise yesterday's commits" --allow "git log"
 goal schedule "0 9 1 * *" "list the stale docs" --timezone Europe/Paris
 goal schedule 6h "update the dependencies" --mode auto`,

@@ -150,7 +150,7 @@ func spending(row app.Row) string {
 	case row.MaxCost > 0, row.Cost > 0 && row.MaxTokens == 0:
 		return ", " + of(dollars(row.Cost), dollars(row.MaxCost), row.MaxCost > 0)
 	case row.MaxTokens > 0, row.Tokens > 0:
-		return ", " + of(strconv.FormatInt(row.Tokens, 10), strconv.FormatInt(row.MaxTokens, 10), row.MaxTokens > 0) + " tokens"
+		return ", " + of(fmt.Sprint(row.Tokens), fmt.Sprint(row.MaxTokens), row.MaxTokens > 0) + " tokens"
 	}
 	return ""
 }
@@ -175,7 +175,8 @@ func List(w io.Writer, rows []app.Row, now time.Time) {
 		}
 		unattended = unattended || row.Status == rules.Active && !row.Running
 		cells = append(cells, []string{
-			c.paint(strong, row.Name), string(row.Kind), c.paint(statusTone(row.Status), string(row.Status)), c.paint(plain, progress(row)+spending(row)), next, c.paint(plain, text.Line(row.Text, 50)),
+			c.paint(strong, row.Name), string(row.Kind), c.paint(statusTone(row.Status), string(row.Status)),
+			c.paint(plain, progress(row)+spending(row)), next, c.paint(plain, text.Line(row.Text, 50)),
 		})
 	}
 	fmt.Fprint(w, table(cells))

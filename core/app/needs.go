@@ -111,7 +111,8 @@ func (d Doctor) try(ctx context.Context, n need, settings plugins.Settings) erro
 		return err
 	}
 	defer os.RemoveAll(dir)
-	return visit(ctx, newPool(currentRoot(), d.Builtin), n.engine, settings, func(ctx context.Context, a *agent.Agent) error {
+	pool := newPool(currentRoot(), d.Builtin)
+	return visit(ctx, pool, n.engine, settings, func(ctx context.Context, a *agent.Agent) error {
 		if err := a.Fits(n.mode, n.limits); err != nil {
 			return err
 		}

@@ -188,7 +188,8 @@ var otherNames = map[string][]Key{
 func (s scope) home() string {
 	switch s {
 	case inPersonal:
-		return "could give the agent your access or your money, so no file in the repository can set it; move it to your personal defaults"
+		return "could give the agent your access or your money, so no file in the repository can set it; " +
+			"move it to your personal defaults"
 	case inDefaults:
 		return "belongs in .goal.toml or your personal defaults"
 	case inLoop:

@@ -143,7 +143,8 @@ func (r sentenceReader) unclear(whole string, is bool) error {
 		KindSchedule: `"every 6h: TEXT", "weekdays at 9:30: TEXT" or "30 9 * * mon-fri: TEXT"`,
 		KindReminder: `"in 20m: TEXT", "3pm: TEXT", "tomorrow 9:00: TEXT" or "2027-03-01 09:00: TEXT"`,
 	}
-	return fmt.Errorf("it is not clear when %.80q is to happen: put the whole time first, as in %s", whole, examples[r.kind])
+	return fmt.Errorf("it is not clear when %.80q is to happen: put the whole time first, as in %s",
+		whole, examples[r.kind])
 }
 
 // timePatterns find words that speak of time, whether or not they can be read.

@@ -80,7 +80,7 @@ func FuzzSentence(f *testing.F) {
 	f.Fuzz(func(t *testing.T, typed string) {
 		for _, kind := range []LoopKind{KindLoop, KindSchedule, KindReminder} {
 			s, err := ReadSentence(kind, saturday, typed)
-			if err == nil && !(strings.Contains(typed, s.Text) && strings.Contains(typed, s.Said)) {
+			if err == nil && (!strings.Contains(typed, s.Text) || !strings.Contains(typed, s.Said)) {
 				t.Errorf("%s %q was read as %+v", kind, typed, s)
 			}
 		}

@@ -43,7 +43,8 @@ func (c *condition) serves(l *workspace.Loop) bool {
 		return false
 	}
 	was := c.loop
-	return l.Progress.ID == was.Progress.ID && l.Loop.When == was.Loop.When && l.Progress.Loop.Same(was.Progress.Loop.State)
+	same := l.Progress.ID == was.Progress.ID && l.Loop.When == was.Loop.When
+	return same && l.Progress.Loop.Same(was.Progress.Loop.State)
 }
 
 // ask returns the outcome of a loop's when command, or nil while there is none

@@ -133,7 +133,8 @@ func (k *tick) hear(outcome check.Outcome) {
 	if outcome.TimedOut {
 		outcome.Digest = "" // How far it got differs each time, and is no news.
 		l := k.loop
-		k.loops.Pipeline.Emit.For(l.Name).Warn("`%s` %s, which is the check_timeout of %s.", l.Loop.When, outcome.Status, l.Name)
+		k.loops.Pipeline.Emit.For(l.Name).Warn("`%s` %s, which is the check_timeout of %s.",
+			l.Loop.When, outcome.Status, l.Name)
 	}
 	k.seen = rules.Digest(outcome.Digest, outcome.Status)
 }

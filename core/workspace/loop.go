@@ -71,7 +71,8 @@ func (l *Loop) Outlook(now time.Time) string {
 		pace = "on " + pace
 	}
 	left := text.Count(l.TicksLeft(), "tick")
-	return fmt.Sprintf("%s runs %s%s, with %s left. %s`goal stop %[1]s` cancels it.", l.Name, pace, next, left, l.spending())
+	return fmt.Sprintf("%s runs %s%s, with %s left. %s`goal stop %[1]s` cancels it.",
+		l.Name, pace, next, left, l.spending())
 }
 
 // spending is a sentence on what a loop has cost, if its engine has said.

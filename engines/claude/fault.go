@@ -56,7 +56,8 @@ func noVerdictsFault() error {
 
 func overageFault(limit rateLimit) error {
 	f := fault(plugins.FaultAccount, "Claude Code is on paid extra usage, beyond the subscription: "+
-		"run again after the limit resets, turn extra usage off so that goal waits for it, or pay with `goal run --allow-overage`")
+		"run again after the limit resets, turn extra usage off so that goal waits for it, "+
+		"or pay with `goal run --allow-overage`")
 	f.ResetAt = limit.reset()
 	return f
 }
