@@ -72,6 +72,14 @@ func facts(r *history.Report) []fact {
 	if r.Cost > 0 {
 		all = append(all, fact{"Cost", dollars(r.Cost)})
 	}
+	// As when a judge gave no verdict, or was paused.
+	inSteps := rules.Counters{}
+	for _, step := range r.Steps {
+		inSteps = step.AddTo(inSteps)
+	}
+	if rest := r.Beyond(inSteps).Cost; rest >= 0.01 {
+		all = append(all, fact{"Cost outside the steps", dollars(rest)})
+	}
 	if r.Tokens > 0 {
 		all = append(all, fact{"Tokens", compact(r.Tokens)})
 	}

@@ -47,7 +47,7 @@ func TestCopyHasTheCommitAndWhatServesIt(t *testing.T) {
 	s, repo := project(t, `put .gitignore 'lib/\nbuild/\nnode_modules/\n.env\ndata/\nenv/\n*.pyc\n*.out'
 		put edited committed; put gone; put packages/own/index committed
 		put .env; put data/old; put node_modules/old/index; put moved/file`)
-	s.Sh(put + "put edited later; rm gone; put notes; put packages/own/index later; sleep 0.05")
+	s.Sh(put + "put edited later; rm gone; put notes; put venv/pyvenv.cfg; put packages/own/index later; sleep 0.05")
 	worked := rules.Shifts{{From: time.Now().Add(-20 * time.Millisecond)}}
 	s.Sh(put + `put src/lib/util; put src/build/rules; put data/new; put a.pyc; put build/app; put env/pyvenv.cfg
 		cp -rp moved lib; mkdir node_modules/@us; ln -s ../../packages/own node_modules/@us/own`)
@@ -60,9 +60,10 @@ func TestCopyHasTheCommitAndWhatServesIt(t *testing.T) {
 
 	alone, err := NewCopy(repo, Layout{Commit: repo.Resolve("HEAD"), Extras: extras})
 	must(t, err)
-	s.Want("cd "+alone.Root+"; cat edited node_modules/@us/own/index; git status --short", "committed\ncommitted")
-	s.Want("cd "+alone.Root+"; ls .env gone data/* build/* env/* node_modules/old/* | xargs; test ! -e src/lib/util; test ! -e notes",
-		".env build/app data/old env/pyvenv.cfg gone node_modules/old/index")
+	s.Want("cd "+alone.Root+"; cat edited node_modules/@us/own/index; git status --short -uno", "committed\ncommitted")
+	s.Want("cd "+alone.Root+"; ls .env gone data/* build/* *env/* node_modules/old/* | xargs",
+		".env build/app data/old env/pyvenv.cfg gone node_modules/old/index venv/pyvenv.cfg")
+	s.Sh("cd " + alone.Root + "; test ! -e src/lib/util; test ! -e notes")
 	s.Sh("rm -rf " + alone.Root + "/node_modules/*")
 	alone.Remove()
 	s.Sh("test -f node_modules/old/index && test ! -e " + alone.Root)

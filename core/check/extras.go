@@ -61,7 +61,7 @@ func originOf(repo *git.Repo, file string) origin {
 	switch {
 	case name == "node_modules", has(file, "pyvenv.cfg"), slices.Contains(dependencyFolders, name) && atTop():
 		return installed
-	case isCache(name), has(file, "CACHEDIR.TAG"):
+	case isCache(name), has(file, "CACHEDIR.TAG", "lcov.info"):
 		return cached
 	case isCompiled(name), slices.Contains(buildFolders, name) && atTop():
 		return built
@@ -122,6 +122,9 @@ func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extr
 		file := strings.TrimSuffix(entry.Path, "/")
 		switch {
 		case checkpoint.IsOwn(file):
+		case entry.Untracked && outputFolder(repo, file) != file:
+			// Dependencies serve, and caches do not matter, though no rule ignores them.
+			status.Ignored = append(status.Ignored, outputFolder(repo, file))
 		case entry.Untracked && worked.Include(changedAt(repo.Abs(file))):
 			e.Agents = append(e.Agents, file)
 		default:
@@ -132,7 +135,7 @@ func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extr
 	e.Users = slices.Compact(e.Users)
 
 	hidden := hiddenBy(repo, changes)
-	for _, file := range status.Ignored {
+	for _, file := range slices.Compact(status.Ignored) {
 		file = strings.TrimSuffix(file, "/")
 		from := originOf(repo, file)
 		if checkpoint.IsOwn(file) || from == cached {

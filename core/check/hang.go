@@ -20,8 +20,9 @@ func WhyEndless(command, output string) Hang {
 	lines := strings.Split(output, "\n")
 	ending := strings.Join(lines[max(0, len(lines)-lastLines):], "\n")
 	says := func(pattern string) bool { return regexp.MustCompile("(?i)" + pattern).MatchString(ending) }
+	const watching = `watch(ing)? (mode|usage|for)|waiting for (file )?changes|press \S+ to (quit|show)`
 	switch {
-	case config.Watches(command), says(`watch(ing)? (mode|usage|for)|waiting for (file )?changes|press \S+ to (quit|show)`):
+	case config.Watches(command), says(watching):
 		return Hang{"it seems to be in watch mode, so give it the option that runs it once", true}
 	case says(`did not exit one second after`):
 		return Hang{Cause: "the tests ended, but left a server, timer or connection open"}

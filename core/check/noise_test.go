@@ -53,7 +53,7 @@ func TestOnlyGrepMayFailWithZero(t *testing.T) {
 
 func TestNoiseHidesNoGainAndMakesNone(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2))
+	var random *rand.Rand
 	for name, noise := range map[string]func() float64{
 		"within 20% either way":       func() float64 { return 0.4*random.Float64() - 0.2 },
 		"standard deviation of 20%":   func() float64 { return 0.2 * random.NormFloat64() },
@@ -61,6 +61,7 @@ func TestNoiseHidesNoGainAndMakesNone(t *testing.T) {
 	} {
 		for cost, want := range map[float64]Call{90: Gain, 100: NoGain} {
 			const trials = 400
+			random = rand.New(rand.NewPCG(1, 2))
 			run := func(cost float64) float64 { return cost * (1 + noise()) }
 			measure := func(cost float64) Measurement {
 				return Summarize([]float64{run(cost), run(cost), run(cost), run(cost), run(cost)})
@@ -87,7 +88,10 @@ func TestNoiseHidesNoGainAndMakesNone(t *testing.T) {
 
 func TestSixWinsOfSixAreAGain(t *testing.T) {
 	t.Parallel()
-	if ComparePairs([]float64{1, 30, 2, 8, 5, 1}, false) != Gain || ComparePairs([]float64{0, 0, 0, 0, 0, 0}, true) != NoGain {
-		t.Fail()
+	if ComparePairs([]float64{1, 30, 2, 8, 5, 1}, false) != Gain {
+		t.Error("six wins are no gain")
+	}
+	if ComparePairs([]float64{0, 0, 0, 0, 0, 0}, true) != NoGain {
+		t.Error("six ties are a gain")
 	}
 }

@@ -111,11 +111,12 @@ func Caches() []string {
 		dir, _, _ := strings.Cut(os.Getenv(variable), string(os.PathListSeparator))
 		return filepath.Join(cmp.Or(dir, filepath.Join(home, usual)), filepath.Join(rest...))
 	}
+	cargo := under("CARGO_HOME", ".cargo")
 	dirs := []string{os.TempDir(), "/tmp", cache}
 	// Only the part of a tool's folder that holds downloads is opened, and not its programs or settings.
 	for tool, its := range map[string][]string{
 		"go":     {under("GOPATH", "go", "pkg"), os.Getenv("GOMODCACHE"), os.Getenv("GOCACHE")},
-		"cargo":  {under("CARGO_HOME", ".cargo", "registry"), under("CARGO_HOME", ".cargo", "git"), os.Getenv("CARGO_TARGET_DIR")},
+		"cargo":  {filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"), os.Getenv("CARGO_TARGET_DIR")},
 		"npm":    {under("npm_config_cache", ".npm")},
 		"pnpm":   {under("PNPM_HOME", ".local/share/pnpm", "store")},
 		"yarn":   {under("YARN_CACHE_FOLDER", ".yarn/berry")},

@@ -18,6 +18,9 @@ func Covers(path, other string) bool {
 
 // disregard moves what is disregarded from the entries to what is ignored.
 func (r *Repo) disregard(status Status) Status {
+	if r.disregarded == nil {
+		return status
+	}
 	paths := r.disregarded.Load()
 	if paths == nil || len(*paths) == 0 {
 		return status

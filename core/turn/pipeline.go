@@ -38,9 +38,9 @@ type Pipeline struct {
 	Tokens []string
 	Leeway config.Leeway
 
-	// sandbox is the one that was found to work, and reachTerms what was last said of the checks' access.
+	// sandbox is the one that was found to work, and reachTerms what has been said of the checks' access.
 	sandbox    check.Sandbox
-	reachTerms string
+	reachTerms []string
 	// withheld is read by whichever goroutine runs git.
 	withheld atomic.Pointer[check.Reach]
 

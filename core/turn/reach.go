@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 
 	"goal/core/agent"
 	"goal/core/check"
@@ -54,10 +53,12 @@ func (p *Pipeline) Enter(ctx context.Context, name string, runsCode bool) error 
 	if withheld := slices.Concat(reach.Keys, reach.Tokens); len(withheld) > 0 {
 		terms = append(terms, "without "+text.List(withheld))
 	}
-	if said := strings.Join(terms, ", and "); said != p.reachTerms && said != "" {
-		p.reachTerms = said
-		p.Emit.For(name).Notice("Checks run %s.", said)
+	for _, term := range terms {
+		if !slices.Contains(p.reachTerms, term) {
+			p.Emit.For(name).Notice("Checks run %s.", term)
+		}
 	}
+	p.reachTerms = terms
 	p.Site.Reach = reach
 	return nil
 }

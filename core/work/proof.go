@@ -40,7 +40,9 @@ func (f findings) confirmed(checks, judge string) rules.ClaimConfirmed {
 }
 
 // prove holds a claim to its commit, and to the checks as they were. An event means that it goes no further.
-func (w *Goals) prove(ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change) (findings, rules.Event, error) {
+func (w *Goals) prove(
+	ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change,
+) (findings, rules.Event, error) {
 	repo, goal, tree := w.Pipeline.Workspace.Repo, g.Goal, w.known.tree
 	found := findings{head: head}
 	redefinition, err := check.Redefined(repo, g.Progress.Base, goal.CheckDir, goal.Checks, changes)
@@ -75,7 +77,8 @@ func (w *Goals) prove(ctx context.Context, emit event.Sink, g *workspace.Goal, h
 			proof.Alone, text.List(claim.Extras.Doubtful()))
 	case proof.Old != nil:
 		found.failure = proof.Old
-		found.doubt = fmt.Sprintf("the turns changed %s, and without that change %s", text.List(redefinition.Paths()), proof.Old)
+		found.doubt = fmt.Sprintf("the turns changed %s, and without that change %s",
+			text.List(redefinition.Paths()), proof.Old)
 	case len(measuring) > 0:
 		found.doubt = fmt.Sprintf("the turns changed %s, which does the measuring", text.List(measuring))
 	case len(redefinition.Old) > 0:
