@@ -36,7 +36,7 @@ type Baseline struct {
 	// Work is the user's uncommitted work, by path.
 	Work ByPath[Work] `json:"work,omitempty"`
 	// Ignored is what git ignored, which a turn could expose by editing .gitignore.
-	Ignored ByPath[bool] `json:"ignored,omitempty"`
+	Ignored Listing `json:"ignored,omitempty"`
 	// Submodules is those that held uncommitted work of the user's.
 	Submodules ByPath[bool] `json:"submodules,omitempty"`
 	// Committed is what the turn had committed before Head, which only a crash leads to.
@@ -225,7 +225,7 @@ func (b *Baseline) resume(repo *git.Repo, unfinished Unfinished) {
 
 // guard records the stash and the ignored files, and copies what has no copy yet.
 func (b *Baseline) guard(repo *git.Repo, ignored []string) error {
-	b.Ignored = setOf(ignored)
+	b.Ignored = listingOf(ignored)
 	if err := b.takeStash(repo); err != nil {
 		return fmt.Errorf("save your stash: %w", err)
 	}

@@ -95,7 +95,7 @@ func TestWhatACheckpointTakes(t *testing.T) {
 		"agent unstages all":     {user: usersWork, agent: "echo 1 > e; git reset -q", commit: "A e", status: usersStatus},
 		"agent stashes and pops": {user: usersWork, agent: "git reset -q; git stash -qu; echo 1 > e; git stash pop -q", commit: "A e", status: usersStatus},
 		"same file":              {user: "echo 1 | tee a > b", agent: "echo 2 >> a", commit: "M a", status: " M a| M b", shared: "a"},
-		"same size and time":     {user: "echo 1 > a; touch -r a ../then", agent: "echo 2 > a; touch -r ../then a", commit: "M a", shared: "a"},
+		"same size and time":     {user: "echo 1 > a; touch -r a ../then", agent: "echo 2 > a; touch -r ../then a", commit: "M a"},
 		"agent commits the user's staged half": {
 			user: "echo 1 > a; git add a; echo 2 >> a", agent: "git commit -qm Own; echo 1 > e", commit: "A e", status: "MM a",
 		},

@@ -93,26 +93,31 @@ func writeCopy(from, to string, mode fs.FileMode) error {
 	return os.Rename(draft.Name(), to)
 }
 
-func checksum(file string) string {
+func checksum(file string, size int64) string {
 	source, err := os.Open(file)
 	if err != nil {
 		return ""
 	}
 	defer source.Close()
 	hash := sha256.New()
-	if _, err := io.Copy(hash, source); err != nil {
+	if _, err := io.CopyN(hash, source, size); err != nil {
 		return ""
 	}
 	return string(hash.Sum(nil))
 }
 
-// holds reports whether the work tree still has what was copied.
+// holds reports whether the work tree still has exactly what was copied.
 func (c Copy) holds(repo *git.Repo, file string) bool {
+	return stampOf(repo, file).Size == c.Stamp.Size && c.survives(repo, file)
+}
+
+// survives reports whether the file still begins with what was copied, as a log does.
+func (c Copy) survives(repo *git.Repo, file string) bool {
 	now := stampOf(repo, file)
-	if now == c.Stamp || c.File == "" || now.Size != c.Stamp.Size || !now.Mode.IsRegular() {
+	if now == c.Stamp || c.File == "" || now.Size < c.Stamp.Size || !now.Mode.IsRegular() {
 		return now == c.Stamp
 	}
-	return checksum(repo.Abs(file)) == checksum(filepath.Join(routineDir(repo), c.File))
+	return checksum(repo.Abs(file), c.Stamp.Size) == checksum(filepath.Join(routineDir(repo), c.File), c.Stamp.Size)
 }
 
 // What is kept beyond the copies that the turn needs. The newest stay.

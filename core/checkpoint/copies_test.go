@@ -28,7 +28,7 @@ func TestIgnoredFilesThatATurnDeletesAreBack(t *testing.T) {
 func TestAnOverwrittenIgnoredFileIsNamedWithItsCopy(t *testing.T) {
 	s := gittest.New(t)
 	s.Sh(project + ignoredFiles)
-	c := turn(t, s, "echo other > .env; touch my.db; rm my.db-wal; echo 1 > made.log")
+	c := turn(t, s, "echo other > .env; touch my.db; echo more >> local/deep/notes; rm my.db-wal; echo 1 > made.log")
 	if len(c.Replaced) != 1 || c.Replaced[0].Path != ".env" || len(c.Restored) > 0 {
 		t.Fatalf("replaced %q, restored %q", c.Replaced, c.Restored)
 	}

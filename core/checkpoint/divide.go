@@ -200,7 +200,7 @@ func (c *Changes) takePart(entry git.Entry, p part) error {
 	if p.version != entry.Head {
 		c.Paths = append(c.Paths, path)
 	}
-	if p.version != c.usersWork(path).Head && p.version != (git.Blob{}) {
+	if p.version != c.usersWork(path).Head && p.version != (git.Blob{}) && p.version != c.contents[path] {
 		c.Shared = append(c.Shared, path)
 	}
 	return nil

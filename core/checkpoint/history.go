@@ -145,6 +145,16 @@ func (h *history) attribute(repo *git.Repo, whole []git.Change) error {
 	return nil
 }
 
+// versionsOf returns the versions of a path that the turn's commits made.
+func (h history) versionsOf(path string) (versions []git.Blob) {
+	for _, patch := range h.patches {
+		if version, changed := git.After(ownChanges(patch))[path]; changed && h.made[patch.ID] {
+			versions = append(versions, version)
+		}
+	}
+	return versions
+}
+
 // onTop counts the turn's commits since the last that came from elsewhere, along first parents.
 func (h history) onTop() (count int) {
 	next := ""

@@ -136,7 +136,7 @@ func (c *Changes) markMade() error {
 	for file, version := range worthCopying(c.repo, c.ignored) {
 		before, known := c.baseline.Copies[file]
 		_, users := c.baseline.Work[file]
-		isNew := !known && !users && !c.baseline.listsAsIgnored(file, false) && version.time().After(c.baseline.At.Add(-tick))
+		isNew := !known && !users && !c.baseline.Ignored.has(file) && version.time().After(c.baseline.At.Add(-tick))
 		if remade := before.Made && before.Stamp != version; !isNew && !remade {
 			continue
 		}
@@ -188,7 +188,7 @@ func (c *Changes) mendCopied() error {
 		lost, known := b.Copies[file]
 		if !stampOf(c.repo, file).exists() {
 			lost = latest[file]
-		} else if !known || lost.Made || lost.holds(c.repo, file) {
+		} else if !known || lost.Made || lost.survives(c.repo, file) {
 			continue
 		}
 		replaced := Replaced{Path: file}
@@ -237,21 +237,16 @@ func journalOf(file string) (database string, isJournal bool) {
 	return database, isJournal
 }
 
-// listsAsIgnored reports whether git listed a path when the turn began or, if asked, a directory around it.
-func (b *Baseline) listsAsIgnored(file string, byDirectory bool) bool {
-	listed := b.Ignored[file]
-	for dir := range git.Parents(file + "/") {
-		listed = listed || byDirectory && b.Ignored[dir+"/"]
-	}
-	return listed
-}
-
 // wasIgnored reports whether a file is one that git ignored when the turn began. What the
 // turn wrote there, and then stopped ignoring, is its own.
 func (b *Baseline) wasIgnored(repo *git.Repo, file string) bool {
 	now := stampOf(repo, file)
-	if c, copied := b.Copies[file]; copied && !c.Made && c.holds(repo, file) {
+	if c, copied := b.Copies[file]; copied && !c.Made && c.survives(repo, file) {
 		return true
 	}
-	return b.listsAsIgnored(file, true) && now.exists() && now.Modified <= b.At.UnixNano()
+	listed := b.Ignored.has(file)
+	for dir := range git.Parents(file + "/") {
+		listed = listed || b.Ignored.has(dir+"/")
+	}
+	return listed && now.exists() && now.Modified <= b.At.UnixNano()
 }

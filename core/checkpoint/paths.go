@@ -1,11 +1,13 @@
 package checkpoint
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // name is a path whose JSON form is quoted, because JSON would mangle a file
@@ -56,4 +58,36 @@ func keysOf(sets ...iter.Seq[string]) (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// Listing is paths in order, of which there may be very many. It is stored as one string of
+// bytes, which takes a small part of the time that a map does.
+type Listing []string
+
+func listingOf(paths []string) Listing {
+	slices.Sort(paths)
+	return paths
+}
+
+func (l Listing) has(path string) bool {
+	_, found := slices.BinarySearch(l, path)
+	return found
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (l Listing) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode(nil, []byte(strings.Join(l, "\x00"))), nil
+}
+
+// UnmarshalJSON implements [json.Unmarshaler]. It also reads the map that stored turns may have.
+func (l *Listing) UnmarshalJSON(data []byte) error {
+	var set ByPath[bool]
+	if json.Unmarshal(data, &set) == nil {
+		*l = slices.Sorted(maps.Keys(set))
+		return nil
+	}
+	var joined []byte
+	err := json.Unmarshal(data, &joined)
+	*l = strings.Split(string(joined), "\x00")
+	return err
 }

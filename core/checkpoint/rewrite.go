@@ -85,9 +85,18 @@ func (r rewrite) screenCommits() error {
 			toRead[part.version.ID] = append(toRead[part.version.ID], change)
 		}
 	}
+	// first is each path's version before the turn's commits, and known the ids of those.
+	first, known := map[string]git.Blob{}, map[string]bool{}
+	for _, change := range changes {
+		if _, seen := first[change.Path]; !seen {
+			first[change.Path], known[change.Old.ID] = change.Old, true
+		}
+	}
 	err := r.repo.ReadEach(slices.Collect(maps.Keys(toRead)), largestFile, func(id string, content []byte) {
 		for _, change := range toRead[id] {
-			r.screenVersion(change, content, changes)
+			// A file that was only renamed brings nothing new.
+			isNew := first[change.Path] == git.Blob{} && !known[change.New.ID]
+			r.screenVersion(version{change.Path, change.New}, content, isNew)
 		}
 	})
 	for _, patch := range r.history.patches {
@@ -99,24 +108,11 @@ func (r rewrite) screenCommits() error {
 }
 
 // screenVersion takes nil for content that is too large.
-func (r rewrite) screenVersion(change git.Change, content []byte, all []git.Change) {
-	v := version{change.Path, change.New}
-	first := all[slices.IndexFunc(all, func(c git.Change) bool { return c.Path == change.Path })]
-	isNew := first.Old == git.Blob{}
-	// A file that was only renamed brings nothing new.
-	isRenamed := func() bool {
-		return slices.ContainsFunc(all, func(c git.Change) bool {
-			return c.Old.ID == change.New.ID && c.Path != change.Path && r.usersWork(c.Path).Head.ID == c.Old.ID
-		})
-	}
+func (r rewrite) screenVersion(v version, content []byte, isNew bool) {
 	switch {
-	case content == nil:
-		if isNew && !isRenamed() {
-			r.fit[v] = git.Blob{}
-		}
-	case isNew && isSecretFile(change.Path, content) && !isRenamed():
-		r.secrets[v] = true
-	case len(r.findSecrets(change.Path, content)) > 0:
+	case isNew && content == nil:
+		r.fit[v] = git.Blob{}
+	case isNew && isSecretFile(v.path, content), len(r.findSecrets(v.path, content)) > 0:
 		r.secrets[v] = true
 	}
 }

@@ -195,6 +195,7 @@ func (c *Changes) mend() error {
 	if err := c.concedeStashed(); err != nil {
 		return err
 	}
+	c.sources = sync.OnceValue(c.findSources) // The user's work may have grown since it was last asked for.
 	// What a rebase has made again may be the user's own commits.
 	if c.Foreign && !c.history.descends {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"goal/core/git"
 	"goal/core/secret"
@@ -28,17 +29,26 @@ const (
 )
 
 var (
-	envFiles       = []string{".env", ".env.*", "*.env", "!*.example", "!*.sample", "!*.template", "!*.dist", "!*.example.env"}
-	matchesEnvFile = git.Matcher(envFiles)
+	envFiles = []string{
+		".env", ".env.*", "*.env", "!*.example", "!*.sample", "!*.template", "!*.dist", "!*.example.env",
+	}
+	matchesEnvFile = lazyMatcher(envFiles)
 
-	hasSecretName = git.Matcher(append([]string{
+	hasSecretName = lazyMatcher(append([]string{
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.p12", "*.pfx", "*.jks", "*.keystore",
 		".netrc", ".pypirc", ".git-credentials", "**/.aws/credentials",
 	}, envFiles...))
 	// Source code that only mentions the header is not a key.
-	privateKey = regexp.MustCompile(
-		`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\n|\s)+([\w-]+: .*\s+)*[A-Za-z0-9+/]{40}`)
+	privateKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\n|\s)+([\w-]+: .*\s+)*[A-Za-z0-9+/]{40}`)
+	})
 )
+
+// lazyMatcher costs nothing at start-up, which every guard and engine process pays for too.
+func lazyMatcher(patterns []string) func(path string) bool {
+	matcher := sync.OnceValue(func() func(string) bool { return git.Matcher(patterns) })
+	return func(path string) bool { return matcher()(path) }
+}
 
 // unfit says why a new file must stay out of a commit, or returns "".
 func unfit(repo *git.Repo, path string) string {
@@ -60,7 +70,7 @@ func unfit(repo *git.Repo, path string) string {
 
 // isSecretFile reports a file that is there to hold a secret, and so is never meant to be committed.
 func isSecretFile(path string, content []byte) bool {
-	return len(content) > 0 && (hasSecretName(path) || privateKey.Match(content[:min(len(content), 16<<10)]))
+	return len(content) > 0 && (hasSecretName(path) || privateKey().Match(content[:min(len(content), 16<<10)]))
 }
 
 func isRepository(repo *git.Repo, dir string) bool { return stampOf(repo, dir+"/.git").exists() }

@@ -2,6 +2,8 @@ package checkpoint
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,10 +19,14 @@ type Seen struct {
 	At time.Time `json:"at,omitzero"`
 	// Idle is the times in which the agent can have written nothing.
 	Idle []Span `json:"idle,omitempty"`
+	// Ended is when the agent's own part of the turn ended.
+	Ended time.Time `json:"ended,omitzero"`
 	// Files is the latest version of each file that has changed, and Ref holds all of their versions.
 	Files ByPath[Sight] `json:"files,omitempty"`
 	Ref   string        `json:"ref,omitempty"`
 	Size  int64         `json:"size,omitempty"`
+	// Held is a digest of the derived versions that Ref holds.
+	Held string `json:"held,omitempty"`
 	// Copies is the latest copy of each ignored or large file that the turn may have changed.
 	Copies ByPath[Copy] `json:"copies,omitempty"`
 	// Index is the user's files that have been staged or unstaged, as they were last seen.
@@ -54,6 +60,14 @@ func (s Sight) isUnread() bool { return s.Stamp.exists() && s.Content == git.Blo
 // tick is how far a file's time may be behind the clock.
 const tick = 10 * time.Millisecond
 
+// AgentEnded notes that the agent is gone, so that a user who has uncommitted work can commit it
+// during the checks. Without any, a commit is likelier to come from the agent's code in a check.
+func (b *Baseline) AgentEnded() {
+	if len(b.Work) > 0 {
+		b.Seen.Ended = time.Now()
+	}
+}
+
 func (s Seen) clone() Seen {
 	s.Idle, s.Files, s.Index = slices.Clone(s.Idle), cloned(s.Files), cloned(s.Index)
 	s.Copies, s.Conceded = cloned(s.Copies), cloned(s.Conceded)
@@ -64,8 +78,12 @@ func (s Seen) idleThrough(from, to time.Time) bool {
 	return slices.ContainsFunc(s.Idle, func(idle Span) bool { return !idle.From.After(from) && !idle.To.Before(to) })
 }
 
-// idleAt is for git's times, which name only the second.
-func (s Seen) idleAt(second time.Time) bool { return s.idleThrough(second, second.Add(time.Second)) }
+// idleAt reports whether a commit or a stash entry of some second cannot be the agent's.
+// The checks that follow it may write files, but make neither.
+func (s Seen) idleAt(second time.Time) bool {
+	afterwards := !s.Ended.IsZero() && second.After(s.Ended) && second.Before(time.Now())
+	return afterwards || s.idleThrough(second, second.Add(time.Second))
+}
 
 // byUser reports whether a file that last changed at some time changed only while the agent was idle.
 func (s Seen) byUser(changed time.Time) bool {
@@ -96,7 +114,35 @@ func (l look) run() (changed bool, err error) {
 		return false, err
 	}
 	stash, err := l.stash()
-	return l.index() || files || copies || stash, err
+	if err != nil {
+		return false, err
+	}
+	changed = l.index() || files || copies || stash
+	if !l.last {
+		err = l.holdDerived()
+	}
+	return changed, err
+}
+
+// holdDerived adds to the turn's ref the versions of the user's that were never on disk, lest git collect them.
+func (l look) holdDerived() error {
+	staged, contents := map[string]git.Blob{}, map[string]git.Blob{}
+	for path, work := range l.baseline.Work {
+		if work.Derived {
+			staged[path], contents[path] = work.Index, work.Content
+		}
+	}
+	digest := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, staged, contents)))
+	if len(contents) == 0 || digest == l.baseline.Seen.Held {
+		return nil
+	}
+	for _, versions := range []map[string]git.Blob{staged, contents} {
+		if _, err := l.save(git.Snapshot{Blobs: versions}); err != nil {
+			return err
+		}
+	}
+	l.baseline.Seen.Held = digest
+	return nil
 }
 
 // stash takes in what the user has stashed or taken out, and reports whether anyone has.
@@ -146,12 +192,15 @@ func (l look) lastSight(path string) (sight Sight, stamped bool) {
 func (l look) files() (changed bool, err error) {
 	b := l.baseline
 	stamps, users := map[string]stamp{}, map[string]bool{}
-	snapshot := git.Snapshot{Kind: "during", After: b.Seen.Ref}
+	var snapshot git.Snapshot
 	for _, path := range keysOf(maps.Keys(l.dirty), maps.Keys(b.Work), maps.Keys(b.Seen.Files)) {
 		now := stampOf(l.repo, path)
 		last, stamped := l.lastSight(path)
 		if IsOwn(path) || stamped && now.is(last.Stamp) || now.Mode.IsDir() && last.Stamp.Mode.IsDir() {
 			continue
+		}
+		if _, uncommitted := b.Work[path]; !uncommitted && b.wasIgnored(l.repo, path) {
+			continue // It goes under no ref, though git may list it now.
 		}
 		users[path] = l.byUser(arrival(l.repo, path, b.At))
 		if !users[path] && (l.last || l.skipRestless(path, now)) {
@@ -196,10 +245,11 @@ func (l look) skipRestless(path string, now stamp) bool {
 
 // save adds a commit to the turn's ref.
 func (l look) save(snapshot git.Snapshot) (map[string]git.Blob, error) {
-	if len(snapshot.Paths) == 0 {
+	if len(snapshot.Paths)+len(snapshot.Blobs) == 0 {
 		return nil, nil
 	}
 	seen := &l.baseline.Seen
+	snapshot.Kind, snapshot.After = "during", seen.Ref
 	ref, contents, err := l.repo.Save(snapshot)
 	if err != nil {
 		return nil, err
@@ -246,10 +296,6 @@ func (l look) note(path string, now Sight, users bool) error {
 func (l look) workBefore(path string, last Sight) (Work, error) {
 	b, work := l.baseline, l.usersWork(path)
 	if _, users := b.Work[path]; users || work.Head != (git.Blob{}) {
-		return work, nil
-	}
-	if c, copied := b.Copies[path]; copied && !c.Made {
-		work.Content = last.Content
 		return work, nil
 	}
 	source, err := l.sourceOf(last.Content)

@@ -23,7 +23,7 @@ func (c *Changes) findSources() sources {
 	for _, path := range keysOf(maps.Keys(c.baseline.Work), maps.Keys(c.baseline.Seen.Files)) {
 		work := c.usersWork(path)
 		if work.Stamp.exists() && work.Stamp.Size < shortestCopy {
-			continue
+			work.Content = git.Blob{}
 		}
 		displaced := c.baseline.Seen.Files[path].Displaced
 		for _, version := range []git.Blob{work.Content, work.First, displaced} {
@@ -34,6 +34,13 @@ func (c *Changes) findSources() sources {
 			if version == displaced || !stampOf(c.repo, path).exists() {
 				gone = append(gone, version.ID)
 			}
+		}
+	}
+	// git follows a rename when it applies a stash.
+	for _, change := range c.baseline.Stash.knownChanges() {
+		edits := change.Old.IsFile() && change.New.IsFile() && change.Old.ID != change.New.ID
+		if edits && !stampOf(c.repo, change.Path).exists() {
+			s.byID[change.New.ID] = Work{Head: change.Old, Content: change.New}
 		}
 	}
 	// What cannot be read is still known by its id.

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"slices"
@@ -24,6 +25,16 @@ func (s *Stash) refs() (refs []string) {
 		refs = append(refs, git.RefOf("stash", entry.Commit))
 	}
 	return refs
+}
+
+func (s *Stash) knownChanges() (changes []git.Change) {
+	if s == nil {
+		return nil
+	}
+	for _, entry := range s.Entries {
+		changes = append(changes, s.changes[entry.Commit]...)
+	}
+	return changes
 }
 
 func (b *Baseline) takeStash(repo *git.Repo) error {
@@ -132,7 +143,8 @@ func (c *Changes) concedeStashed() error {
 	return nil
 }
 
-// concedeIfApplied adds a stashed change to the user's version, if the file on disk has all of it.
+// concedeIfApplied adds a stashed change to the user's version, if the file has all of it, on
+// disk or in a commit of the turn's.
 func (c *Changes) concedeIfApplied(change git.Change) error {
 	work := c.usersWork(change.Path)
 	with, err := follow(c.repo, change.Old, change.New, work.Content)
@@ -143,12 +155,18 @@ func (c *Changes) concedeIfApplied(change git.Change) error {
 	if err != nil {
 		return err
 	}
-	rest, err := carry(c.repo, with, now, work.Content)
-	if err != nil || !rest.isClean() {
-		return err
+	for _, version := range append(c.history.versionsOf(change.Path), now) {
+		rest, err := carry(c.repo, with, version, work.Content)
+		if err != nil {
+			return err
+		}
+		if rest.isClean() {
+			work.First = cmp.Or(work.First, work.Content)
+			work.Content, work.Derived = with, true
+			c.baseline.Work[change.Path] = work
+			c.baseline.Seen.Conceded[change.Path] = true
+			break
+		}
 	}
-	work.Content, work.Derived = with, true
-	c.baseline.Work[change.Path] = work
-	c.baseline.Seen.Conceded[change.Path] = true
 	return nil
 }

@@ -19,10 +19,6 @@ const (
 	// history prints the lines that have been added since the tag start, and the messages.
 	history = `git log -p --reverse --topo-order -m --first-parent --format='=%s' start.. | grep '^[=+]' | grep -v '^+++' | paste -sd' ' -`
 	status  = `printf .; git status --porcelain -uall | paste -sd'|' -`
-	// team gives the project a remote, on which a teammate has changed b and added t.
-	team = `git clone -q --bare . ../remote; git remote add origin ../remote; git fetch -q; git branch -qu origin/main
-git clone -q ../remote ../mate; (cd ../mate; echo theirs | tee t >> b; git add -A; git commit -qm Theirs; git push -q)
-`
 )
 
 // commit makes the checkpoint, and checks the history and the work tree that it leaves.
@@ -99,6 +95,9 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 		"applies and commits it": {
 			user: "echo mine >> a; git stash -q", agent: "git stash apply -q; echo 1 > b; git commit -qam Own", history: "=Own +1 =Work", status: " M a",
 		},
+		"pops it onto a moved file": {
+			user: "echo mine >> a; git stash -q", agent: "git mv a e; git stash pop -q", history: "=Work", status: " M e",
+		},
 		"clears the stash": {
 			user:  "for n in 1 2; do echo $n > a; git stash push -qm $n; done",
 			agent: "git stash clear; git gc -q --prune=now; echo 3 > a; git stash -q; echo 1 > e", history: "=Work +1",
@@ -139,7 +138,7 @@ func TestCommitsFromElsewhereAreNotTheTurns(t *testing.T) {
 			if tc.init != "" {
 				s.Needs(gittest.Reftable)
 			}
-			s.Sh(tc.init + project + team + tc.user)
+			s.Sh(tc.init + project + gittest.Team + tc.user)
 			c := turn(t, s, tc.during)
 			if code := strings.Join(c.Code(), " "); code != tc.code || c.Commits != tc.commits || c.Derailed != "" {
 				t.Errorf("the turn has %q and %d commits (%s); want %q and %d", code, c.Commits, c.Derailed, tc.code, tc.commits)
@@ -151,9 +150,31 @@ func TestCommitsFromElsewhereAreNotTheTurns(t *testing.T) {
 	}
 }
 
+func TestACommitAfterTheAgentHasEndedIsTheUsers(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + "git tag start; echo mine >> a")
+	repo, baseline := take(t, s)
+	baseline.Seen.Ended = time.Now().Add(-time.Second)
+	s.Sh("echo 1 > e; git commit -qm Mine a")
+	commit(t, s, must(baseline.Scan(repo, screen))(t), "=Mine +mine =Work +1", "")
+}
+
+func TestTheUsersVersionOutlastsGitsCollection(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + "git tag start")
+	repo, baseline := take(t, s)
+	for i, script := range []string{"echo agent >> a", "echo mine >> a", "git gc -q --prune=now"} {
+		s.Sh(script)
+		if err := baseline.Look(repo, i == 1); err != nil {
+			t.Fatal(err)
+		}
+	}
+	commit(t, s, must(baseline.Scan(repo, screen))(t), "=Work +agent", " M a")
+}
+
 func TestWhatHasBeenPushedIsNotRewritten(t *testing.T) {
 	s := gittest.New(t)
-	s.Sh(project + team + "git pull -q; git tag start; echo mine >> a")
+	s.Sh(project + gittest.Team + "git pull -q; git tag start; echo mine >> a")
 	commit(t, s, turn(t, s, "git commit -qam Mine; git push -q; echo 1 > e"), "=Mine +mine =Work +1", "")
 	if c := turn(t, s, "echo hush-hush-1 > a; git commit -qam Own; git push -q"); !strings.Contains(c.Derailed, "secret") {
 		t.Errorf("a pushed secret led to %q", c.Derailed)

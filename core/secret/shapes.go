@@ -61,9 +61,17 @@ var shapes = sync.OnceValue(func() ruleSet {
 
 // find returns what has the shape of a token in a file's content.
 func (s ruleSet) find(path string, content []byte) (found []Finding) {
+	// For a small file, asking this would take longer than the search.
+	if len(content) > 32<<10 && anyMatches(s.Allowlist.Paths, path) {
+		return nil
+	}
 	lower := lowerASCII(content)
 	for _, r := range s.Rules {
-		for _, passage := range r.passages(content, lower) {
+		passages := r.passages(content, lower)
+		if len(passages) > 0 && !r.appliesTo(path) {
+			continue
+		}
+		for _, passage := range passages {
 			for _, match := range r.Regex.compiled().FindAllStringSubmatch(passage, -1) {
 				c := candidate{path: path, passage: passage, match: match[0], value: r.valueOf(match)}
 				if r.holds(c) && !s.Allowlist.allows(c) {
@@ -73,6 +81,10 @@ func (s ruleSet) find(path string, content []byte) (found []Finding) {
 		}
 	}
 	return found
+}
+
+func (r rule) appliesTo(path string) bool {
+	return r.Path.source == "" || r.Path.compiled().MatchString(path)
 }
 
 // passages returns each line that has one of the rule's keywords, together with the next.
@@ -131,9 +143,6 @@ func (r rule) valueOf(match []string) string {
 }
 
 func (r rule) holds(c candidate) bool {
-	if r.Path.source != "" && !r.Path.compiled().MatchString(c.path) {
-		return false
-	}
 	allowed := slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.allows(c) })
 	return !allowed && entropy(c.value) > r.Entropy
 }

@@ -55,8 +55,14 @@ func (l *landing) inspectBeside() error {
 	if changes.Derailed != "" {
 		return nil
 	}
-	// With no checkpoint to take the agent's lines, those that they replaced are simply lost.
-	changes.Lost = slices.Concat(changes.Lost, changes.Overlap)
+	if len(changes.Overlap) > 0 {
+		ref, err := changes.SaveOverlap()
+		if err != nil {
+			return err
+		}
+		l.emit.Notice("Uncommitted lines of %s were changed during the turn. If not by you, `%s` brings them back.",
+			text.List(changes.Overlap), git.RestoreCommand(ref))
+	}
 	return l.nameLosses(changes)
 }
 
@@ -71,6 +77,7 @@ func (l *landing) needsChecks() bool {
 // check runs the checks, and scans again: they run the agent's code, which may change files too.
 func (l *landing) check(before *checkpoint.Changes) (*checkpoint.Changes, error) {
 	t := l.t
+	l.flight.Baseline.AgentEnded()
 	after, err := l.checkOnce()
 	if err != nil || t.Derailed != "" {
 		return after, err

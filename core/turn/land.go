@@ -169,6 +169,8 @@ func (l *landing) settle(tx *workspace.Tx, changes *checkpoint.Changes) (err err
 	case t.After != "":
 		err = leaveUnfinished(tx, name, changes, true)
 		tx.Published(name)
+	case changes != nil:
+		err = leaveUnfinished(tx, name, changes, true)
 	}
 	if err == nil && l.flight.Thread != "" {
 		err = tx.ChangeThread(l.flight.Thread, l.noteInThread)

@@ -46,7 +46,9 @@ func (l *landing) nameMended(mended checkpoint.Mended) {
 // nameTheRest says what became of the files that are not simply the turn's.
 func (l *landing) nameTheRest(changes *checkpoint.Changes) error {
 	if len(changes.Conceded) > 0 {
-		l.emit.Notice("These changes are yours, and stay uncommitted: %s.", text.List(changes.Conceded))
+		conceded := text.List(changes.Conceded)
+		l.emit.Notice("These changes are yours, and stay uncommitted: %s.", conceded)
+		l.t.Closing = append(l.t.Closing, "Changes that the agent was not seen to make stay uncommitted: "+conceded+".")
 	}
 	if len(changes.Shared) > 0 {
 		l.remark("You have uncommitted work in %s, so the checkpoint takes only the agent's lines.", text.List(changes.Shared))

@@ -50,15 +50,15 @@ func (s *Store) InFlight() bool {
 
 // SaveFlight records what has become known of the turn in flight.
 func (s *Store) SaveFlight(f Flight) error {
-	path := s.path("flight.json")
-	err := write(path, f)
-	// The disk catches up while the agent starts, so that no turn waits for it.
-	go func() { _ = flush(path) }() // The flight may have ended by then.
-	return err
+	defer s.flightUnsynced.Store(true)
+	return write(s.path("flight.json"), f)
 }
 
-// KeepFlying notes that the turn in flight is still alive.
+// KeepFlying notes that the turn in flight is still alive. It also syncs the flight, so that no turn waits for that.
 func (s *Store) KeepFlying() {
+	if s.flightUnsynced.Swap(false) {
+		_ = flush(s.path("flight.json")) // It may have ended by now.
+	}
 	_ = os.Chtimes(s.path("flight.json"), time.Time{}, time.Now()) // There may be none.
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rogpeppe/go-internal/robustio"
 
@@ -24,7 +25,8 @@ const format = 1
 type Store struct {
 	dir string
 	// mu does for goroutines what the flock does for processes.
-	mu sync.Mutex
+	mu             sync.Mutex
+	flightUnsynced atomic.Bool
 }
 
 // NewStore returns the store of a git directory. It creates nothing until it is written to.
