@@ -100,11 +100,11 @@ git config --global gc.auto 0; git clone -q --bare . ../origin`)
 
 func pick[T any](s *soak, among ...T) T { return among[s.random.IntN(len(among))] }
 
-func (s *soak) fail(c *clone, format string, args ...any) {
+func (s *soak) fail(c *clone, why string) {
 	s.t.Helper()
 	s.sh(c, "git status --short; git log --format='%h %p %s' -12")
 	own := slices.DeleteFunc(slices.Clone(s.diary), func(entry string) bool { return !strings.HasPrefix(entry, c.name) })
-	s.t.Fatalf("seed %d, after %v: %s: %s\n%s", *soakSeed, s.counts, c.name, fmt.Sprintf(format, args...),
+	s.t.Fatalf("seed %d, after %v: %s: %s\n%s", *soakSeed, s.counts, c.name, why,
 		strings.Join(own[max(0, len(own)-8):], "\n"))
 }
 

@@ -41,7 +41,11 @@ func (a App) ended(v *workspace.View) []Ended {
 		if v.HasFile(name) {
 			continue
 		}
-		record, _ := v.Record(name) // One that is damaged has no outcome to show.
+		saved, _ := a.ws.Store.Record(name) // One that is damaged has no outcome to show.
+		if outcome := saved.Progress.Outcome; outcome != nil && outcome.At.Before(since) {
+			continue // That spares a search of the history since then.
+		}
+		record, _ := v.Record(name)
 		p := record.Progress
 		if p.Loop != nil {
 			p.Turns = p.Loop.Runs

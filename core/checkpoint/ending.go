@@ -124,22 +124,47 @@ func evidence(body, objective string) string {
 	return body
 }
 
-// LastEnding finds the newest commit of HEAD's history, since a time if that is
-// given, that ends a goal or a loop of this name. Its ID is empty if there is none.
-func LastEnding(repo *git.Repo, name string, since time.Time) (git.Commit, Message, error) {
-	lines := []string{"^Goal: " + regexp.QuoteMeta(name) + "[[:space:]]*$", "^Goal-Step: (done|clear)"}
-	for skip := 0; ; skip++ {
-		commit, err := repo.LastMatching(lines, since, skip)
-		if commit.ID == "" {
-			return commit, Message{}, err
+const endingLine = "^Goal-Step: (done|clear)"
+
+// LastEnding finds the newest commit of HEAD's history that ends a goal or a loop of
+// this name. Its ID is empty if there is none.
+func LastEnding(repo *git.Repo, name string) (git.Commit, Message, error) {
+	search := git.Search{Lines: []string{"^Goal: " + regexp.QuoteMeta(name) + "[[:space:]]*$", endingLine}, Most: 1}
+	for ; ; search.Skip++ {
+		commits, err := repo.Matching(search)
+		if len(commits) == 0 {
+			return git.Commit{}, Message{}, err
 		}
-		// A forge that squashes a branch strings its messages together.
-		paragraphs := strings.Split(strings.ReplaceAll(commit.Message, "\r\n", "\n"), "\n\n")
-		for end := len(paragraphs); end > 1; end-- {
-			m, _ := Parse(strings.Join(paragraphs[:end], "\n\n"))
-			if m.Name == name && (m.Step == rules.StepDone || m.Step == rules.StepClear) {
-				return commit, m, nil
+		for _, m := range endingsIn(commits[0]) {
+			if m.Name == name {
+				return commits[0], m, nil
 			}
 		}
 	}
+}
+
+// EndingsSince returns, by name, the last message of all that has ended in HEAD's history since a time.
+func EndingsSince(repo *git.Repo, since time.Time) (map[string]Message, error) {
+	commits, err := repo.Matching(git.Search{Lines: []string{endingLine}, Since: since})
+	last := map[string]Message{}
+	for _, commit := range commits {
+		for _, m := range endingsIn(commit) {
+			if _, later := last[m.Name]; !later {
+				last[m.Name] = m
+			}
+		}
+	}
+	return last, err
+}
+
+// endingsIn lists a commit's endings, the last first. A forge that squashes a branch strings its messages together.
+func endingsIn(commit git.Commit) (endings []Message) {
+	paragraphs := strings.Split(strings.ReplaceAll(commit.Message, "\r\n", "\n"), "\n\n")
+	for end := len(paragraphs); end > 1; end-- {
+		m, _ := Parse(strings.Join(paragraphs[:end], "\n\n"))
+		if m.Step == rules.StepDone || m.Step == rules.StepClear {
+			endings = append(endings, m)
+		}
+	}
+	return endings
 }

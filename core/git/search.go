@@ -7,23 +7,35 @@ import (
 	"time"
 )
 
-// LastMatching returns the newest commit of HEAD's history, after skipping some, whose
-// message has a line for each of these extended regular expressions. Its ID is empty if there is none.
-func (r *Repo) LastMatching(lines []string, since time.Time, skip int) (Commit, error) {
-	args := []string{"-1", fmt.Sprint("--skip=", skip), "--format=%H %ct%n%B", "--extended-regexp", "--all-match"}
-	for _, line := range lines {
+// Search is a question to the messages of HEAD's history.
+type Search struct {
+	// Lines is extended regular expressions, each of which some line must match.
+	Lines []string
+	// Since, Skip and Most narrow it, unless they are zero.
+	Since      time.Time
+	Skip, Most int
+}
+
+// Matching returns the commits that a search finds, newest first, without their parents.
+func (r *Repo) Matching(s Search) (commits []Commit, err error) {
+	args := []string{"-z", fmt.Sprint("--skip=", s.Skip), "--format=%H %ct%n%B", "--extended-regexp", "--all-match"}
+	for _, line := range s.Lines {
 		args = append(args, "--grep="+line)
 	}
-	if since.Unix() > 0 {
-		args = append(args, "--since="+since.Format(time.RFC3339))
+	if s.Most > 0 {
+		args = append(args, fmt.Sprint("--max-count=", s.Most))
+	}
+	if s.Since.Unix() > 0 {
+		args = append(args, "--since="+s.Since.Format(time.RFC3339))
 	}
 	found, err := r.Log(append(args, "HEAD", "--")...)
-	if err != nil || found == "" {
-		return Commit{}, err
+	for record := range strings.SplitSeq(found, "\x00") {
+		header, message, _ := strings.Cut(record, "\n")
+		if id, seconds, isCommit := strings.Cut(header, " "); isCommit {
+			commits = append(commits, Commit{ID: id, Time: unixTime(seconds), Message: message})
+		}
 	}
-	header, message, _ := strings.Cut(found, "\n")
-	id, seconds, _ := strings.Cut(header, " ")
-	return Commit{ID: id, Time: unixTime(seconds), Message: message}, nil
+	return commits, err
 }
 
 // FileIn returns a file as a commit has it, or nil.

@@ -25,39 +25,65 @@ var noFile = rules.Digest("")
 // endings spares searching a history twice.
 type endings struct {
 	mu sync.Mutex
-	// found is what each search of the history of head gave.
+	// found is the ending of each name that the history of head has been searched for.
 	head  string
-	found map[search]rules.Progress
+	found map[string]rules.Progress
+	// recent is the last message of all that has ended in it since a time. It is nil until that is asked for.
+	recent map[string]checkpoint.Message
+	since  time.Time
 	// met holds, as an id and a name, each goal and one that it comes after which has been seen to be done.
 	met sync.Map
 }
 
-type search struct {
-	name  string
-	since time.Time
-}
-
-// ending returns the progress with which a name last ended in HEAD's history, or the zero value.
-func (w *Workspace) ending(name string, since time.Time) (rules.Progress, error) {
+// searching runs search with what is known of HEAD's history, unless there is none.
+func (w *Workspace) searching(search func(*endings) error) error {
 	head, err := w.Repo.Head()
 	if err != nil || head.Commit == "" {
-		return rules.Progress{}, err
+		return err
 	}
 	e := &w.endings
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.head != head.Commit {
-		e.head, e.found = head.Commit, map[search]rules.Progress{}
+		e.head, e.found, e.recent = head.Commit, map[string]rules.Progress{}, nil
 	}
-	if ended, searched := e.found[search{name, since}]; searched {
-		return ended, nil
-	}
-	commit, message, err := checkpoint.LastEnding(w.Repo, name, since)
-	if err != nil {
-		return rules.Progress{}, err
-	}
-	e.found[search{name, since}] = w.endedBy(commit, message)
-	return e.found[search{name, since}], nil
+	return search(e)
+}
+
+// ending returns the progress with which a name last ended in HEAD's history, or the zero value.
+func (w *Workspace) ending(name string) (ended rules.Progress, err error) {
+	err = w.searching(func(e *endings) error {
+		if _, searched := e.found[name]; !searched {
+			commit, message, err := checkpoint.LastEnding(w.Repo, name)
+			if err != nil {
+				return err
+			}
+			e.found[name] = w.endedBy(commit, message)
+		}
+		ended = e.found[name]
+		return nil
+	})
+	return ended, err
+}
+
+// clockSkew is how much earlier than an event another machine may date a later commit.
+const clockSkew = 24 * time.Hour
+
+// endedOtherwise reports whether the history has ended a name since, and otherwise than, this checkout
+// saw it end. One search answers for all names, so a list of many costs no more than one.
+func (w *Workspace) endedOtherwise(name string, known rules.Progress) (otherwise bool, err error) {
+	err = w.searching(func(e *endings) (err error) {
+		if since := known.Outcome.At.Add(-clockSkew); e.recent == nil || since.Before(e.since) {
+			// The margin spares a search for each name that ended a little earlier.
+			e.since = since.Add(-7 * clockSkew)
+			e.recent, err = checkpoint.EndingsSince(w.Repo, e.since)
+		}
+		if last := e.recent[name].Ended; last != nil {
+			otherwise = last.ID != known.ID || last.Turns > known.Turns || last.Outcome.Result != known.Outcome.Result
+		}
+		return err
+	})
+	return otherwise, err
 }
 
 func (w *Workspace) endedBy(commit git.Commit, m checkpoint.Message) rules.Progress {
@@ -82,9 +108,6 @@ func (w *Workspace) endedBy(commit git.Commit, m checkpoint.Message) rules.Progr
 	return last.Ended(*ended.Outcome)
 }
 
-// clockSkew is how much earlier than a goal's start another machine may date a later commit.
-const clockSkew = 24 * time.Hour
-
 // withEnding gives the record of a name that has no progress file the outcome that the history has.
 func (v *View) withEnding(name string, record rules.Record) (rules.Record, error) {
 	local := record.Progress
@@ -94,20 +117,16 @@ func (v *View) withEnding(name string, record rules.Record) (rules.Record, error
 	if (there && !vanished) || onlyThread || config.ValidName(name) != nil {
 		return record, nil
 	}
-	var since time.Time
 	if local.Outcome != nil {
-		since = local.Started.Add(-clockSkew)
+		// An ending that waits for its commit is later than any in the history.
+		if otherwise, err := v.w.endedOtherwise(name, local); !otherwise || v.Waits(name) {
+			return record, err
+		}
 	}
-	ended, err := v.w.ending(name, since)
-	if ended.ID == "" {
+	ended, err := v.w.ending(name)
+	ofAnEarlierGoal := ended.ID != local.ID && ended.Started.Before(local.Started)
+	if ended.ID == "" || ofAnEarlierGoal {
 		return record, err
-	}
-	endedHere := ended.ID == local.ID && local.Outcome != nil && ended.Turns <= local.Turns
-	switch {
-	case ended.ID != local.ID && ended.Started.Before(local.Started):
-		return record, nil // That was an earlier goal of this name.
-	case endedHere && (local.Outcome.Result == ended.Outcome.Result || v.Waits(name)):
-		return record, nil
 	}
 	record = record.Joined(ended)
 	record.Basis = noFile
@@ -149,7 +168,12 @@ func (w *Workspace) remove(name string, files []string) (err error) {
 // its outcome: all that format 1 kept, and words that a merge brought too late.
 // Only the owner of the work tree may call it.
 func (w *Workspace) Tidy(ctx context.Context, emit event.Sink) error {
-	v, err := w.Refresh()
+	var v *View
+	err := w.Update(func(tx *Tx) error {
+		v = tx.View
+		tx.rememberEndings()
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -187,6 +211,18 @@ func (w *Workspace) Tidy(ctx context.Context, emit event.Sink) error {
 	return err
 }
 
+// rememberEndings saves how the names that other clones have ended did so, which spares every list a search for each.
+func (tx *Tx) rememberEndings() {
+	for _, name := range tx.w.Store.RecordNames() {
+		if tx.HasFile(name) {
+			continue
+		}
+		if saved, _ := tx.stored(name); saved.Underway() { // One that is damaged stays so.
+			_ = tx.Remember(name)
+		}
+	}
+}
+
 func tooLate(name string, word rules.Word) string {
 	return name + " ended before it heard this: " + text.Line(string(word.Text), 400)
 }
@@ -211,7 +247,7 @@ func (v *View) leftovers() map[string][]string {
 		if len(files) == 0 {
 			continue
 		}
-		if ended, _ := v.w.ending(name, time.Time{}); ended.ID == record.Progress.ID { // Otherwise the file alone knows.
+		if ended, _ := v.w.ending(name); ended.ID == record.Progress.ID { // Otherwise the file alone knows.
 			leftovers[name] = files
 		}
 	}
