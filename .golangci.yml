@@ -60,7 +60,7 @@ linters:
           files: ["**/core/text/*", "**/core/proc/*", "**/core/config/*", "**/core/git/*", "**/core/pacing/*", "!$test"]
           deny: [{ pkg: goal/core/rules$ }, { pkg: goal/core/event$ }, { pkg: goal/core/checkpoint$ }, { pkg: goal/core/agent$ }, { pkg: goal/core/notify$ }, { pkg: goal/core/check$ }, { pkg: goal/core/workspace$ }, { pkg: goal/core/prompt$ }, { pkg: goal/core/turn$ }, { pkg: goal/core/integrate$ }, { pkg: goal/core/work$ }, { pkg: goal/core/history$ }, { pkg: goal/core/runner$ }, { pkg: goal/core/app$ }]
         layer-2:
-          files: ["**/core/rules/*", "!$test"]
+          files: ["**/core/rules/*", "**/core/forge/*", "!$test"]
           deny: [{ pkg: goal/core/event$ }, { pkg: goal/core/checkpoint$ }, { pkg: goal/core/agent$ }, { pkg: goal/core/notify$ }, { pkg: goal/core/check$ }, { pkg: goal/core/workspace$ }, { pkg: goal/core/prompt$ }, { pkg: goal/core/turn$ }, { pkg: goal/core/integrate$ }, { pkg: goal/core/work$ }, { pkg: goal/core/history$ }, { pkg: goal/core/runner$ }, { pkg: goal/core/app$ }]
         layer-3:
           files: ["**/core/event/*", "**/core/checkpoint/*", "**/core/agent/*", "**/core/notify/*", "!$test"]

@@ -47,6 +47,8 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			&cli.StringSliceFlag{Name: "after", Usage: "wait until the goal `NAME` is done"},
 			&cli.BoolFlag{Name: "worktree", Usage: "work on a branch and in a work tree of its own"},
 			&cli.BoolFlag{Name: "merge", Usage: "work in a work tree of its own, and merge it once it is done"},
+			&cli.BoolFlag{Name: "pr", Usage: "open a pull request when it is done, and see that through CI and review"},
+			positive("request", "take up the open pull request `N`"),
 			&cli.StringFlag{Name: "setup", Usage: "run `COMMAND` once in the new work tree"},
 			&cli.StringFlag{Name: "metric", Usage: "keep only turns that improve the number that `COMMAND` prints last"},
 			&cli.BoolFlag{Name: "minimize", Usage: "a lower metric is better"},
@@ -128,6 +130,15 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 	keys.list(config.KeyProtect, config.KeyEngine, config.KeyAfter)
 	keys.text(config.KeyNotes, config.KeyModel, config.KeySetup)
 	keys.switches(config.KeyPlan, config.KeyWorktree)
+	if cmd.Bool("pr") {
+		keys.set(config.KeyDeliver, config.Text(string(config.DeliverPR)))
+	}
+	if cmd.IsSet("request") {
+		keys.set(config.KeyRequest, config.Int(int64(cmd.Int("request"))))
+	}
+	if cmd.Bool("merge") && (cmd.Bool("pr") || cmd.IsSet("request")) {
+		return goal, usagef(cmd, "--merge does not go with a pull request, which a person merges")
+	}
 	if cmd.Bool("merge") {
 		keys.set(config.KeyDeliver, config.Text(string(config.DeliverMerge)))
 	}
@@ -172,6 +183,8 @@ func (a *console) objective(cmd *cli.Command, keys *fileKeys) error {
 		return usagef(cmd, "give the objective as text or with --file, not both")
 	case given == "" && file == "" && cmd.Bool("update"):
 		return nil
+	case given == "" && file == "" && cmd.IsSet("request"):
+		given = rules.ReviewOnly(cmd.Int("request"))
 	case file != "":
 		content, err := readInput(file)
 		if err != nil {

@@ -60,7 +60,7 @@ func verdictTone(v rules.Verdict) tone {
 }
 
 func statusTone(s rules.Status) tone {
-	if s == rules.Active || s == rules.AwaitingMerge {
+	if s == rules.Active || s == rules.AwaitingMerge || s == rules.InReview {
 		return good
 	}
 	return wary

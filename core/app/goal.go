@@ -96,6 +96,10 @@ func (a App) Clear(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	if linked != nil {
+		record, _ := linked.Store.Record(name) // A damaged one can be cleared too.
+		if request := record.Progress.Request; request != nil && request.URL != "" {
+			a.emit.Notice("%s stays open. Closing it clears the goal in every clone.", request.URL)
+		}
 		if err := a.in(linked).remove(ctx, name); err != nil {
 			return "", err
 		}
@@ -148,7 +152,7 @@ func (a App) Say(ctx context.Context, name, message string) (Said, error) {
 	}
 	said := Said{Goal: name, Reopened: reopened}
 	there, err := a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
-		said.Awaited = reopened || g.Progress.AwaitsAnswer()
+		said.Awaited = reopened || g.Progress.AwaitsAnswer() || g.Progress.InReview()
 		if err := tx.Do(&g.State, a.emit, rules.Say{Text: redact(tx.View, message)}); err != nil {
 			return err
 		}

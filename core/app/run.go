@@ -101,7 +101,7 @@ func (a App) NextFor(name string, wish Wish) (Next, error) {
 	if len(described) == 0 {
 		return start(name, RunOptions{Stay: true, Patient: true}, wish, a.ws.Store.Runner()), nil
 	}
-	if described[0].Status == rules.Active {
+	if status := described[0].Status; status == rules.Active || status == rules.InReview {
 		return start(name, RunOptions{}, wish, a.ws.Store.Runner()), nil
 	}
 	stop := described[0].stop()

@@ -146,6 +146,11 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 	} else if err != nil {
 		return nil, "", err
 	}
+	if parsed.Deliver == config.DeliverPR {
+		if err := rules.RefuseRequest(rules.State{Goal: parsed}); err != nil {
+			return nil, "", err
+		}
+	}
 	name = cmp.Or(n.Name, config.NameFrom(parsed.Objective))
 	if err := config.ValidName(name); err != nil {
 		return nil, "", invalid("%v", err)

@@ -61,6 +61,9 @@ func (a App) checkOut(ctx context.Context, v *workspace.View, g *workspace.Goal)
 	if err := origin.Adopt(ctx, site); err != nil {
 		return err
 	}
+	if err := integrate.NewReviews(a.ws).Begin(ctx, g); err != nil {
+		return err
+	}
 	return site.Create(a.ws)
 }
 

@@ -29,6 +29,7 @@ const (
 	KeyAfter        Key = "after"
 	KeyWorktree     Key = "worktree"
 	KeyDeliver      Key = "deliver"
+	KeyRequest      Key = "request"
 	KeySetup        Key = "setup"
 	KeyMetric       Key = "metric"
 	KeyIdleTimeout  Key = "idle_timeout"
@@ -152,9 +153,11 @@ var fields = []field{
 		func(d *draft) *[]string { return &d.Goal.After }),
 	bind(KeyWorktree, forGoals, aSwitch, "Whether the goal gets its own branch and work tree.",
 		func(d *draft) *bool { return &d.Goal.Worktree }),
-	bind(KeyDeliver, forGoals, choice(DeliverBranch, DeliverMerge),
-		"What becomes of the work: it stays on its branch, or is merged from a work tree of its own once it is done.",
+	bind(KeyDeliver, forGoals, choice(DeliverBranch, DeliverMerge, DeliverPR),
+		"What becomes of the work: it stays on its branch, is merged once it is done, or is seen through a pull request.",
 		func(d *draft) *Delivery { return &d.Goal.Deliver }),
+	bind(KeyRequest, inGoal, aCount, "The number of an open pull request to take up, in place of opening one.",
+		func(d *draft) *int { return &d.Goal.Request }),
 	bind(KeySetup, forGoals, aCommand, "A shell command run once in a new work tree.",
 		func(d *draft) *string { return &d.Goal.Setup }),
 

@@ -69,6 +69,9 @@ func (defaults Defaults) ParseGoal(file File) (Goal, error) {
 	if doc.has(KeyMetric) {
 		d.Goal.Metric = new(d.metric)
 	}
+	if d.Goal.Request != 0 {
+		d.Goal.Deliver = DeliverPR
+	}
 	if d.Goal.Deliver != DeliverBranch {
 		d.Goal.Worktree = true
 	}

@@ -45,6 +45,8 @@ type Goal struct {
 	After      []string
 	Worktree   bool
 	Deliver    Delivery
+	// Request is the number of the pull request to take up, if any.
+	Request int
 	// Setup is run once in a new work tree.
 	Setup  string
 	Metric *Metric
@@ -69,6 +71,7 @@ type Delivery string
 const (
 	DeliverBranch Delivery = "branch"
 	DeliverMerge  Delivery = "merge"
+	DeliverPR     Delivery = "pr"
 )
 
 // Plan says whether a goal starts with a read-only planning turn.

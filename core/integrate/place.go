@@ -37,6 +37,15 @@ func (p Place) Standing(inTurn bool) rules.Standing {
 	return rules.Stand(facts)
 }
 
+// AwaitsForge reports whether the goal has a pull request, and only news from there can move it on or end it.
+func (p Place) AwaitsForge() bool {
+	if p.Goal == nil || p.Goal.Progress.Request == nil {
+		return false
+	}
+	status := p.Standing(false).Status
+	return status != rules.Active && status != rules.Paused
+}
+
 // Locate follows a goal into its work tree, if it has one.
 func Locate(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Place, error) {
 	site := SiteOf(g.Name)

@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 )
 
 // Scope is the family of processes that one run starts.
@@ -23,6 +24,8 @@ type Scope struct {
 	Marker string
 	// Env is extra environment for every child.
 	Env []string
+	// Hidden, if set, names the variables that no child inherits.
+	Hidden func() []string
 }
 
 // Tie prepares a short, trusted command such as git, which needs no guard. The
@@ -34,7 +37,11 @@ func (s Scope) Tie(cmd *exec.Cmd) {
 }
 
 func (s Scope) environ(cmd *exec.Cmd) []string {
-	return slices.Concat(cmd.Environ(), s.Env, []string{markOf(s.Marker)})
+	inherited := slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return s.Hidden != nil && slices.Contains(s.Hidden(), name)
+	})
+	return slices.Concat(inherited, s.Env, []string{markOf(s.Marker)})
 }
 
 const markPrefix = "GOAL_MARK_"

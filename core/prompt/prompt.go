@@ -58,9 +58,10 @@ type Goal struct {
 	Dir, CheckDir string
 	Failures      []check.Failure
 	// Review is why the judge refused the last claim.
-	Review string
-	Inbox  []workspace.Message
-	Metric *Metric
+	Review  string
+	Inbox   []workspace.Message
+	Metric  *Metric
+	Request *Request
 	// Briefing is set for a conversation that has not seen the last turn.
 	Briefing *Briefing
 }
@@ -97,6 +98,7 @@ type Judge struct {
 	// FirstFailure is how a check failed before the first turn, which only the clone that ran it knows.
 	StartedFailing bool
 	FirstFailure   string
+	Request        *Request
 	// Redefined is the changed files that define the checks. Doubt is why the claim may be false, and Failure shows it.
 	Redefined []string
 	Doubt     string

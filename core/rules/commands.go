@@ -154,6 +154,9 @@ func (e Undone) apply(s *State, out *Effects) {
 	s.Progress.Claim = ""
 	s.Progress.Check = ""
 	s.Progress.Trees = nil
+	if s.Progress.InReview() {
+		s.leaveReview("")
+	}
 	out.Tell = []string{fmt.Sprintf("The user undid turn %d (%s). These files no longer have its changes: %s.",
 		e.Turn, e.Subject, text.List(e.Paths))}
 }

@@ -58,6 +58,7 @@ type Progress struct {
 	Heard   []string `toml:"heard,omitempty"`
 	Metric  *Metric  `toml:"metric,omitempty"`
 	Loop    *Loop    `toml:"loop,omitempty"`
+	Request *Request `toml:"request,omitempty"`
 	Outcome *Outcome `toml:"outcome,omitempty"`
 }
 

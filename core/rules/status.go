@@ -20,6 +20,8 @@ const (
 	Blocked       Status = "Blocked"
 	// AwaitingMerge is a goal that is done on its own branch.
 	AwaitingMerge Status = "AwaitingMerge"
+	// InReview is a goal whose pull request waits for others.
+	InReview Status = "InReview"
 )
 
 // FallbackTurns bounds a goal that sets no limit of its own.
@@ -83,6 +85,8 @@ func Stand(f Facts) Standing {
 		return Standing{Blocked, "plan awaits approval", command("approve") + "`, after any edits to the plan, or " + say + " to have it revised"}
 	case p.Claim != "" && f.FinishHeld:
 		return Standing{Blocked, "the agent says it is done, but the finish line was edited during a turn", "`goal accept` or `goal reject`"}
+	case p.InReview():
+		return p.Request.standing()
 	case f.OutOfTurns():
 		return Standing{TurnLimited, "", resume + " grants more turns"}
 	case spent != "":
@@ -110,7 +114,7 @@ func (s Standing) Stop() *Stop {
 	switch s.Status {
 	case TurnLimited, BudgetLimited:
 		stop.Reason = Limited
-	case AwaitingMerge:
+	case AwaitingMerge, InReview:
 		stop.Reason = Finished
 	case Active, Paused, Blocked:
 	}

@@ -20,7 +20,7 @@ const noticeTimeout = 30 * time.Second
 func (o *Owner) notifier(settings config.Notify, warnings event.Sink) event.Sink {
 	// The user's own command is no part of a turn, so it may call goal.
 	site := o.Pipeline.Site
-	site.Scope.Env = nil
+	site.Scope.Env, site.Scope.Hidden = nil, nil
 	n := notify.New(settings, func(ctx context.Context, script string, env []string, stdin string) error {
 		outcome, err := site.Run(ctx, proc.Command{Script: script, Env: env, Stdin: strings.NewReader(stdin), Timeout: noticeTimeout})
 		if err == nil && outcome.ExitCode != 0 {

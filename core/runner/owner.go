@@ -28,11 +28,12 @@ type Owner struct {
 // Own takes a work tree for a command that must commit. It fails with a
 // [workspace.BusyError] while a runner is live.
 func Own(ctx context.Context, ws *workspace.Workspace, engines []string, emit event.Sink) (*Owner, error) {
-	return own(ctx, ws, workspace.Runner{}, engines, emit)
+	return own(ctx, ws, workspace.Runner{}, Options{Engines: engines}, emit)
 }
 
-func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, engines []string, emit event.Sink) (*Owner, error) {
+func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, options Options, emit event.Sink) (*Owner, error) {
 	scope := proc.Scope{Marker: rand.Text(), Env: []string{workspace.InsideVariable + "=" + ws.Repo.CommonDir}}
+	scope.Hidden = options.reviews.HiddenTokens
 	if f, apart := integrate.FurnishingOf(ws); apart {
 		ws.Repo.BorrowHooks(f.Main)
 		scope.Env = append(scope.Env, f.Environ(ctx)...)
@@ -49,7 +50,7 @@ func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, engi
 	redact := text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)
 	o := &Owner{ownership: ownership, Pipeline: &turn.Pipeline{
 		Workspace: ws,
-		Agents:    agent.NewPool(ws.Repo.Root, engines, scope),
+		Agents:    agent.NewPool(ws.Repo.Root, options.Engines, scope),
 		Site:      check.Site{Dir: ws.Repo.Root, Scope: scope, Redact: redact, Logs: ws.Store.LogDir()},
 		Watcher:   workspace.NewWatcher(),
 		Redact:    redact,
@@ -67,7 +68,7 @@ func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, engi
 	if as.Serving {
 		// A command stays on the terminal, where signing may need to ask for a passphrase.
 		ws.Repo.Prepare = func(cmd *exec.Cmd) {
-			scope.Tie(cmd)
+			tieGit(scope, cmd)
 			o.Pipeline.Withhold(cmd)
 		}
 		ws.Watch(o.Pipeline.Watcher)

@@ -37,7 +37,7 @@ func (p *pass) stamp(name string) string {
 type task struct {
 	name    string
 	maxWait time.Duration
-	// local is set for a thread, which is this checkout's own and needs no lease.
+	// local is set for a step that pushes nothing, such as a thread's, and so needs no lease.
 	local bool
 	step  func() (work.Result, error)
 }
@@ -61,7 +61,7 @@ func (r *runner) pass(ctx context.Context, changed <-chan struct{}, after turn.H
 	}
 	r.stops.settleGone(v)
 
-	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.mergeGoals, r.workGoals} {
+	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.followRequests, r.mergeGoals, r.workGoals} {
 		if err := try(ctx, p); err != nil || p.found.worked {
 			return p.found, err
 		}

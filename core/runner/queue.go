@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"goal/core/agent"
+	"goal/core/config"
 	"goal/core/integrate"
 	"goal/core/rules"
 	"goal/core/work"
@@ -62,7 +63,9 @@ func (r *runner) workGoals(ctx context.Context, p *pass) error {
 func (r *runner) step(ctx context.Context, p *pass, g *workspace.Goal) error {
 	r.stops.worked[g.Name] = true
 	step := func() (work.Result, error) { return r.goals.Step(ctx, p.view, g, p.after) }
-	return r.attempt(ctx, p, task{name: g.Name, maxWait: g.Goal.MaxWait, step: step})
+	// The goal of a pull request only gets its id here, and is leased on its own branch.
+	local := g.Goal.Deliver == config.DeliverPR && r.worksApart(g)
+	return r.attempt(ctx, p, task{name: g.Name, maxWait: g.Goal.MaxWait, local: local, step: step})
 }
 
 // putDown frees the work tree for the next goal.
@@ -117,7 +120,14 @@ func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.G
 	if err == nil && place.Site == nil && integrate.Resident(r.ws) == "" {
 		awaited, err = order.Awaits(g)
 	}
+	if place.AwaitsForge() {
+		r.noteRequest(p, name)
+	}
 	switch {
+	case err == nil && place.Goal.Progress.InReview():
+		if r.options.reviews.Outlook(g).Due && !r.isAside(p, name) {
+			return g
+		}
 	case mergesItself(place):
 		// An earlier run, or another clone, finished it.
 		p.found.worked = r.merges.add(name) || p.found.worked
@@ -146,7 +156,7 @@ func (r *runner) follow(v *workspace.View, g *workspace.Goal) (integrate.Place, 
 	if err := place.View.MayChange(g.Name); err != nil && !place.Done {
 		return place, err
 	}
-	if standing := place.Standing(false); standing.Status != rules.Active {
+	if standing := place.Standing(false); standing.Status != rules.Active && standing.Status != rules.InReview {
 		return place, standing.Stop()
 	}
 	return place, nil

@@ -50,6 +50,7 @@ type Options struct {
 	// relay is set for the nested run of a goal's own work tree, which shares its parent's allowance.
 	relay     *integrate.Relay
 	allowance *allowance
+	reviews   *integrate.Reviews
 }
 
 func (o Options) covers(name string) bool { return o.Only == "" || o.Only == name }
@@ -67,6 +68,8 @@ type runner struct {
 	merges   mergeQueue
 	// trees is the goals that are running in work trees of their own.
 	trees map[string]*nestedRun
+	// requests is the goals whose pull requests this run follows.
+	requests map[string]bool
 	// serving is whether commands have been told that new work will be noticed.
 	serving bool
 	// surveyed is closed once anything has changed since the queue was last looked at.
@@ -81,6 +84,7 @@ type runner struct {
 // reason for which anything stopped. Every stop has been sent to emit.
 func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (rules.Reason, error) {
 	options.allowance = newAllowance(options.Turns)
+	options.reviews = integrate.NewReviews(ws)
 	worst, err := run(ctx, ws, options, emit)
 	switch {
 	case err != nil:
@@ -95,7 +99,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 func run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (*rules.Stop, error) {
 	options.Only = cmp.Or(integrate.Resident(ws), options.Only)
 	as := workspace.Runner{Serving: true, Only: options.Only, Watch: options.Watch || options.Stay, Mode: options.Permission}
-	owner, err := own(ctx, ws, as, options.Engines, emit)
+	owner, err := own(ctx, ws, as, options, emit)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +108,7 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 		options: options, owner: owner, ws: ws, pipeline: owner.Pipeline, serving: true,
 		schedule: newSchedule(options.Jobs), merges: newMergeQueue(),
 		stops: newStops(owner.Pipeline.Emit), trees: map[string]*nestedRun{},
+		requests: map[string]bool{},
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	go r.yieldOnRequest(ctx, abort)
@@ -150,7 +155,18 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 			return err
 		}
 	}
-	r.goals = &work.Goals{Pipeline: r.pipeline, Share: r.share, Permission: r.options.Permission, Turns: r.options.allowance}
+	if err := r.discover(ctx); err != nil {
+		return err
+	}
+	if r.options.Push {
+		if err := r.refuseUnknown(r.options.Only); err != nil {
+			return err
+		}
+	}
+	r.goals = &work.Goals{
+		Pipeline: r.pipeline, Share: r.share, Reviews: r.options.reviews,
+		Permission: r.options.Permission, Turns: r.options.allowance,
+	}
 	r.loops = &work.Loops{Pipeline: r.pipeline, Share: r.share, Watch: r.options.Watch, Stay: r.options.Stay, Shared: r.options.Push}
 	integrate.Sweep(r.ws, v, r.pipeline.Emit)
 	return r.ws.Tidy(ctx, r.pipeline.Emit)
@@ -161,10 +177,7 @@ func (r *runner) startSharing(ctx context.Context, v *workspace.View, abort func
 	if err != nil {
 		return err
 	}
-	if err := r.share.CatchUp(ctx); err != nil {
-		return err
-	}
-	return r.refuseUnknown(r.options.Only)
+	return r.share.CatchUp(ctx)
 }
 
 // refuseUnknown fails for a name that even the remote has never had.
@@ -247,7 +260,11 @@ func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findi
 		return err
 	}
 	r.stops.retryLeased()
-	return r.share.Poll(ctx, r.schedule.inHand)
+	if err := r.share.Poll(ctx, r.schedule.inHand); err != nil {
+		return err
+	}
+	_ = r.discover(ctx) // The poll has told of an outage, and the next one tries again.
+	return nil
 }
 
 // end leaves the work tree with everything committed, and pushed if it may be.

@@ -74,6 +74,9 @@ func (r *runner) openWorktree(ctx context.Context, v *workspace.View, g *workspa
 		if err := r.share.Adopt(ctx, site); err != nil {
 			return nil, err
 		}
+		if err := r.options.reviews.Begin(ctx, g); err != nil {
+			return nil, err
+		}
 		if err := site.Create(r.ws); err != nil {
 			return nil, err
 		}

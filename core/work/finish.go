@@ -26,9 +26,8 @@ func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, confirmed r
 		effects rules.Effects
 	)
 	err = ws.Update(func(tx *workspace.Tx) (err error) {
-		// The user may have spoken, or the finish line moved, while the judge sat.
-		g, _ = current(tx.View, claimed, false)
-		if g == nil || g.Progress.Claim == "" || !sameFinishLine(g, claimed) {
+		g = stillClaimed(tx.View, claimed)
+		if g == nil {
 			return nil
 		}
 		file = tx.Accepted(workspace.GoalPath(g.Name))
@@ -58,6 +57,15 @@ func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, confirmed r
 		})
 	}
 	return Result{}, err
+}
+
+// stillClaimed returns a goal as it is now, or nil if the user spoke or the finish line moved while the judge sat.
+func stillClaimed(v *workspace.View, claimed *workspace.Goal) *workspace.Goal {
+	g, _ := current(v, claimed, false)
+	if g == nil || g.Progress.Claim == "" || !sameFinishLine(g, claimed) {
+		return nil
+	}
+	return g
 }
 
 func sameFinishLine(a, b *workspace.Goal) bool {

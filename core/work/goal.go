@@ -34,6 +34,8 @@ type Goals struct {
 	Pipeline *turn.Pipeline
 	// Share is nil for a run that pushes nothing.
 	Share *integrate.Share
+	// Reviews follows the goals that are delivered as pull requests.
+	Reviews *integrate.Reviews
 	// Permission, if set, replaces every goal's own.
 	Permission plugins.Mode
 	// Turns is what the run may take, across its goals.
@@ -70,11 +72,19 @@ const longestWait = time.Hour + time.Minute
 
 // Step does the next thing that an Active goal needs. after is what the last step handed over.
 func (w *Goals) Step(ctx context.Context, v *workspace.View, g *workspace.Goal, after turn.Handover) (Result, error) {
+	if g.Progress.InReview() {
+		integrate.Delivery{Reviews: w.Reviews, Pipeline: w.Pipeline, Goal: g}.Step(ctx)
+		w.known = knowledge{} // A merge changes the files, and the judge may be asked again within a turn.
+		return Result{}, nil
+	}
 	if ran, err := w.setUp(ctx, v, g); ran || err != nil {
 		return Result{}, err
 	}
 	if g.Progress.ID == "" {
 		return Result{}, w.adopt(g.Name)
+	}
+	if g.Goal.Deliver == config.DeliverPR && g.Progress.Request == nil {
+		return Result{Stop: rules.NotFromBase()}, nil
 	}
 	if w.known.id != g.Progress.ID {
 		w.known = knowledge{id: g.Progress.ID}

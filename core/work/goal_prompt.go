@@ -21,6 +21,7 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 		Objective: g.Aim.Objective, UserNotes: g.Goal.Notes, Turn: p.Turns + 1, Left: left(g), Checks: g.Goal.Checks, Protect: g.Goal.Protect,
 		Dir: g.Goal.Dir, CheckDir: g.Goal.CheckDir, Failures: s.known.checks.Failures, Conflicts: p.Conflicts,
 		Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
+		Request: requestPrompt(g),
 	}
 	// A conversation that has only planned has not been told how the work goes.
 	onlyPlanned := !s.planning && p.Plan != "" && s.known.aim == ""

@@ -50,6 +50,9 @@ func (w *Goals) verify(ctx context.Context, v *workspace.View, g *workspace.Goal
 		return Result{}, err
 	}
 	if confirmed, done := outcome.(rules.ClaimConfirmed); done {
+		if g.Progress.Request != nil {
+			return Result{}, w.propose(g, confirmed)
+		}
 		return w.finish(ctx, g, confirmed)
 	}
 	return Result{}, w.apply(g, outcome)

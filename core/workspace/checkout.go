@@ -15,6 +15,8 @@ type Checkout struct {
 	Mode plugins.Mode `json:"mode,omitempty"`
 	// ID tells this clone's leases from those of others.
 	ID string `json:"id,omitempty"`
+	// Gitea is the server that this checkout sends GITEA_TOKEN to.
+	Gitea string `json:"gitea,omitempty"`
 	// SetUp is set once a goal's work tree has run its setup command.
 	SetUp bool `json:"set_up,omitempty"`
 	// Installed is set once one with no such command has installed from its lock files.

@@ -174,6 +174,9 @@ func (w *Workspace) PublishStep(ctx context.Context, name string, emit event.Sin
 	}
 	return errors.Join(err, w.Update(func(tx *Tx) error {
 		tx.settlePending(name, pending, refused)
+		if pending.Outcome != nil && !refused && !tx.Has(GoalPath(name)) {
+			return tx.setHidden(name, false)
+		}
 		return nil
 	}))
 }

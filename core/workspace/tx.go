@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"goal/core/config"
 	"goal/core/event"
 	"goal/core/rules"
 )
@@ -155,6 +156,11 @@ func (tx *Tx) begin(state *rules.State) error {
 func (tx *Tx) Adopt(g *Goal) error {
 	if err := tx.begin(&g.State); err != nil {
 		return err
+	}
+	if g.Goal.Deliver == config.DeliverPR && !tx.w.Linked() {
+		if err := tx.Hide(g.Name); err != nil {
+			return err
+		}
 	}
 	return tx.Do(&g.State, nil, rules.Adopted{})
 }

@@ -1,27 +1,32 @@
-# Works on the committed goals on a branch of its own, and opens a pull request once they
-# are done. Until that branch is deleted, each run carries on there.
-name: Goals, as a pull request
+# Sets a goal from a form and opens a pull request for it. On the schedule, it sees every
+# such goal through CI and review. A run with nothing to answer calls no model.
+name: Goals, as pull requests
 
 on:
   schedule:
-    - cron: "17 2 * * *"
+    - cron: "17 * * * *"
   workflow_dispatch:
+    inputs:
+      name:
+        description: The new goal's name
+      objective:
+        description: What you want done
 
 permissions:
-  contents: write
-  pull-requests: write
+  contents: read
 
-concurrency: goal-work
+concurrency: goal-pull-requests
 
 jobs:
   work:
     runs-on: ubuntu-latest
     timeout-minutes: 120
     steps:
+      # The secret GOAL_TOKEN may write contents and pull requests. What the job's own token pushes starts no CI.
       - uses: actions/checkout@v4
         with:
           path: project
-          fetch-depth: 0
+          token: ${{ secrets.GOAL_TOKEN }}
       # The variable GOAL_REPOSITORY is OWNER/NAME of your copy of goal's source.
       - uses: actions/checkout@v4
         with:
@@ -30,22 +35,12 @@ jobs:
           persist-credentials: false
       # Install here also what your checks need.
       - run: npm install -g @anthropic-ai/claude-code
-      - run: git switch goal-work || git switch --create goal-work
-        working-directory: project
       - uses: ./goal/.github/actions/goal
-        id: goal
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          GH_TOKEN: ${{ secrets.GOAL_TOKEN }}
         with:
           working-directory: project
-      - name: Open the pull request
-        if: steps.goal.outputs.status == 'finished' && steps.goal.outputs.turns != '0'
-        working-directory: project
-        env:
-          GH_TOKEN: ${{ github.token }}
-          BRANCH: ${{ steps.goal.outputs.branch }}
-        run: |
-          if [ -z "$(gh pr list --head "$BRANCH" --json number --jq '.[].number')" ]; then
-            goal report --markdown > "$RUNNER_TEMP/report.md"
-            gh pr create --head "$BRANCH" --title "Finished goals" --body-file "$RUNNER_TEMP/report.md"
-          fi
+          name: ${{ inputs.name }}
+          objective: ${{ inputs.objective }}
+          pr: true

@@ -14,6 +14,9 @@ inputs:
   check:
     description: The command that proves the new goal done.
     default: ""
+  pr:
+    description: Deliver the new goal as a pull request. It needs GH_TOKEN or GITEA_TOKEN in the step's env.
+    default: "false"
   turns:
     description: The most turns to take in this job.
     default: "10"
@@ -58,8 +61,9 @@ runs:
         NAME: ${{ inputs.name }}
         OBJECTIVE: ${{ inputs.objective }}
         CHECK: ${{ inputs.check }}
+        PR: ${{ inputs.pr }}
       run: |
-        goal set --no-run --name "$NAME" ${CHECK:+--check "$CHECK"} -- "$OBJECTIVE"
+        goal set --no-run --name "$NAME" --pr="$PR" ${CHECK:+--check "$CHECK"} -- "$OBJECTIVE"
 
     - name: Run
       id: run
