@@ -24,6 +24,8 @@ type landing struct {
 	dog      *watchdog
 	emit     event.Sink
 
+	// onto is the fingerprint of the commit that the turn began on.
+	onto string
 	// remarks go into the commit's body, and told into the next prompt.
 	remarks, told []string
 	// putBack is the protected paths that have been named.
@@ -88,7 +90,10 @@ func (l *landing) conclude(tx *workspace.Tx, changes *checkpoint.Changes) (*chec
 			return nil, err
 		}
 		t.Message.Commits = changes.Commits
-		t.Before, err = l.pipeline.fingerprintOf(l.flight.Baseline.Head.Commit)
+		if l.onto, err = l.pipeline.fingerprintOf(l.flight.Baseline.Head.Commit); err != nil {
+			return nil, err
+		}
+		t.Before, err = tx.WithRefused(name, l.onto)
 	}
 	switch {
 	case err != nil:
@@ -156,7 +161,7 @@ func (l *landing) refused(ctx context.Context, changes *checkpoint.Changes, requ
 		ref, output)
 	l.tell("A git hook refused to commit your work, and the goal cannot finish until it passes:\n%s", output)
 	l.t.Refused = true
-	l.t.After = rules.Digest(l.t.Before, ref)
+	l.t.After = rules.Digest(l.onto, ref)
 	return errors.Join(err, changes.Reverse(ctx, request))
 }
 
@@ -164,7 +169,10 @@ func (l *landing) refused(ctx context.Context, changes *checkpoint.Changes, requ
 func (l *landing) settle(tx *workspace.Tx, changes *checkpoint.Changes) (err error) {
 	t, name := l.t, l.flight.Name
 	switch {
-	case t.Refused, t.Derailed != "":
+	case t.Refused:
+		left := workspace.RefusedTree{Onto: l.onto, Tree: t.After}
+		err = errors.Join(tx.LeaveRefused(name, left), leaveUnfinished(tx, name, changes, false))
+	case t.Derailed != "":
 		err = leaveUnfinished(tx, name, changes, false)
 	case t.After != "":
 		err = leaveUnfinished(tx, name, changes, true)
