@@ -32,7 +32,7 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 			&cli.BoolFlag{Name: "detach", Usage: "run in the background"},
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON event a line"},
 			&cli.BoolFlag{Name: "push", Usage: "push every checkpoint, and lease each goal on the remote"},
-			positive("jobs", "work on up to `N` goals at once, in their own work trees"),
+			positive("jobs", "work on up to `N` goals or parts at once (default: 1 goal, or 4 parts)"),
 			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work on every goal in `MODE`", Sources: cli.EnvVars(permissionVariable)},
 			&cli.BoolFlag{Name: "allow-overage", Usage: "go on with paid usage once an agent's plan is spent, in this run"},
 			// These two are how a detached run is told what its parent would have done.

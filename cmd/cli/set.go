@@ -27,6 +27,7 @@ func (a *console) setCommand() *cli.Command {
 		Description: `goal set "make the tests pass" --check "go test ./..." --turns 20
 goal set "port the parser" --plan --protect testdata/ --max-cost 5
 goal set "speed up the lexer" --metric ./bench.sh --minimize --check "go test ./..."
+goal set "migrate {} to the new API" --each 'pkg/*' --check 'go test ./{}/...'
 goal set --update --turns 40 --max-cost none    none removes a limit`,
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "check", Usage: "the goal is done only when `COMMAND` passes"},
@@ -49,6 +50,8 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			&cli.BoolFlag{Name: "merge", Usage: "work in a work tree of its own, and merge it once it is done"},
 			&cli.BoolFlag{Name: "pr", Usage: "open a pull request when it is done, and see that through CI and review"},
 			positive("request", "take up the open pull request `N`"),
+			&cli.StringFlag{Name: "each", Usage: "make one part for each path that matches `PATTERN`, for which {} stands"},
+			&cli.BoolFlag{Name: "split", Usage: "have the plan divide the work into parts, which run side by side"},
 			&cli.StringFlag{Name: "setup", Usage: "run `COMMAND` once in the new work tree"},
 			&cli.StringFlag{Name: "metric", Usage: "keep only turns that improve the number that `COMMAND` prints last"},
 			&cli.BoolFlag{Name: "minimize", Usage: "a lower metric is better"},
@@ -93,6 +96,9 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 	if set.CheckDir != set.Dir {
 		where = " at the root"
 	}
+	if set.Parts > 0 {
+		a.say("It has %s, which run side by side.", text.Count(set.Parts, "part"))
+	}
 	for _, check := range set.Checks {
 		a.say("It is done only when `%s` passes%s.", text.Line(check, helpWidth), where)
 	}
@@ -129,7 +135,8 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 	keys.limits(config.KeyMaxTime, config.KeyMaxCost, config.KeyMaxTokens)
 	keys.list(config.KeyProtect, config.KeyEngine, config.KeyAfter)
 	keys.text(config.KeyNotes, config.KeyModel, config.KeySetup)
-	keys.switches(config.KeyPlan, config.KeyWorktree)
+	keys.switches(config.KeyPlan, config.KeyWorktree, config.KeySplit)
+	keys.text(config.KeyEach)
 	if cmd.Bool("pr") {
 		keys.set(config.KeyDeliver, config.Text(string(config.DeliverPR)))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"sync"
 	"time"
 
 	"goal/core/config"
@@ -71,13 +72,27 @@ func (s setback) until(hasOthers bool) time.Time {
 	return s.at.Add(s.pause)
 }
 
+// Limits is the usage limits that the runs of several work trees have met. They
+// share an account, so what one has met holds for all.
+type Limits struct{ met sync.Map }
+
+// setback returns what holds an engine back: its own last fault here, or a later limit that another run met.
+func (p *Pool) setback(name string, now time.Time) (setback, bool) {
+	own, faulted := p.setbacks[name]
+	value, _ := p.Limits.met.Load(name)
+	if shared, met := value.(setback); met && !shared.at.Before(own.at) && !shared.at.After(now) {
+		return shared, true
+	}
+	return own, faulted
+}
+
 // Choose returns the first of the engines that is not at a limit, or else how long to wait.
 func (p *Pool) Choose(engines []string, settings map[string]plugins.Settings, now time.Time) (name string, wait Wait, err error) {
 	if engines, err = Lineup(engines, settings); err != nil {
 		return "", Wait{}, err
 	}
 	for _, name := range engines {
-		s, faulted := p.setbacks[name]
+		s, faulted := p.setback(name, now)
 		if !faulted {
 			return name, Wait{}, nil
 		}
@@ -107,6 +122,9 @@ func (p *Pool) Setback(name string, fault *plugins.Fault, now time.Time) error {
 		return &rules.Stop{Reason: rules.Limited, Text: fmt.Sprintf("%s still fails after %d tries: %s", name, attempt, fault.Message), Next: "`goal run`, later"}
 	}
 	p.setbacks[name] = setback{fault, now, pause, attempt}
+	if fault.Kind == plugins.FaultLimit {
+		p.Limits.met.Store(name, p.setbacks[name])
+	}
 	return nil
 }
 

@@ -30,6 +30,7 @@ const (
 // Pool is the agents of one runner.
 type Pool struct {
 	Catalog  Catalog
+	Limits   *Limits
 	agents   [2]*Agent
 	profiles map[string]Profile
 	setbacks map[string]setback
@@ -39,6 +40,7 @@ type Pool struct {
 func NewPool(root string, builtin []string, scope proc.Scope) *Pool {
 	return &Pool{
 		Catalog:  Catalog{Builtin: builtin, Root: root, Scope: scope},
+		Limits:   &Limits{},
 		profiles: map[string]Profile{}, setbacks: map[string]setback{},
 	}
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,7 +29,7 @@ func (a App) Pause(ctx context.Context, name string, afterTurn bool) (string, er
 	if err != nil || afterTurn {
 		return name, err
 	}
-	return name, there.awaitLanding(ctx, name)
+	return name, errors.Join(there.awaitLanding(ctx, name), there.awaitParts(ctx, name))
 }
 
 // Resume lets a goal or a loop go on. A goal at its turn limit gets more turns:
@@ -41,14 +42,22 @@ func (a App) Resume(ctx context.Context, name string, turns int) (string, error)
 	if v.Has(workspace.LoopPath(name)) {
 		return name, a.resumeLoop(ctx, name)
 	}
-	_, err = a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+	there, err := a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
 		if err := tx.Problem(workspace.GoalPath(name)); err != nil {
 			return err
 		}
 		resume := rules.Resume{Turns: turns, InTurn: tx.Flies(name)}
 		return errors.Join(tx.Do(&g.State, a.emit, resume), tx.AcceptBranch(name))
 	})
-	return name, err
+	if err != nil {
+		return name, err
+	}
+	return name, there.forParts(name, func(part string) (err error) {
+		if there.stopped(part) {
+			_, err = there.Resume(ctx, part, 0)
+		}
+		return err
+	})
 }
 
 // Forget has the next turn of a goal or a loop begin a new conversation.
@@ -82,8 +91,8 @@ func (a App) Clear(ctx context.Context, name string) (string, error) {
 		return "", err
 	}
 	present := v.PresentGoals()
-	if name == "" && len(present) == 1 {
-		name = present[0]
+	if whole := withoutParts(present); name == "" && len(whole) == 1 {
+		name = whole[0]
 	} else if !slices.Contains(present, name) {
 		name, err = pick(v, name, false)
 	}
@@ -92,6 +101,12 @@ func (a App) Clear(ctx context.Context, name string) (string, error) {
 	}
 	site := integrate.SiteOf(name)
 	linked, err := site.Open(a.ws, v)
+	if err != nil {
+		return "", err
+	}
+	// The parts are found before their parent goes, and cleared after it, so that it takes none for ended.
+	home := a.in(cmp.Or(linked, a.ws))
+	parts, err := home.partsOf(name)
 	if err != nil {
 		return "", err
 	}
@@ -105,7 +120,13 @@ func (a App) Clear(ctx context.Context, name string) (string, error) {
 		}
 		a.emit.Notice("Its work stays in %s, on branch %s.", linked.Repo.Root, site.Branch)
 	}
-	return name, a.remove(ctx, name)
+	err = a.remove(ctx, name)
+	for _, part := range parts {
+		if err == nil {
+			_, err = home.Clear(ctx, part)
+		}
+	}
+	return name, err
 }
 
 func (a App) remove(ctx context.Context, name string) error {
@@ -156,10 +177,22 @@ func (a App) Say(ctx context.Context, name, message string) (Said, error) {
 		if err := tx.Do(&g.State, a.emit, rules.Say{Text: redact(tx.View, message)}); err != nil {
 			return err
 		}
-		if g.Progress.ID == "" {
+		if g.Progress.ID == "" || g.AwaitsParts() {
 			return nil // Its first prompt has all that was said.
 		}
 		return errors.Join(tx.AcceptBranch(name), tx.Post(g.Thread(), strings.TrimSpace(message)))
+	})
+	if err != nil {
+		return Said{}, err
+	}
+	// Parts that are yet to begin get it from the goal's progress.
+	err = there.forParts(name, func(part string) error {
+		if there.awaitsMerge(part) {
+			return nil
+		}
+		toPart, err := there.Say(ctx, part, message)
+		said.Awaited = said.Awaited || toPart.Awaited
+		return err
 	})
 	if err != nil {
 		return Said{}, err
@@ -181,6 +214,9 @@ func (a App) Approve(ctx context.Context, name string) (string, error) {
 			if err := tx.Accept(plan); err != nil {
 				return err
 			}
+		}
+		if _, err := tx.PlannedParts(name); err != nil && g.Goal.Split && g.Progress.Plan == rules.PlanProposed {
+			return err
 		}
 		return tx.Do(&g.State, a.emit, rules.Approve{})
 	})

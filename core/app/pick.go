@@ -20,6 +20,9 @@ func pick(v *workspace.View, name string, orLoop bool) (string, error) {
 	if orLoop && (name != "" || len(known) == 0) {
 		known = append(known, v.LoopNames()...)
 	}
+	if name == "" {
+		known = withoutParts(known)
+	}
 	switch {
 	case slices.Contains(known, name):
 		return name, nil
@@ -28,6 +31,8 @@ func pick(v *workspace.View, name string, orLoop bool) (string, error) {
 			"%s was written during a turn, so it is held: `goal accept %[1]s` or `goal reject %[1]s`", name)
 	case v.Has(workspace.LoopPath(name)):
 		return "", invalid("%s is no goal: `goal stop %[1]s` cancels it, and `goal thread show %[1]s` shows it", name)
+	case slices.Contains(known, config.ParentOf(name)) && !v.IsFinished(name):
+		return name, nil // It may be a goal in its parent's work tree.
 	case name != "":
 		if problem := errors.Join(v.Problem(workspace.GoalPath(name)), v.Problem(workspace.LoopPath(name))); problem != nil {
 			return "", problem
@@ -70,6 +75,9 @@ func (a App) Names() []string {
 // at returns the API of the work tree where a name is worked on.
 func (a App) at(v *workspace.View, name string) (App, error) {
 	g, err := v.Goal(name)
+	if parent := config.ParentOf(name); g == nil && err == nil && v.Has(workspace.GoalPath(parent)) {
+		return a.atPart(v, parent, name)
+	}
 	if g == nil {
 		return a, err
 	}

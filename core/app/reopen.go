@@ -1,6 +1,7 @@
 package app
 
 import (
+	"goal/core/config"
 	"goal/core/integrate"
 	"goal/core/rules"
 	"goal/core/workspace"
@@ -9,7 +10,7 @@ import (
 // Hears reports whether a name can be spoken to: a goal or a loop in force, or a finished goal.
 func (a App) Hears(name string) bool {
 	v, err := a.ws.Look()
-	return err == nil && (v.Has(workspace.GoalPath(name)) || v.Has(workspace.LoopPath(name)) || v.IsFinished(name))
+	return err == nil && (v.HasFile(name) || v.Has(workspace.GoalPath(config.ParentOf(name))) || v.IsFinished(name))
 }
 
 // reopen takes up a goal again if it is done, here or in its own work tree, and reports whether it was.

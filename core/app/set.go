@@ -38,6 +38,7 @@ type NewGoal struct {
 type SetGoal struct {
 	Name, File string
 	Checks     []string
+	Parts      int
 	// Inherited is the limits that the defaults set, for a goal that has none of its own.
 	Inherited []config.Key
 	// Dir is the folder that the goal belongs to, and CheckDir where its checks run.
@@ -72,7 +73,8 @@ func (a App) Set(ctx context.Context, n NewGoal) (SetGoal, error) {
 		goal := place.Goal.Goal
 		set.Checks, set.Dir, set.CheckDir = goal.Checks, goal.Dir, goal.CheckDir
 	}
-	set.InPlace = !n.Update && !g.Goal.Worktree
+	set.Parts = len(g.Progress.Parts)
+	set.InPlace = !n.Update && !g.Goal.Worktree && set.Parts == 0
 	set.UncommittedConfig = !n.Update && v.Has(checkpoint.ConfigFile) && a.ws.IsUncommitted(checkpoint.ConfigFile)
 	return set, nil
 }
@@ -152,6 +154,11 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 		}
 	}
 	name = cmp.Or(n.Name, config.NameFrom(parsed.Objective))
+	if parsed.Each != "" {
+		if _, err := a.ws.Matches(parsed.Each); err != nil {
+			return nil, "", err
+		}
+	}
 	if err := config.ValidName(name); err != nil {
 		return nil, "", invalid("%v", err)
 	}
@@ -166,7 +173,7 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 
 // makeWay clears the goal that a new one replaces: its namesake, or the only one.
 func (a App) makeWay(ctx context.Context, v *workspace.View, name string) error {
-	present := v.PresentGoals()
+	present := withoutParts(v.PresentGoals())
 	switch {
 	case len(present) == 0:
 		return nil
@@ -184,7 +191,7 @@ func (a App) write(tx *workspace.Tx, name string, content []byte, n NewGoal) err
 	switch {
 	case slices.Contains(present, name), len(present) > 0 && n.Name == "":
 		return &rules.Stop{
-			Reason: rules.Invalid, Text: fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(present)),
+			Reason: rules.Invalid, Text: fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(withoutParts(present))),
 			Next: "add --update to change it and keep its counters, --replace to start over, or --name NEW to add another",
 		}
 	case tx.Flies(name):
@@ -200,7 +207,9 @@ func (a App) write(tx *workspace.Tx, name string, content []byte, n NewGoal) err
 	if err := tx.Adopt(g); err != nil {
 		return err
 	}
-	return errors.Join(tx.Do(&g.State, a.emit, rules.Granted{Grant: n.Grant}), a.handOver(tx, &g.State))
+	return errors.Join(
+		tx.Do(&g.State, a.emit, rules.Granted{Grant: n.Grant}), a.handOver(tx, &g.State), tendAtOnce(tx, g),
+	)
 }
 
 // handOver lets a live runner work on what this session has just made.

@@ -53,6 +53,7 @@ type Goal struct {
 	Metric   *rules.Metric    `json:"metric,omitempty"`
 	Held     []workspace.Hold `json:"held,omitempty"`
 	Worktree string           `json:"worktree,omitempty"`
+	Parts    []Part           `json:"parts,omitempty"`
 	Next     string           `json:"next"`
 }
 
@@ -65,7 +66,7 @@ func (g Goal) stop() *rules.Stop {
 func (a App) goals(v *workspace.View, names ...string) ([]Goal, error) {
 	ws := a.ws
 	if len(names) == 0 {
-		names = v.GoalNames()
+		names = withoutParts(v.GoalNames())
 	}
 	var (
 		queue    []*workspace.Goal
@@ -95,7 +96,9 @@ func (a App) goals(v *workspace.View, names ...string) ([]Goal, error) {
 			scene.runner = cmp.Or(scene.runner, main.runner)
 			scene.holds = append(scene.holds, main.holds...)
 		}
-		described = append(described, scene.describe(place, checkoutMode))
+		d := scene.describe(place, checkoutMode)
+		d.Parts = a.parts(place)
+		described = append(described, d)
 	}
 	return described, errors.Join(problems...)
 }

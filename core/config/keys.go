@@ -30,6 +30,9 @@ const (
 	KeyWorktree     Key = "worktree"
 	KeyDeliver      Key = "deliver"
 	KeyRequest      Key = "request"
+	KeyEach         Key = "each"
+	KeySplit        Key = "split"
+	KeyParent       Key = "parent"
 	KeySetup        Key = "setup"
 	KeyMetric       Key = "metric"
 	KeyIdleTimeout  Key = "idle_timeout"
@@ -158,6 +161,12 @@ var fields = []field{
 		func(d *draft) *Delivery { return &d.Goal.Deliver }),
 	bind(KeyRequest, inGoal, aCount, "The number of an open pull request to take up, in place of opening one.",
 		func(d *draft) *int { return &d.Goal.Request }),
+	bind(KeyEach, inGoal, aText, "A pattern of paths, each of which becomes a part. {} in the objective and the checks stands for it.",
+		func(d *draft) *string { return &d.Goal.Each }),
+	bind(KeySplit, inGoal, aSwitch, "Whether the plan divides the goal into parts, which are worked on side by side.",
+		func(d *draft) *bool { return &d.Goal.Split }),
+	bind(KeyParent, inGoal, aName, "The goal that this one is a part of, whose limits bind it. goal writes this key.",
+		func(d *draft) *string { return &d.Goal.Parent }),
 	bind(KeySetup, forGoals, aCommand, "A shell command run once in a new work tree.",
 		func(d *draft) *string { return &d.Goal.Setup }),
 

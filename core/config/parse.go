@@ -75,5 +75,5 @@ func (defaults Defaults) ParseGoal(file File) (Goal, error) {
 	if d.Goal.Deliver != DeliverBranch {
 		d.Goal.Worktree = true
 	}
-	return d.Goal, nil
+	return d.Goal, d.Goal.prepareParts(doc)
 }

@@ -47,6 +47,12 @@ type Goal struct {
 	Deliver    Delivery
 	// Request is the number of the pull request to take up, if any.
 	Request int
+	// Each and Split divide the goal into parts. PartChecks is the checks that name a part's path.
+	Each       string
+	Split      bool
+	PartChecks []string
+	// Parent is set for a part.
+	Parent string
 	// Setup is run once in a new work tree.
 	Setup  string
 	Metric *Metric

@@ -52,6 +52,8 @@ type Goal struct {
 	// Left is what remains of each limit.
 	Left            []string
 	Checks, Protect []string
+	// Split asks for a plan that divides the work into parts.
+	Split bool
 	// Conflicts is the files that hold the markers of a merge.
 	Conflicts []string
 	// Dir is the folder that the goal belongs to, and CheckDir where its checks run.

@@ -48,6 +48,8 @@ type Effects struct {
 	Tell, Notices []string
 	// Stop is why work cannot go on, where the status alone does not say so.
 	Stop *Stop
+	// Begin is the parts that are to become goals.
+	Begin []config.Part
 	// Ending is why a loop is to end, once its tick has been committed.
 	Ending string
 }

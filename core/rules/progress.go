@@ -55,11 +55,16 @@ type Progress struct {
 	Said   []string `toml:"said,omitempty"`
 	Rut    Rut      `toml:"rut,omitempty"`
 	// Heard is the key of each [Word] that has been taken in.
-	Heard   []string `toml:"heard,omitempty"`
-	Metric  *Metric  `toml:"metric,omitempty"`
-	Loop    *Loop    `toml:"loop,omitempty"`
-	Request *Request `toml:"request,omitempty"`
-	Outcome *Outcome `toml:"outcome,omitempty"`
+	Heard []string `toml:"heard,omitempty"`
+	// SentBack is set once a plan that could not be divided has been sent back.
+	SentBack bool `toml:"sent_back,omitempty"`
+	// Undivided is what the goal had spent before it had parts.
+	Undivided Counters `toml:"undivided,omitempty"`
+	Parts     []Part   `toml:"part,omitempty"`
+	Metric    *Metric  `toml:"metric,omitempty"`
+	Loop      *Loop    `toml:"loop,omitempty"`
+	Request   *Request `toml:"request,omitempty"`
+	Outcome   *Outcome `toml:"outcome,omitempty"`
 }
 
 // Counters is what has been spent. They never go back.

@@ -35,6 +35,8 @@ type Record struct {
 	Forwarded []byte `json:"forwarded,omitempty"`
 	// Last is set once the goal has finished.
 	Last *Last `json:"last,omitempty"`
+	// PartsSpent is what each part that is under way is known to have spent.
+	PartsSpent map[string]Counters `json:"parts_spent,omitempty"`
 	// PauseAfterTurn lets the running turn end though the goal is paused.
 	PauseAfterTurn bool `json:"pause_after_turn,omitempty"`
 	// Reach is what is known of its agents' sandbox and keys.

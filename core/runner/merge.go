@@ -115,5 +115,11 @@ func (r *runner) merge(ctx context.Context, place integrate.Place) (work.Result,
 		return work.Result{}, nil
 	}
 	r.merges.forget(name)
+	if place.Goal.Goal.Parent != "" {
+		// The outcome of the run, and the news for someone who is away, is its parent's.
+		delete(r.stops.worked, name)
+		r.pipeline.Emit.For(name).Notice("%s is merged.", name)
+		return work.Result{}, nil
+	}
 	return work.Result{Stop: rules.Delivered(name)}, nil
 }

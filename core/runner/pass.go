@@ -20,7 +20,9 @@ type pass struct {
 	woken   time.Time
 	// after is what the pass before handed over.
 	after turn.Handover
-	found findings
+	// parents is how each goal with parts stands.
+	parents map[string]rules.Standing
+	found   findings
 }
 
 // stamp changes with a person's word on a name: a command, or an edit of what
@@ -44,7 +46,7 @@ type task struct {
 
 // pass takes the one step that is most due: a message, a tick, or a goal's.
 func (r *runner) pass(ctx context.Context, changed <-chan struct{}, after turn.Handover) (findings, error) {
-	p := &pass{changed: changed, woken: r.ws.Store.Woken()}
+	p := &pass{changed: changed, woken: r.ws.Store.Woken(), parents: map[string]rules.Standing{}}
 	// What an ended run left behind must be in the files that are read.
 	r.collectWorktrees()
 	v, published, err := r.ws.Publish(ctx, r.pipeline.Emit)
@@ -61,7 +63,7 @@ func (r *runner) pass(ctx context.Context, changed <-chan struct{}, after turn.H
 	}
 	r.stops.settleGone(v)
 
-	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.followRequests, r.mergeGoals, r.workGoals} {
+	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.followRequests, r.mergeGoals, r.tendParts, r.workGoals} {
 		if err := try(ctx, p); err != nil || p.found.worked {
 			return p.found, err
 		}

@@ -28,13 +28,13 @@ func (r *runner) workGoals(ctx context.Context, p *pass) error {
 
 	// Leaving the queue unread keeps the cost of a turn apart from its length.
 	var queue []candidate
-	hasRoom := r.schedule.freeSlots(inHand, len(r.trees)) > 0
+	hasRoom := r.schedule.hasRoom(candidate{part: true}, inHand, len(r.trees))
 	surveys := inHand == "" || (hasRoom && isClosed(r.surveyed))
 	if surveys {
 		r.deepen(ctx, p)
 		for _, g := range r.queue(p, order) {
 			goals[g.Name] = g
-			queue = append(queue, candidate{name: g.Name, apart: r.worksApart(g), begun: g.Progress.ID != ""})
+			queue = append(queue, candidate{name: g.Name, apart: r.worksApart(g), begun: g.Progress.ID != "", part: g.Goal.Parent != ""})
 		}
 	}
 	chosen := r.schedule.choose(queue, len(r.trees))
@@ -109,6 +109,9 @@ func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.G
 	if g == nil && err == nil {
 		return nil
 	}
+	if err == nil && !r.worksApart(g) && r.waitsOnParts(p, g) {
+		return nil
+	}
 	var (
 		place   integrate.Place
 		awaited string
@@ -116,9 +119,8 @@ func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.G
 	if err == nil {
 		place, err = r.follow(p.view, g)
 	}
-	// A goal got its own work tree only once it had nothing to wait for.
-	if err == nil && place.Site == nil && integrate.Resident(r.ws) == "" {
-		awaited, err = order.Awaits(g)
+	if err == nil && place.Site == nil {
+		awaited, err = r.awaited(order, g)
 	}
 	if place.AwaitsForge() {
 		r.noteRequest(p, name)
@@ -134,6 +136,7 @@ func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.G
 	case err != nil:
 		delete(r.stops.aside, name) // Its files now say why, and will say when it can go on.
 		r.stops.report(name, rules.StopFor(err))
+	case !r.parentAllows(p, place.Goal):
 	case awaited != "":
 		r.noteWaiting(p.view, name, awaited)
 	case r.options.allowance.spent() && place.Goal.Progress.Claim == "":
@@ -145,6 +148,14 @@ func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.G
 		return g
 	}
 	return nil
+}
+
+// awaited returns the goal that another still waits for. One got its own work tree only once it had none.
+func (r *runner) awaited(order workspace.Order, g *workspace.Goal) (string, error) {
+	if integrate.Resident(r.ws) == g.Name {
+		return "", nil
+	}
+	return order.Awaits(g)
 }
 
 // follow finds where a goal is worked on, and fails unless this session may work on it now.
@@ -189,5 +200,5 @@ func (r *runner) awaitsMerge(v *workspace.View, name string) bool {
 		return false
 	}
 	place, _ := integrate.Locate(r.ws, v, g)
-	return place.Done
+	return place.Done && !mergesItself(place)
 }

@@ -50,10 +50,13 @@ type Options struct {
 	// relay is set for the nested run of a goal's own work tree, which shares its parent's allowance.
 	relay     *integrate.Relay
 	allowance *allowance
-	reviews   *integrate.Reviews
+	limits    *agent.Limits
+	// parent is set for the run of a part.
+	parent  *integrate.Parent
+	reviews *integrate.Reviews
 }
 
-func (o Options) covers(name string) bool { return o.Only == "" || o.Only == name }
+func (o Options) covers(name string) bool { return config.Within(o.Only, name) }
 
 type runner struct {
 	options  Options
@@ -65,6 +68,9 @@ type runner struct {
 	share    *integrate.Share
 	schedule schedule
 	stops    stops
+	// untended is the goals whose parts need making or taking in, and parents the tie of each to its parts' runs.
+	untended []string
+	parents  map[string]*integrate.Parent
 	merges   mergeQueue
 	// trees is the goals that are running in work trees of their own.
 	trees map[string]*nestedRun
@@ -83,7 +89,7 @@ type runner struct {
 // Run works all that is ready in a work tree, and returns the most pressing
 // reason for which anything stopped. Every stop has been sent to emit.
 func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (rules.Reason, error) {
-	options.allowance = newAllowance(options.Turns)
+	options.allowance, options.limits = newAllowance(options.Turns), &agent.Limits{}
 	options.reviews = integrate.NewReviews(ws)
 	worst, err := run(ctx, ws, options, emit)
 	switch {
@@ -104,9 +110,10 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 		return nil, err
 	}
 	owner.Pipeline.AllowOverage = options.AllowOverage
+	owner.Pipeline.Agents.Limits = options.limits
 	r := &runner{
 		options: options, owner: owner, ws: ws, pipeline: owner.Pipeline, serving: true,
-		schedule: newSchedule(options.Jobs), merges: newMergeQueue(),
+		schedule: newSchedule(options.Jobs), merges: newMergeQueue(), parents: map[string]*integrate.Parent{},
 		stops: newStops(owner.Pipeline.Emit), trees: map[string]*nestedRun{},
 		requests: map[string]bool{},
 	}
@@ -164,7 +171,7 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 		}
 	}
 	r.goals = &work.Goals{
-		Pipeline: r.pipeline, Share: r.share, Reviews: r.options.reviews,
+		Pipeline: r.pipeline, Share: r.share, Reviews: r.options.reviews, Parent: r.options.parent,
 		Permission: r.options.Permission, Turns: r.options.allowance,
 	}
 	r.loops = &work.Loops{Pipeline: r.pipeline, Share: r.share, Watch: r.options.Watch, Stay: r.options.Stay, Shared: r.options.Push}
@@ -286,7 +293,7 @@ func (r *runner) end(ctx context.Context, cause error) error {
 
 // yieldOnRequest ends the run when another session takes over.
 func (r *runner) yieldOnRequest(ctx context.Context, abort func(error)) {
-	r.atEachChange(ctx, func() {
+	r.atEachChange(ctx, idlePoll, func() {
 		if session := r.ws.Store.YieldTo(); session != "" {
 			abort(rules.Stopf(rules.HeldElsewhere, "%s has taken over", session))
 		}
@@ -294,14 +301,14 @@ func (r *runner) yieldOnRequest(ctx context.Context, abort func(error)) {
 }
 
 // atEachChange calls look now, and again whenever the files may have changed, until ctx ends.
-func (r *runner) atEachChange(ctx context.Context, look func()) {
+func (r *runner) atEachChange(ctx context.Context, poll time.Duration, look func()) {
 	for ctx.Err() == nil {
 		changed := r.pipeline.Watcher.Changed()
 		look()
 		select {
 		case <-ctx.Done():
 		case <-changed:
-		case <-time.After(idlePoll):
+		case <-time.After(poll):
 		}
 	}
 }

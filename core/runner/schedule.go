@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -13,7 +14,7 @@ import (
 
 // schedule decides whose step is next. It is told what is ready, and does nothing itself.
 type schedule struct {
-	// jobs is how many goals may be worked on at once.
+	// jobs is how many goals may be worked on at once, or zero for the default.
 	jobs int
 	// inHand is the goal that is worked on in this work tree, until it cannot go on.
 	inHand string
@@ -22,7 +23,7 @@ type schedule struct {
 }
 
 func newSchedule(jobs int) schedule {
-	return schedule{jobs: max(jobs, 1), round: map[string]time.Time{}}
+	return schedule{jobs: jobs, round: map[string]time.Time{}}
 }
 
 // mayTick gives each loop one tick in a round: slow loops could otherwise take
@@ -43,6 +44,7 @@ type candidate struct {
 	name string
 	// apart is set when it works in a work tree of its own, and begun once it has its id.
 	apart, begun bool
+	part         bool
 }
 
 // choice is what to do about goals in one pass.
@@ -55,12 +57,15 @@ type choice struct {
 	here string
 }
 
-// freeSlots is how many more goals may start, beside running ones and the one here, if any.
-func (s *schedule) freeSlots(here string, running int) int {
+// hasRoom reports whether a goal may start, beside the running ones and the one here, if any.
+func (s *schedule) hasRoom(next candidate, here string, running int) bool {
 	if here != "" {
 		running++
 	}
-	return max(s.jobs-running, 0)
+	if next.part {
+		return running < cmp.Or(s.jobs, partsAtOnce)
+	}
+	return running < max(s.jobs, 1)
 }
 
 // choose keeps to the goal in hand, and fills the free slots from the queue, in its order.
@@ -68,8 +73,7 @@ func (s *schedule) choose(queue []candidate, running int) choice {
 	chosen := choice{here: s.inHand}
 	for _, next := range queue {
 		switch {
-		case s.freeSlots(chosen.here, running+len(chosen.launch)) == 0:
-			return chosen
+		case !s.hasRoom(next, chosen.here, running+len(chosen.launch)):
 		case next.apart && next.begun:
 			chosen.launch = append(chosen.launch, next.name)
 		case next.apart:

@@ -17,6 +17,7 @@ func TestChoose(t *testing.T) {
 	t.Parallel()
 	a, b := candidate{name: "a"}, candidate{name: "b"}
 	x, y := candidate{name: "x", apart: true, begun: true}, candidate{name: "y", apart: true, begun: true}
+	p := candidate{name: "p", apart: true, begun: true, part: true}
 	for name, c := range map[string]struct {
 		jobs, running int
 		inHand        string
@@ -29,6 +30,8 @@ func TestChoose(t *testing.T) {
 		"one job is one anywhere":       {1, 0, "", []candidate{x, a}, choice{launch: []string{"x"}}},
 		"slots fill in the queue order": {2, 0, "", []candidate{a, x, y}, choice{here: "a", launch: []string{"x"}}},
 		"running ones count":            {2, 1, "", []candidate{x, y}, choice{launch: []string{"x"}}},
+		"a few parts by default":        {0, 2, "", []candidate{x, p, p, p}, choice{launch: []string{"p", "p"}}},
+		"jobs bounds parts too":         {1, 0, "", []candidate{p, p}, choice{launch: []string{"p"}}},
 		"no room":                       {2, 2, "", []candidate{a, x}, choice{}},
 		"an id comes before a launch":   {2, 0, "", []candidate{{name: "n", apart: true}, x}, choice{adopt: "n"}},
 	} {

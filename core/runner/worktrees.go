@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"goal/core/config"
 	"goal/core/event"
 	"goal/core/integrate"
 	"goal/core/rules"
@@ -24,7 +25,7 @@ type nestedRun struct {
 
 // worksApart reports whether a goal is worked on in a work tree other than this one.
 func (r *runner) worksApart(g *workspace.Goal) bool {
-	return integrate.Resident(r.ws) == "" && (g.Goal.Worktree || integrate.SiteOf(g.Name).Exists(r.ws))
+	return integrate.Resident(r.ws) != g.Name && (g.Goal.Worktree || integrate.SiteOf(g.Name).Exists(r.ws))
 }
 
 // launch starts a goal's nested run. Its error ends this run.
@@ -52,7 +53,8 @@ func (r *runner) launch(ctx context.Context, p *pass, g *workspace.Goal) error {
 	nested := &nestedRun{stamp: p.stamp(name), ended: make(chan struct{})}
 	r.trees[name] = nested
 	options := r.options
-	options.Watch, options.Stay, options.Jobs = false, false, 1
+	options.Watch, options.Stay = false, false
+	options.parent = r.parentOf(g)
 	options.relay = integrate.NewRelay(r.ws, linked, name)
 	go func() {
 		defer r.pipeline.Watcher.Wake()
@@ -96,21 +98,25 @@ func (r *runner) runNested(ctx context.Context, g *workspace.Goal, linked *works
 	relayed := make(chan struct{})
 	go func() {
 		defer close(relayed)
-		r.atEachChange(ctx, func() {
+		r.atEachChange(ctx, reportEvery, func() {
 			if gone, err := options.relay.Pass(); err != nil {
 				cancel(err)
 			} else if gone {
 				cancel(cleared)
+			} else if err := reportToParent(options.parent, linked, g.Name); err != nil {
+				cancel(err)
 			}
 		})
 	}()
 	stop, err := run(ctx, linked, options, func(e event.Event) {
-		if e.Kind != event.Stop {
+		// Its own stop is told once it has been collected, and those of its parts as they come.
+		if e.Kind != event.Stop || config.ParentOf(e.Name) == g.Name {
 			r.pipeline.Emit(e)
 		}
 	})
 	cancel(nil)
 	<-relayed
+	_ = reportToParent(options.parent, linked, g.Name) // A parent that has stopped says so itself.
 	if err != nil {
 		return rules.StopFor(err)
 	}
@@ -132,9 +138,13 @@ func (r *runner) collectWorktrees() {
 		if !r.stops.worked[name] {
 			continue // The goal is gone, which has been told.
 		}
-		if nested.merges {
+		switch {
+		case nested.merges:
 			r.merges.add(name)
-		} else {
+		case nested.stop != nil && *nested.stop == *integrate.ErrParentStopped:
+			r.merges.forget(name)
+			continue // It goes on as soon as its parent does.
+		default:
 			r.merges.forget(name)
 			r.stops.aside[name] = nested.stamp
 		}

@@ -36,6 +36,8 @@ type Goals struct {
 	Share *integrate.Share
 	// Reviews follows the goals that are delivered as pull requests.
 	Reviews *integrate.Reviews
+	// Parent is nil unless the goal is a part.
+	Parent *integrate.Parent
 	// Permission, if set, replaces every goal's own.
 	Permission plugins.Mode
 	// Turns is what the run may take, across its goals.
@@ -119,6 +121,9 @@ func (w *Goals) Step(ctx context.Context, v *workspace.View, g *workspace.Goal, 
 func (w *Goals) turn(ctx context.Context, v *workspace.View, g *workspace.Goal, engine string, after turn.Handover) (*turn.Turn, error) {
 	if !w.prepared(g) {
 		return nil, w.prepare(ctx, v, g, engine)
+	}
+	if err := w.Parent.Reserve(ctx, w.Share, g); err != nil {
+		return nil, err
 	}
 	if err := w.Share.Reserve(ctx, g.State, rules.TurnStarted{}); err != nil {
 		return nil, err

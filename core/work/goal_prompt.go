@@ -19,7 +19,7 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	g, p := s.goal, s.goal.Progress
 	data := prompt.Goal{
 		Objective: g.Aim.Objective, UserNotes: g.Goal.Notes, Turn: p.Turns + 1, Left: left(g), Checks: g.Goal.Checks, Protect: g.Goal.Protect,
-		Dir: g.Goal.Dir, CheckDir: g.Goal.CheckDir, Failures: s.known.checks.Failures, Conflicts: p.Conflicts,
+		Dir: g.Goal.Dir, CheckDir: g.Goal.CheckDir, Failures: s.known.checks.Failures, Split: g.Goal.Split, Conflicts: p.Conflicts,
 		Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
 		Request: requestPrompt(g),
 	}

@@ -11,6 +11,7 @@ import (
 
 	"goal/core/check"
 	"goal/core/checkpoint"
+	"goal/core/config"
 	"goal/core/event"
 	"goal/core/rules"
 	"goal/core/turn"
@@ -164,7 +165,15 @@ func (s *goalTurn) concludePlan(tx *workspace.Tx, t *turn.Turn) error {
 		s.emit.Notice("The plan is in %s.", file)
 	}
 	tx.NoteMessage(t.Message)
-	return nil
+	if !written || !s.goal.Goal.Split {
+		return nil
+	}
+	parts, problem := config.ParseParts([]byte(plan))
+	proposed := rules.SplitProposed{Parts: parts}
+	if problem != nil {
+		proposed.Problem = problem.Error()
+	}
+	return s.apply(tx, proposed)
 }
 
 func (s *goalTurn) Settle(tx *workspace.Tx, t *turn.Turn) error {

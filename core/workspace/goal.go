@@ -62,9 +62,10 @@ func (v *View) Goal(name string) (*Goal, error) {
 	}
 	g := &Goal{State: rules.State{Name: name, Goal: parsed, Record: record.Live()}}
 	v.aim(g)
+	g.Goal.Turns = rules.TurnsFor(g.Goal.Turns, len(g.Progress.Parts))
 	g.Progress = rules.Retarget(g.Progress, g.Aim.Digest())
 	for other := range v.ledger.Files {
-		if other != file && strings.HasPrefix(other, GoalDir) {
+		if other != file && strings.HasPrefix(other, GoalDir) && config.ParentOf(NameOf(other)) != name {
 			g.hasOthers = true
 			break
 		}
@@ -75,11 +76,11 @@ func (v *View) Goal(name string) (*Goal, error) {
 // aim gives a goal its objective and plan. A held edit of either steers the agent, and holds the finish.
 func (v *View) aim(g *Goal) {
 	file := GoalPath(g.Name)
-	g.Aim.Objective = g.Goal.Objective
+	g.Aim.Objective = g.Goal.WholeObjective()
 	if version := v.ledger.Files[file]; version.Held {
 		g.deleted = version.Seen == nil
 		if edited, err := v.Defaults.ParseGoal(config.File{Path: file, Data: version.Seen}); err == nil {
-			g.Aim.Objective = edited.Objective
+			g.Aim.Objective = edited.WholeObjective()
 			g.finishHeld = edited.Objective != g.Goal.Objective || addsChecks(g.Goal.Checks, edited.Checks)
 		}
 	}

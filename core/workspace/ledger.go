@@ -47,6 +47,8 @@ func (v Version) LastSeen() []byte {
 type Pending struct {
 	checkpoint.Message
 	SkipHooks bool `json:"skip_hooks,omitempty"`
+	// With names the parts whose files go into the same commit.
+	With []string `json:"with,omitempty"`
 	// Outcome is set when the step ends a goal or a loop.
 	Outcome *rules.Outcome `json:"outcome,omitempty"`
 	// ByPerson is set while all that the step holds is people's commands and edits.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"goal/core/config"
 	"goal/core/proc"
 	"goal/core/rules"
 	"goal/plugins"
@@ -52,7 +53,7 @@ func IsBusy(err error) bool {
 }
 
 // Covers reports whether there is a runner, and it will work on a name.
-func (r *Runner) Covers(name string) bool { return r != nil && (r.Only == "" || r.Only == name) }
+func (r *Runner) Covers(name string) bool { return r != nil && config.Within(r.Only, name) }
 
 // Ownership is the right to run turns and to commit in a work tree.
 type Ownership struct {

@@ -65,6 +65,9 @@ func (v *View) dropPending(name string) {
 func (v *View) setPending(name string, pending Pending) {
 	v.own()
 	pending.Changes = v.ledger.Pending[name].Changes + 1
+	if pending.With == nil {
+		pending.With = v.ledger.Pending[name].With
+	}
 	v.ledger.Pending[name] = pending
 }
 

@@ -231,7 +231,7 @@ func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) 
 			request.Own[file] = written
 		}
 	}
-	return request, nil
+	return request, tx.addParts(request.Own, pending.With)
 }
 
 // prepareFiles brings a name's progress file up to a step, or removes all that an ending leaves.

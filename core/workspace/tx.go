@@ -131,7 +131,9 @@ func (w *Workspace) ApplyToGoal(g *Goal, e rules.Event, emit event.Sink) error {
 }
 
 // begin gives a state a new id and counters from zero, held by this session.
-func (tx *Tx) begin(state *rules.State) error {
+func (tx *Tx) begin(state *rules.State) error { return tx.beginAs(state, rules.Digest(rand.Text())) }
+
+func (tx *Tx) beginAs(state *rules.State, id string) error {
 	head, err := tx.w.Repo.Head()
 	if err != nil {
 		return err
@@ -145,7 +147,7 @@ func (tx *Tx) begin(state *rules.State) error {
 		return err
 	}
 	return tx.Do(state, nil, rules.Begun{
-		ID:     rules.Digest(rand.Text()),
+		ID:     id,
 		Base:   head.Commit,
 		Holder: tx.w.Session,
 		At:     tx.w.Clock.Now().UTC().Truncate(time.Millisecond),

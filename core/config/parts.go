@@ -1,0 +1,238 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// MostParts is how many parts a goal may be divided into.
+const MostParts = 500
+
+// partMark joins a goal's name and a part's. No name that goal makes up has it.
+const partMark = "--"
+
+// PartName is the name of a part as a goal.
+func PartName(parent, part string) string { return parent + partMark + part }
+
+// ParentOf returns the goal that a part's name belongs to, or "" for any other name.
+func ParentOf(name string) string {
+	if i := strings.LastIndex(name, partMark); i > 0 {
+		return name[:i]
+	}
+	return ""
+}
+
+// Part is one share of a goal's work.
+type Part struct {
+	Name string `toml:"name"`
+	// Path is set for a match of each. The parent's objective and checks say the rest.
+	Path      string   `toml:"path,omitempty"`
+	Objective string   `toml:"objective,omitempty"`
+	Checks    []string `toml:"check,omitempty"`
+	After     []string `toml:"after,omitempty"`
+}
+
+// pathMark stands for a part's path in the objective and the checks of a goal with each.
+const pathMark = "{}"
+
+// prepareParts works out what follows from the keys that divide a goal.
+func (g *Goal) prepareParts(doc *document) error {
+	switch {
+	case g.Each != "" && g.Split:
+		return doc.faultf(KeySplit, "each divides the goal already; keep one of the two")
+	case g.Each == "" && !g.Split:
+		return nil
+	case g.Metric != nil:
+		return doc.faultf(KeyMetric, "a goal with parts cannot have a metric, since its parts would move one another's numbers")
+	case g.Parent != "":
+		return doc.faultf(KeyParent, "a part cannot be divided again")
+	case g.Split:
+		g.Plan = cmp.Or(g.Plan, PlanAsk)
+		return nil
+	}
+	// The goal keeps the checks that name no path.
+	ofParts := func(check string) bool { return strings.Contains(check, pathMark) }
+	g.PartChecks = slices.DeleteFunc(slices.Clone(g.Checks), func(check string) bool { return !ofParts(check) })
+	g.Checks = slices.DeleteFunc(slices.Clone(g.Checks), ofParts)
+	return nil
+}
+
+// WholeObjective is the objective as it reads for all of a goal's parts together.
+func (g Goal) WholeObjective() string {
+	if g.Each == "" {
+		return g.Objective
+	}
+	return strings.ReplaceAll(g.Objective, pathMark, g.Each)
+}
+
+// Filled returns a part with its objective and checks, which for a match of each follow from its path.
+func (g Goal) Filled(part Part) Part {
+	if part.Path == "" {
+		return part
+	}
+	part.Objective = strings.ReplaceAll(g.Objective, pathMark, part.Path)
+	if part.Objective == g.Objective {
+		part.Objective += "\n\nDo this for " + part.Path + " only."
+	}
+	for _, check := range g.PartChecks {
+		part.Checks = append(part.Checks, withPath(check, part.Path))
+	}
+	return part
+}
+
+// plainWord needs no quotes in a shell.
+var plainWord = regexp.MustCompile(`^[\w./@+,:-]+$`)
+
+// withPath puts a path into a shell command as one word, whichever quotes are open where it goes.
+func withPath(command, path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	word := "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	var out strings.Builder
+	var open string
+	for i := 0; i < len(command); i++ {
+		next := command[i : i+1]
+		switch {
+		case strings.HasPrefix(command[i:], pathMark):
+			i++
+			next = open + word + open
+			if plainWord.MatchString(path) {
+				next = path
+			}
+		case next == `\` && open != "'" && i+1 < len(command):
+			i++
+			next += command[i : i+1]
+		case next == open:
+			open = ""
+		case open == "" && (next == "'" || next == `"`):
+			open = next
+		}
+		out.WriteString(next)
+	}
+	return out.String()
+}
+
+// PartsOf makes one part of each path, named after as little of it as tells it from the others.
+func PartsOf(paths []string) []Part {
+	shared := ""
+	if len(paths) > 0 {
+		shared = paths[0][:strings.LastIndexByte(paths[0], '/')+1]
+	}
+	for shared != "" && slices.ContainsFunc(paths, func(path string) bool { return !strings.HasPrefix(path, shared) }) {
+		shared = shared[:strings.LastIndexByte(shared[:len(shared)-1], '/')+1]
+	}
+	parts, taken := make([]Part, len(paths)), map[string]bool{}
+	for i, path := range paths {
+		base := NameFrom(strings.TrimPrefix(path, shared))
+		name := base
+		for n := 2; taken[name]; n++ {
+			name = fmt.Sprintf("%s-%d", base, n)
+		}
+		taken[name] = true
+		parts[i] = Part{Name: name, Path: path}
+	}
+	return parts
+}
+
+// partsBlock is a fenced block of a plan that has parts.
+var partsBlock = regexp.MustCompile("(?ms)^[ \t]*```+[ \t]*(?:toml)?[ \t]*\n(\\s*(?:#[^\n]*\n\\s*)*\\[\\[part\\]\\].*?)^[ \t]*```")
+
+// ParseParts reads the parts of a plan, and returns them with each after those that it waits for.
+func ParseParts(plan []byte) ([]Part, error) {
+	text, err := DecodeText(plan)
+	if err != nil {
+		return nil, err
+	}
+	var source string
+	for _, block := range partsBlock.FindAllStringSubmatch(strings.ReplaceAll(string(text), "\r\n", "\n"), -1) {
+		source += block[1]
+	}
+	var file struct {
+		Part []struct {
+			Name, Objective string
+			Check, After    texts
+		}
+	}
+	keys, err := toml.Decode(source, &file)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("its parts are not valid TOML: %s", oneLine(strings.TrimPrefix(err.Error(), "toml: ")))
+	case len(keys.Undecoded()) > 0:
+		return nil, fmt.Errorf("%.60q is no key of a part, which has name, objective, check and after", keys.Undecoded()[0])
+	case len(file.Part) == 0:
+		return nil, errors.New("it has no ```toml block of [[part]] tables")
+	case len(file.Part) > MostParts:
+		return nil, fmt.Errorf("it has %d parts, and a goal may have %d", len(file.Part), MostParts)
+	}
+	var parts []Part
+	for _, given := range file.Part {
+		part := Part{Name: given.Name, Objective: strings.TrimSpace(given.Objective), Checks: given.Check, After: given.After}
+		if err := part.refuse(parts); err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+	}
+	return inOrder(parts)
+}
+
+func (p Part) refuse(others []Part) error {
+	// Some file systems take two such names for one.
+	namesake := func(other Part) bool { return strings.EqualFold(other.Name, p.Name) }
+	switch {
+	case len(p.Name) > 40, strings.Contains(p.Name, partMark):
+		return fmt.Errorf("%.50q cannot name a part: use up to 40 letters, digits and single dashes", p.Name)
+	case slices.ContainsFunc(others, namesake):
+		return fmt.Errorf("two parts are named %s", p.Name)
+	case p.Objective == "":
+		return cmp.Or(ValidName(p.Name), fmt.Errorf("the part %s has no objective", p.Name))
+	}
+	return ValidName(p.Name)
+}
+
+// texts is a list that may be written as its only item.
+type texts []string
+
+// UnmarshalTOML implements [toml.Unmarshaler].
+func (t *texts) UnmarshalTOML(value any) (err error) {
+	*t, err = listOf(aCommand).read(value)
+	return err
+}
+
+func inOrder(parts []Part) (ordered []Part, err error) {
+	placed, names := map[string]bool{}, make([]string, len(parts))
+	for i, part := range parts {
+		names[i] = part.Name
+	}
+	for len(ordered) < len(parts) {
+		var stuck []string
+		before := len(ordered)
+		for _, part := range parts {
+			awaited := slices.IndexFunc(part.After, func(name string) bool { return !placed[name] })
+			switch {
+			case placed[part.Name]:
+			case awaited < 0:
+				placed[part.Name] = true
+				ordered = append(ordered, part)
+			case !slices.Contains(names, part.After[awaited]):
+				return nil, fmt.Errorf("%s comes after %.50q, which is no part%s",
+					part.Name, part.After[awaited], DidYouMean(part.After[awaited], names))
+			default:
+				stuck = append(stuck, part.Name)
+			}
+		}
+		if len(ordered) == before {
+			return nil, fmt.Errorf("after goes round in a circle among %s", strings.Join(stuck, ", "))
+		}
+	}
+	return ordered, nil
+}
+
+// Within reports whether a name is only, or one of its parts. An empty only takes in every name.
+func Within(only, name string) bool { return only == "" || only == name || only == ParentOf(name) }
