@@ -155,7 +155,7 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 	}
 	name = cmp.Or(n.Name, config.NameFrom(parsed.Objective))
 	if parsed.Each != "" {
-		if _, err := a.ws.Matches(parsed.Each); err != nil {
+		if _, err := a.ws.Matches(parsed); err != nil {
 			return nil, "", err
 		}
 	}

@@ -76,7 +76,13 @@ func (s *Share) pull(ctx context.Context) error {
 	if _, err := s.head(); err != nil {
 		return err
 	}
-	if err := s.remote.merge(context.WithoutCancel(ctx), s.remote.branch, s.remote.tip, s.emit); err != nil {
+	if name, _ := s.unresolved(); name != "" {
+		return nil
+	}
+	err := s.remote.merge(context.WithoutCancel(ctx), s.remote.branch, s.remote.tip, s.emit)
+	if conflict, conflicts := errors.AsType[*git.Conflict](err); conflicts && ctx.Err() == nil {
+		return s.handBack(ctx, conflict)
+	} else if err != nil {
 		return err
 	}
 	return s.recheck(ctx)
@@ -156,6 +162,9 @@ func (s *Share) push(ctx context.Context, name string) error {
 		}
 		pulled := behind
 		behind = true
+		if name, _ := s.unresolved(); name != "" {
+			return nil
+		}
 		head, err := s.head()
 		if s.remote.has(head.Commit) {
 			s.withheld = nil

@@ -1,6 +1,7 @@
 package integrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,4 +67,36 @@ func mergeForAgent(ctx context.Context, ws *workspace.Workspace, g *workspace.Go
 			SkipHooks: true,
 		})
 	})
+}
+
+// handBack makes a conflict with the remote's branch the next turn of the goal that is
+// being worked on. It returns the conflict where no agent could resolve it now.
+func (s *Share) handBack(ctx context.Context, conflict *git.Conflict) error {
+	v, err := s.ws.Refresh()
+	if err != nil || !s.hasTurns() {
+		return cmp.Or[error](err, conflict)
+	}
+	for name := range s.leased {
+		g, _ := v.Goal(name) // A broken one takes no turn.
+		if g == nil || !g.TakesConflicts() {
+			continue
+		}
+		if err := s.ws.ApplyToGoal(g, rules.HandedBack{Conflicts: conflict.Paths}, s.emit.For(name)); err != nil {
+			return err
+		}
+		return mergeForAgent(ctx, s.ws, g, s.remote.tip, s.emit)
+	}
+	return conflict
+}
+
+// unresolved returns the goal whose conflict markers HEAD holds, and those files. Nothing is
+// pushed or pulled meanwhile, unless the branch is that goal's own.
+func (s *Share) unresolved() (name string, conflict *git.Conflict) {
+	for name := range s.leased {
+		record, _ := s.ws.Store.Record(name) // The next pass reports a damaged one.
+		if marked := s.ws.Repo.Marked(record.Progress.Conflicts); len(marked) > 0 && Resident(s.ws) != name {
+			return name, &git.Conflict{Paths: marked}
+		}
+	}
+	return "", nil
 }

@@ -49,6 +49,7 @@ func (m Merge) Run(ctx context.Context) error {
 	if err := m.refuseEdited(tip.Commit); err != nil {
 		return err
 	}
+	described := m.Place.View.Described(m.Place.Goal.Name, m.Place.Goal.Record, "")
 	// With HEAD detached, only the saved record shows that the goal is done.
 	if err := m.Place.Workspace.Update(func(tx *workspace.Tx) error { return tx.Remember(m.Place.Goal.Name) }); err != nil {
 		return err
@@ -56,7 +57,7 @@ func (m Merge) Run(ctx context.Context) error {
 	if err := linked.Switch(git.Head{Commit: onto.Commit}); err != nil {
 		return err
 	}
-	merged, err := m.attempt(ctx, tip.Commit)
+	merged, err := m.attempt(ctx, tip.Commit, described)
 	if clash, clashes := errors.AsType[*Clash](err); clashes {
 		clash.onto = onto.Commit
 	}
@@ -176,11 +177,11 @@ func (m Merge) endInMain(tx *workspace.Tx) error {
 	return tx.Do(&g.State, m.Emit, rules.Merged{From: done.Progress})
 }
 
-func (m Merge) attempt(ctx context.Context, tip string) (string, error) {
+func (m Merge) attempt(ctx context.Context, tip string, described checkpoint.Message) (string, error) {
 	g, linked := m.Place.Goal, m.Place.Workspace.Repo
 	message := checkpoint.OwnSubject("merge " + g.Name)
-	if outcome := g.Progress.Outcome; m.Squash {
-		message = checkpoint.Message{Subject: g.Goal.Objective, Body: string(outcome.Evidence), Name: g.Name, Step: rules.StepDone, ID: g.Progress.ID, Ended: &g.Progress}.String()
+	if m.Squash {
+		message = described.String()
 	}
 	err := linked.Merge(ctx, git.Merge{Commit: tip, Message: message, Squash: m.Squash, Settle: m.Place.Workspace.Settler(tip, m.Emit), SkipHooks: !g.Goal.CommitHooks})
 	if conflict := new(git.Conflict); errors.As(err, &conflict) {

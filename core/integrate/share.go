@@ -27,6 +27,9 @@ const (
 // Share is what --push adds to a run: each step is taken under a lease, and pushed.
 // Its exported methods do nothing on nil, which is a run without --push.
 type Share struct {
+	// hasTurns reports whether the run may take another turn.
+	hasTurns func() bool
+
 	pipeline *turn.Pipeline
 	ws       *workspace.Workspace
 	emit     event.Sink
@@ -59,7 +62,7 @@ type Share struct {
 
 // NewShare begins to share a pipeline's branch. Until ctx ends it renews the
 // leases, and calls abort if it cannot.
-func NewShare(ctx context.Context, pipeline *turn.Pipeline, v *workspace.View, abort func(error)) (*Share, error) {
+func NewShare(ctx context.Context, pipeline *turn.Pipeline, v *workspace.View, hasTurns func() bool, abort func(error)) (*Share, error) {
 	ws := pipeline.Workspace
 	remote, err := OpenRemote(ws, v)
 	if err != nil {
@@ -70,7 +73,7 @@ func NewShare(ctx context.Context, pipeline *turn.Pipeline, v *workspace.View, a
 		return nil, err
 	}
 	s := &Share{
-		pipeline: pipeline, ws: ws, emit: pipeline.Emit, remote: remote, branch: head.Branch,
+		hasTurns: hasTurns, pipeline: pipeline, ws: ws, emit: pipeline.Emit, remote: remote, branch: head.Branch,
 		leased: map[string]bool{}, every: min(max(v.Defaults.Lease/4, shortestPoll), longestPoll),
 	}
 	s.keeper.Go(func() {
@@ -158,6 +161,9 @@ func (s *Share) offer(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
+	if name, _ := s.unresolved(); name != "" {
+		return rules.Stopf(rules.NeedsPerson, "nothing is pushed until the conflicts of %s are resolved", name)
+	}
 	push := func(ctx context.Context) error { return s.remote.push(ctx, cmp.Or(commit, head.Commit)) }
 	s.rechecked = cmp.Or(commit, head.Commit)
 	err = s.onlineWith(ctx, push, func() error {
@@ -211,7 +217,11 @@ func (s *Share) KeepOnly(ctx context.Context, keep ...string) error {
 		if err := s.push(ctx, name); err != nil {
 			return s.failure(ctx, name, err)
 		}
-		if s.withheld == nil {
+		resolving, conflict := s.unresolved()
+		if resolving == name {
+			return s.failure(ctx, name, conflict) // Its agent has had its turns.
+		}
+		if s.withheld == nil && resolving == "" {
 			s.release(ctx, name, true)
 		}
 	}

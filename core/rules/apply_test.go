@@ -187,7 +187,7 @@ func TestTurns(t *testing.T) {
 		"a fault gives it back":   {nil, rules.TurnRefunded{}, func(s *rules.State) { s.Progress.Turns = 1 }, nil},
 		"a crash counts it once":  {nil, rules.TurnCrashed{Number: 3}, func(s *rules.State) { s.Progress.Turns = 3 }, nil},
 
-		"done is a claim": {nil, rules.TurnEnded{Attempt: done}, tried(func(s *rules.State) { s.Progress.Claim = "All of it" }), nil},
+		"done is a claim": {nil, rules.TurnEnded{Attempt: done}, tried(func(s *rules.State) { s.Progress.Claim, s.Progress.Description = "All of it", "All of it" }), nil},
 		"done, but cut":   {nil, rules.TurnEnded{Attempt: with(done, func(a *rules.Attempt) { a.Ending = rules.Cut })}, nil, nil},
 		"done, but red": {
 			nil, rules.TurnEnded{Attempt: with(done, func(a *rules.Attempt) { a.Checked, a.Check = true, rules.Fail })},

@@ -46,6 +46,8 @@ type Progress struct {
 	// Trees is the fingerprint of the files that each recent turn began with.
 	Trees []string `toml:"trees,omitempty"`
 	Notes Prose    `toml:"notes,omitempty"`
+	// Description is the agent's account of the whole change, from its last claim.
+	Description Prose `toml:"description,omitempty"`
 	// Conflicts is the files in which a merge left markers for the agent to resolve.
 	Conflicts []string `toml:"conflicts,omitempty"`
 	// MergeAsked is set once a person has asked for a merge that was handed back.

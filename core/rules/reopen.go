@@ -93,3 +93,12 @@ func (e HandedBack) apply(s *State, out *Effects) {
 	out.notice(fmt.Sprintf("Other commits came first, and %s. That is the agent's next turn.", what))
 	out.edit("hand a merge back to "+s.Name, "")
 }
+
+// TakesConflicts reports whether a goal's agent could resolve a conflict in its next turn.
+// A metric goal's ratchet would discard the resolution.
+func (s State) TakesConflicts() bool {
+	p := s.Progress
+	p.Claim = ""
+	works := s.Goal.Metric == nil && !s.AwaitsParts() && !Planning(s.Goal, p)
+	return works && Stand(Facts{Goal: s.Goal, Progress: p}).Status == Active
+}

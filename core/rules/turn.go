@@ -108,6 +108,7 @@ func (e TurnEnded) decide(s *State, out *Effects) {
 		p.Claim = "The agent gave no report, but the checks now pass."
 	default:
 		p.Claim = Prose(cmp.Or(text.Clip(strings.TrimSpace(a.Summary), 4<<10), "done"))
+		p.Description = Prose(text.Clip(a.Reported(), 4<<10))
 	}
 }
 

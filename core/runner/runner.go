@@ -180,7 +180,8 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 }
 
 func (r *runner) startSharing(ctx context.Context, v *workspace.View, abort func(error)) (err error) {
-	r.share, err = integrate.NewShare(ctx, r.pipeline, v, abort)
+	hasTurns := func() bool { return ctx.Err() == nil && !r.options.allowance.spent() }
+	r.share, err = integrate.NewShare(ctx, r.pipeline, v, hasTurns, abort)
 	if err != nil {
 		return err
 	}

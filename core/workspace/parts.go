@@ -18,7 +18,8 @@ import (
 
 // Matches returns the parts of a goal with each: one for every tracked file or
 // folder that matches, as a shell would expand the pattern.
-func (w *Workspace) Matches(pattern string) ([]config.Part, error) {
+func (w *Workspace) Matches(goal config.Goal) ([]config.Part, error) {
+	pattern := goal.Each
 	tracked, err := w.Repo.Tracked()
 	if err != nil {
 		return nil, err
@@ -26,6 +27,11 @@ func (w *Workspace) Matches(pattern string) ([]config.Part, error) {
 	wanted, foldersOnly := path.Clean(pattern), strings.HasSuffix(pattern, "/")
 	found := map[string]bool{}
 	for file := range tracked {
+		// Its checks run in the goal's folder, so its paths start there.
+		file, inside := strings.CutPrefix("./"+file, "./"+strings.TrimPrefix(path.Clean(goal.Dir)+"/", "./"))
+		if !inside {
+			continue
+		}
 		candidates := slices.Collect(git.Parents(file))
 		if !foldersOnly {
 			candidates = append(candidates, file)
@@ -38,7 +44,7 @@ func (w *Workspace) Matches(pattern string) ([]config.Part, error) {
 	switch {
 	case len(found) == 0:
 		return nil, rules.Stopf(rules.Invalid,
-			"each = %q matches no file or folder that git tracks: it is a pattern such as 'pkg/*', from the top of the repository", pattern)
+			"each = %q matches no file or folder that git tracks: it is a pattern such as 'pkg/*'", pattern)
 	case len(found) > config.MostParts:
 		return nil, rules.Stopf(rules.Invalid, "each = %q matches %d paths, and a goal may have %d parts: match their folders instead",
 			pattern, len(found), config.MostParts)
@@ -107,7 +113,7 @@ func (tx *Tx) Tend(g *Goal) error {
 func (tx *Tx) divide(g *Goal) (err error) {
 	var parts []config.Part
 	if g.Goal.Each != "" {
-		parts, err = tx.w.Matches(g.Goal.Each)
+		parts, err = tx.w.Matches(g.Goal)
 	} else {
 		parts, err = tx.PlannedParts(g.Name)
 	}
@@ -128,7 +134,7 @@ func (tx *Tx) divide(g *Goal) (err error) {
 
 // notInherited is the keys of a goal that say nothing of its parts. Its limits bind them all together.
 var notInherited = []config.Key{
-	config.KeyEach, config.KeySplit, config.KeyAfter, config.KeyPaused, config.KeyWorktree, config.KeyMetric,
+	config.KeyEach, config.KeySplit, config.KeyRequest, config.KeyAfter, config.KeyPaused, config.KeyWorktree, config.KeyMetric,
 	config.KeyTurns, config.KeyMaxTime, config.KeyMaxCost, config.KeyMaxTokens,
 }
 

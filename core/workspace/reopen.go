@@ -1,8 +1,13 @@
 package workspace
 
 import (
+	"cmp"
+	"strings"
+
+	"goal/core/checkpoint"
 	"goal/core/config"
 	"goal/core/rules"
+	"goal/core/text"
 )
 
 // Reopen puts a finished goal in force again, as it was just before it finished.
@@ -64,4 +69,21 @@ func (tx *Tx) CopyThread(name string, from *Workspace) error {
 		return err
 	}
 	return tx.ChangeThread(name, func(t *Thread) { *t = thread })
+}
+
+// Described is the message of one commit that stands for a finished goal: the agent's
+// final description or else the objective, then the evidence. A subject that is given comes first.
+func (v *View) Described(name string, record rules.Record, subject string) checkpoint.Message {
+	outcome := record.Progress.Outcome
+	description := cmp.Or(string(v.last(name, record).Progress.Description), outcome.Objective)
+	first, rest, _ := strings.Cut(description, "\n")
+	subject = cmp.Or(subject, first)
+	if text.Line(subject, checkpoint.SubjectWidth) != strings.TrimSpace(first) {
+		rest = description
+	}
+	p := record.Progress
+	return checkpoint.Message{
+		Subject: subject, Body: strings.TrimSpace(rest + "\n\n" + string(outcome.Evidence)),
+		Name: name, ID: p.ID, Step: rules.StepDone, Tokens: p.Tokens, Cost: p.Cost, Seconds: p.Seconds, Ended: &p,
+	}
 }
