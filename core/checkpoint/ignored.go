@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"os"
 	"path"
@@ -110,7 +109,7 @@ func (b *Baseline) takeCopies(repo *git.Repo, ignored []string) error {
 	var total int64
 	for _, file := range slices.SortedFunc(maps.Keys(files), bySize) {
 		c := Copy{Stamp: files[file]}
-		made := stampFrom(os.Lstat(madeMark(repo, file, c.Stamp))).exists()
+		made := isMade(repo, file, c.Stamp)
 		if made && c.Stamp.Size > largestSaved {
 			continue
 		}
@@ -140,8 +139,7 @@ func (c *Changes) markMade() error {
 		if remade := before.Made && before.Stamp != version; !isNew && !remade {
 			continue
 		}
-		mark := madeMark(c.repo, file, version)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(mark), 0o700), os.WriteFile(mark, nil, 0o600)); err != nil {
+		if err := noteMade(c.repo, file, version); err != nil {
 			return err
 		}
 	}

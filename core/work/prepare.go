@@ -46,6 +46,10 @@ func (w *Goals) prepare(ctx context.Context, v *workspace.View, g *workspace.Goa
 		if err := w.vetHook(ctx, g); err != nil {
 			return err
 		}
+		making, err := checkpoint.BeginMaking(w.Pipeline.Workspace.Repo)
+		if err != nil {
+			return err
+		}
 		began := time.Now()
 		head, err := w.check(ctx, guarded.Emit, g, w.Pipeline.Site.Check)
 		if err != nil {
@@ -60,7 +64,10 @@ func (w *Goals) prepare(ctx context.Context, v *workspace.View, g *workspace.Goa
 		if err := w.measureStart(ctx, guarded.Emit, g); err != nil {
 			return err
 		}
-		return w.noteStart(g, head, began)
+		if err := w.noteStart(g, head, began); err != nil {
+			return err
+		}
+		return making.End()
 	})
 	return err
 }
@@ -78,7 +85,9 @@ func (w *Goals) noteStart(g *workspace.Goal, head string, began time.Time) (err 
 		}
 	}
 	if len(checked.Output) > 0 {
-		w.Pipeline.Emit.For(g.Name).Notice("The checks wrote %s, which stays out of the checkpoints.", text.List(checked.Output))
+		w.Pipeline.Workspace.Repo.Disregard(slices.Concat(g.Output, checked.Output))
+		w.Pipeline.Emit.For(g.Name).Notice("The checks wrote %s, which stays out of the checkpoints.",
+			text.List(checked.Output))
 	}
 	return w.apply(g, checked)
 }
