@@ -203,9 +203,7 @@ func (s *soak) killAll() {
 // pull is a person's plain git pull and push. They give up a conflict in code, and leave one in goal's files to a run.
 func (s *soak) pull(c *clone) {
 	const giveUp = "git rebase --abort || git merge --abort"
-	if _, err := os.Stat(filepath.Join(c.dir, ".git", "MERGE_HEAD")); err == nil {
-		s.run(c) // A run was killed in its merge.
-	}
+	s.sh(c, "test ! -e .git/MERGE_HEAD || goal list") // A run may have been killed in its merge.
 	onlySaid := s.sh(c, "git log --no-merges --format=%s origin/main.. | grep -qv 'note what the user said'") != 0
 	if s.sh(c, "git pull -q --no-edit "+pick(s, "--rebase", "--no-rebase")) == 0 {
 		s.sh(c, "git push -q")

@@ -2,16 +2,39 @@ package git
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"github.com/gofrs/flock"
 )
 
 // Unmerged lists the files that are in conflict.
 func (r *Repo) Unmerged() ([]string, error) { return r.unmerged("") }
 
-// mergeMark is there for as long as [Repo.Merge] is at work, and after a kill in that time.
-func (r *Repo) mergeMark() string { return filepath.Join(r.Dir, "GOAL_MERGE") }
+// mergeMark names the commit that [Repo.Merge] is at work on. After a kill it is left, with nobody holding its lock.
+func (r *Repo) mergeMark() string { return filepath.Join(r.Dir, "goal", "merging") }
+
+func (r *Repo) mergeLock() *flock.Flock { return flock.New(r.mergeMark() + ".lock") }
+
+// markMerge notes that a merge has begun, until unmark is called.
+func (r *Repo) markMerge(commit string) (unmark func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(r.mergeMark()), 0o700); err != nil {
+		return nil, err
+	}
+	lock := r.mergeLock()
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(r.mergeMark(), []byte(commit), 0o600); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return func() {
+		_ = os.Remove(r.mergeMark()) // One that stays matches no later merge.
+		_ = lock.Close()
+	}, nil
+}
 
 // AbortKilledMerge gives up a merge that [Repo.Merge] was killed in the middle of, if there is one.
 func (r *Repo) AbortKilledMerge() error {
@@ -19,12 +42,17 @@ func (r *Repo) AbortKilledMerge() error {
 	if err != nil {
 		return nil // No merge was begun.
 	}
-	if r.Operation() == "merge" && r.Resolve("MERGE_HEAD") == strings.TrimSpace(string(merging)) {
+	lock := r.mergeLock()
+	defer lock.Close()
+	if killed, err := lock.TryLock(); !killed {
+		return err
+	}
+	if r.Operation() == "merge" && r.Resolve("MERGE_HEAD") == string(merging) {
 		if err := r.abortMerge(); err != nil {
-			return err
+			return fmt.Errorf("a run was killed while it merged; keep what you need, then run `git merge --abort`: %w", err)
 		}
 	}
-	return os.Remove(r.mergeMark())
+	return os.RemoveAll(r.mergeMark())
 }
 
 // Continue gives files the versions that a rule has for them, and has the merge or

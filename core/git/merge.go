@@ -33,15 +33,16 @@ func (r *Repo) Merge(ctx context.Context, m Merge) error {
 	if err := r.spareIgnored(m.Commit); err != nil {
 		return err
 	}
-	if err := os.WriteFile(r.mergeMark(), []byte(m.Commit), 0o600); err != nil {
+	unmark, err := r.markMerge(m.Commit)
+	if err != nil {
 		return err
 	}
-	defer os.Remove(r.mergeMark())
+	defer unmark()
 	how := []string{"--no-commit", "--ff"}
 	if m.Squash {
 		how = append(how, "--squash")
 	}
-	err := r.merging(m.SkipHooks, m.Commit, how...).stream(ctx, nil)
+	err = r.merging(m.SkipHooks, m.Commit, how...).stream(ctx, nil)
 	if saidNo(err) {
 		// A merge that git refused has changed nothing, and giving it up would discard what the user has staged.
 		if unmerged, listing := r.unmerged(""); len(unmerged) == 0 {

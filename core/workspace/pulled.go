@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"goal/core/checkpoint"
@@ -13,7 +14,7 @@ import (
 // FinishPull completes a merge or a rebase that has stopped at nothing but goal's own files, and
 // gives up a merge that a run was killed in. Only the owner of the work tree may call it.
 func (w *Workspace) FinishPull(ctx context.Context, emit event.Sink) error {
-	if err := w.Store.Locked(w.Repo.AbortKilledMerge); err != nil {
+	if err := w.Repo.AbortKilledMerge(); err != nil {
 		return err
 	}
 	for {
@@ -38,15 +39,19 @@ func (w *Workspace) FinishPull(ctx context.Context, emit event.Sink) error {
 	}
 }
 
-// TakeInPulled believes what a pull has brought since a runner died in flight, whose baseline
-// may be nil. The flight is still on record, but those files are the remote's and no agent's.
+// TakeInPulled believes what pulls have brought, before a runner died in flight or since. The flight,
+// whose baseline may be nil, is still on record, but those files are the remote's and no agent's.
 func (w *Workspace) TakeInPulled(baseline *checkpoint.Baseline) error {
 	var start string
 	if baseline != nil {
 		start = baseline.Head.Commit
 	}
 	pulled, err := w.pulledSince(start)
-	if err != nil || len(pulled) == 0 {
+	if err != nil {
+		return err
+	}
+	untouched, err := w.untouchedProgress(start)
+	if err != nil {
 		return err
 	}
 	return w.Update(func(tx *Tx) error {
@@ -58,13 +63,27 @@ func (w *Workspace) TakeInPulled(baseline *checkpoint.Baseline) error {
 				}
 			}
 		}
-		for _, file := range pulled {
+		for _, file := range slices.Concat(pulled, untouched) {
 			if name := ownerOf(file); name != "" {
 				_ = tx.Remember(name) // A file that cannot be read is reported by its next use.
 			}
 		}
 		return nil
 	})
+}
+
+// untouchedProgress lists the progress files that are here as a commit has them.
+func (w *Workspace) untouchedProgress(commit string) ([]string, error) {
+	if w.Repo.Resolve(commit) == "" {
+		return nil, nil
+	}
+	then, err := w.Repo.FilesUnder(commit, ProgressDir)
+	if err != nil {
+		return nil, err
+	}
+	files := slices.Collect(maps.Keys(then))
+	now, err := w.Repo.Hash(files)
+	return slices.DeleteFunc(files, func(file string) bool { return now[file] != then[file] }), err
 }
 
 // pulledSince lists goal's files that the remote's branch has changed since a commit, and that are here as it has them.
