@@ -18,7 +18,8 @@ func (s Site) Install(ctx context.Context, emit event.Sink, commands []string, t
 			return err
 		}
 		if outcome.ExitCode != 0 {
-			emit.Warn("`%s` %s. If the goal needs it, give the goal a `setup` command.\n%s", command, outcome.Status, outcome.Output)
+			emit.Warn("`%s` %s. If the goal needs it, give the goal a `setup` command.\n%s",
+				command, outcome.Status, outcome.Output)
 		}
 	}
 	return nil

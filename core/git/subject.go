@@ -18,7 +18,8 @@ const (
 
 	keyPattern = `\b[A-Z][A-Z0-9]+-\d+\b`
 	// tagPattern is a mark that is no part of the sentence: [ABC-12], #12, fix(ui):, :bug: or an emoji.
-	tagPattern = `(?:\[[^\]]+\]:?|\(?(?:` + keyPattern + `|#\d+)\)?:?|[\w/.-]+(?:\([^)]*\))?!?:|:\w+:|[\p{So}\x{FE0F}]+|[-|])`
+	tagPattern = `(?:\[[^\]]+\]:?|\(?(?:` + keyPattern + `|#\d+)\)?:?|` +
+		`[\w/.-]+(?:\([^)]*\))?!?:|:\w+:|[\p{So}\x{FE0F}]+|[-|])`
 )
 
 var (

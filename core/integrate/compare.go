@@ -52,7 +52,8 @@ func (f Furnishing) Compare(ctx context.Context, site check.Site, failure check.
 	return &rules.Stop{
 		Reason: rules.NeedsPerson,
 		Text:   strings.TrimSpace(said + "\n" + text.Clip(failure.Output, 2<<10)),
-		Next:   "list the ignored files that it needs in " + includeFile + ", or give the goal a `setup` command, then `goal run`",
+		Next: "list the ignored files that it needs in " + includeFile +
+			", or give the goal a `setup` command, then `goal run`",
 	}
 }
 

@@ -17,7 +17,8 @@ func (c checkout) furnish(dependencies bool) Furnishing {
 func TestWhatAWorkTreeIsGiven(t *testing.T) {
 	const project = `put .gitignore '.env\nnode_modules/\n*.log\ncerts/'; put .worktreeinclude '.env\ncerts/dev*\ndraft'
 put app/x 1; commit; git config core.hooksPath .husky/_; put .husky/_/.gitignore '*'; put .husky/_/pre-commit true
-for f in .env app/.env certs/dev.pem certs/live.pem my.log draft node_modules/m/i app/node_modules/m/i; do put $f 1; done
+for f in .env app/.env certs/dev.pem certs/live.pem my.log draft node_modules/m/i app/node_modules/m/i
+do put $f 1; done
 put py/.gitignore '*'; put py/pyvenv.cfg 1; put py/bin/tool 1`
 	const list = "cd $TREE; git status --porcelain; git ls-files --others | tr '\n' ' '"
 	newCheckoutFurnished := func(dependencies bool) checkout {
@@ -45,7 +46,8 @@ put .venv/lib/site-packages/e.pth "$PWD\n$PWD/lib\n$PWD-other"`)
 	t.Setenv("VIRTUAL_ENV", c.Main.Abs(".venv"))
 	t.Setenv("NODE_PATH", c.Main.Abs("lib")+":"+c.work+"/sibling")
 	f := c.furnish(true)
-	c.want("cd $TREE; echo own > lib/i; cd node_modules; cat relative/i absolute/i linked/i outer/i", "own\nown\nown\nsibling")
+	c.want("cd $TREE; echo own > lib/i; cd node_modules; cat relative/i absolute/i linked/i outer/i",
+		"own\nown\nown\nsibling")
 	const tree = "/data/goal/worktrees/repo/g"
 	c.want("cd $TREE/.venv; test -x bin/tool; cat bin/tool lib/site-packages/e.pth",
 		"#!"+tree+"/.venv/bin/python\n"+tree+"\n"+tree+"/lib\n/repo-other")

@@ -34,7 +34,8 @@ func TestReadyInTime(t *testing.T) {
 	plain, ours := time.Hour, time.Hour
 	for i := range 5 {
 		name := fmt.Sprint("t", i)
-		plain = min(plain, timed(func() { c.sh(fmt.Sprintf("git worktree add -q ../%s; cp -a node_modules ../%[1]s", name)) }))
+		byHand := fmt.Sprintf("git worktree add -q ../%s; cp -a node_modules ../%[1]s", name)
+		plain = min(plain, timed(func() { c.sh(byHand) }))
 		ours = min(ours, timed(func() {
 			dir, err := c.create(name)
 			c.check(err)

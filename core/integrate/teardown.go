@@ -30,7 +30,8 @@ type keptFiles struct {
 func (t trees) remove(name string, now time.Time) (kept keptFiles, err error) {
 	err = t.locked(func() error {
 		entry := t.entry(name)
-		entry.KeptIn = filepath.Join(filepath.Dir(entry.Dir), keptDir, now.UTC().Format(keptStamp)+"-"+filepath.Base(entry.Dir))
+		stamped := now.UTC().Format(keptStamp) + "-" + filepath.Base(entry.Dir)
+		entry.KeptIn = filepath.Join(filepath.Dir(entry.Dir), keptDir, stamped)
 		kept.dir = entry.KeptIn
 		kept.files, err = t.discard(name, entry)
 		return err

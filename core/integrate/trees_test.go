@@ -103,7 +103,8 @@ func TestAWorkTreeLiesOutsideAndKnowsItsOrigin(t *testing.T) {
 func TestAWorkTreeInsideTheCheckoutStaysInUse(t *testing.T) {
 	c := newCheckout(t, "put .goal/worktrees/.gitignore '*'; git worktree add -q -b goal/g .goal/worktrees/g")
 	tree := c.tree()
-	if tree.Root != c.Main.Abs(".goal/worktrees/g") || originOf(tree).Name != "g" || !slices.Equal(c.names(), []string{"g"}) {
+	if tree.Root != c.Main.Abs(".goal/worktrees/g") || originOf(tree).Name != "g" ||
+		!slices.Equal(c.names(), []string{"g"}) {
 		t.Errorf("got %s, %v and %v", tree.Root, originOf(tree), c.names())
 	}
 	_, err := c.remove("g", time.Now())
@@ -143,7 +144,8 @@ func TestRemovingIsMendedFromAnyPoint(t *testing.T) {
 			c := newCheckout(t, "put .gitignore out; commit")
 			tree := c.tree()
 			c.check(c.save("g", treeEntry{
-				Dir: tree.Root, Stage: treeRemoving, Tip: tree.Resolve("HEAD"), Keep: [][]byte{[]byte("out")}, KeptIn: c.work + "/kept",
+				Dir: tree.Root, Stage: treeRemoving, Tip: tree.Resolve("HEAD"),
+				Keep: [][]byte{[]byte("out")}, KeptIn: c.work + "/kept",
 			}))
 			c.sh("echo result > $TREE/out; " + left)
 			c.check(c.mendAll())
