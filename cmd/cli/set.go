@@ -106,7 +106,7 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 		a.say("Commit %s, or other clones and CI will work without it.", checkpoint.ConfigFile)
 	}
 	if set.InPlace {
-		a.say("A turn commits whatever changes while it runs. To keep working alongside, use --worktree.")
+		a.say("What you change while a tool runs counts as the turn's. To keep working alongside, use --worktree.")
 	}
 	return a.start(ctx, cmd, c, set.Name)
 }

@@ -94,6 +94,9 @@ type ClaimConfirmed struct {
 
 func (e ClaimConfirmed) apply(s *State, out *Effects) {
 	evidence := summary(s.Progress) + ".\n" + e.Evidence
+	for _, remark := range s.Closing {
+		evidence += "\n" + remark
+	}
 	s.Last = &Last{File: e.File, Plan: e.Plan, Progress: s.Progress}
 	out.End = e.Judgement.commit(s, StepDone, "finish "+s.Name, evidence)
 	out.Stop = &Stop{

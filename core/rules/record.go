@@ -29,6 +29,8 @@ type Record struct {
 	Untold []string `json:"untold,omitempty"`
 	// Denied is the tools that were refused in recent turns.
 	Denied []string `json:"denied,omitempty"`
+	// Closing is what the turns did to the user's own work, which the closing summary repeats.
+	Closing []string `json:"closing,omitempty"`
 	// Measured is the fingerprint of the files that the best metric was measured on here.
 	Measured string `json:"measured,omitempty"`
 	// Forwarded is the goal's file as it was last passed on to its own work tree.

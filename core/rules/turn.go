@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,9 @@ func (e TurnCrashed) apply(s *State, out *Effects) {
 	s.Progress.Blocked += Prose(e.Derailed)
 }
 
+// mostClosing keeps the closing summary short. Every checkpoint has its own remarks.
+const mostClosing = 5
+
 // TurnEnded is a turn of work, checked and about to be committed.
 type TurnEnded struct {
 	Attempt Attempt
@@ -57,6 +61,11 @@ func (e TurnEnded) apply(s *State, out *Effects) {
 	a, p := e.Attempt, &s.Progress
 	s.Denied = a.Denied
 	a.keepNotes(p)
+	for _, remark := range a.Closing {
+		if !slices.Contains(s.Closing, remark) {
+			s.Closing = last(mostClosing, append(slices.Clip(s.Closing), remark))
+		}
+	}
 	p.Conflicts = e.Marked
 	if a.Ending == Whole {
 		p.Review = ""
