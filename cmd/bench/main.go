@@ -58,7 +58,11 @@ func (b *bench) all() (all []benchmark) {
 			all = append(all, benchmark{fmt.Sprintf("turn/%s/%s/%d", agent.name, agent.mode, files), func() string { return b.turn(agent, files) }})
 		}
 	}
+	for _, a := range []agent{{name: "exec", mode: "auto"}, claude("edit", "acceptEdits"), codex()} {
+		all = append(all, benchmark{"parts/" + a.name, func() string { return b.sideBySide(a) }})
+	}
 	return append(all,
+		benchmark{"scale/parts", b.manyParts},
 		benchmark{"requests", b.requests}, benchmark{"commands", b.commands}, benchmark{"reaction", b.reaction},
 		benchmark{"scale/repositories", b.everywhere},
 		benchmark{"scale/turns", b.manyTurns}, benchmark{"scale/goals", b.manyGoals}, benchmark{"scale/ignored", b.manyIgnored},

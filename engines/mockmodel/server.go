@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,6 +49,8 @@ type Step struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// Refuse has every later request that holds this text refused, with no step taken.
 	Refuse string `json:"refuse,omitempty"`
+	// For keeps the step for a request that holds this text, which tells agents that run at once apart.
+	For string `json:"for,omitempty"`
 	// Repeat keeps the step at the head of the script.
 	Repeat bool `json:"repeat,omitempty"`
 }
@@ -164,9 +167,10 @@ func (s *Server) next(r *http.Request, body []byte) (Step, bool) {
 	step := Step{Say: "ok"}
 	if s.refused != "" && bytes.Contains(body, []byte(s.refused)) {
 		step = Step{Fail: FailRefusal}
-	} else if len(s.steps) > 0 {
-		if step = s.steps[0]; !step.Repeat {
-			s.steps = s.steps[1:]
+	} else if i := slices.IndexFunc(s.steps, func(s Step) bool { return bytes.Contains(body, []byte(s.For)) }); i >= 0 {
+		step = s.steps[i]
+		if !step.Repeat {
+			s.steps = slices.Concat(s.steps[:i], s.steps[i+1:])
 		}
 	}
 	s.refused = cmp.Or(step.Refuse, s.refused)
