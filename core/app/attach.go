@@ -3,12 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
 	"goal/core/agent"
 	"goal/core/proc"
 	"goal/core/rules"
+	"goal/core/workspace"
 )
 
 // Attachment is the command that opens a goal's conversation in the agent's own
@@ -47,6 +49,9 @@ func (a App) Attach(ctx context.Context, name string) (*Attachment, error) {
 		return attachment.Closer != nil || err != nil
 	}) || err != nil {
 		return nil, cmp.Or[error](err, rules.Stopf(rules.HeldElsewhere, "the conversation of %s is open elsewhere: close it there first", name))
+	}
+	if err := there.ws.Store.ChangeThread(thread, (*workspace.Thread).Visited); err != nil {
+		return nil, errors.Join(err, attachment.Close())
 	}
 	attachment.Closer, err = there.beginAttached(name, attachment.Closer)
 	return attachment, err

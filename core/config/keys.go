@@ -18,6 +18,7 @@ const (
 	KeyMaxTime      Key = "max_time"
 	KeyMaxCost      Key = "max_cost"
 	KeyMaxTokens    Key = "max_tokens"
+	KeyMaxContext   Key = "max_context"
 	KeyProtect      Key = "protect"
 	KeyNotes        Key = "notes"
 	KeyPaused       Key = "paused"
@@ -136,6 +137,8 @@ var fields = []field{
 		func(d *draft) *float64 { return &d.Goal.MaxCost }),
 	bind(KeyMaxTokens, anywhere, aLargeCount, "How many tokens the goal or loop may use. As a default it is for goals only.",
 		func(d *draft) *int64 { return &d.Goal.MaxTokens }),
+	bind(KeyMaxContext, forGoals, aLargeCount, "The size in tokens at which a conversation gives way to a fresh one, between turns.",
+		func(d *draft) *int64 { return &d.Goal.MaxContext }),
 	bind(KeyProtect, forGoals, listOf(aPattern), "Gitignore patterns of paths that the agent must not change.",
 		func(d *draft) *[]string { return &d.Goal.Protect }),
 	bind(KeyNotes, forGoals, anyText, "Advice that goes to the agent with the objective.",

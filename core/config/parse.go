@@ -19,6 +19,7 @@ func builtIn() Defaults {
 	return Defaults{
 		Goal: Goal{
 			Permission: plugins.ModeAuto,
+			MaxContext: 100_000,
 			Deliver:    DeliverBranch,
 			Work: Work{
 				IdleTimeout:  30 * time.Minute,

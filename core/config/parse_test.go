@@ -100,7 +100,7 @@ samples = 3
 		Limits:    Limits{Turns: 20, MaxTime: 90 * time.Minute, MaxCost: 5, MaxTokens: 1_500_000},
 		Objective: "Café\ntwo", Checks: []string{"go test"}, Protect: []string{"/testdata/", "*_test.go"},
 		Notes: "n", Paused: true, Permission: plugins.ModeEdit, Plan: PlanAuto, Judge: Judge{Required: true, Engine: "codex"},
-		After: []string{"first"}, Worktree: true, Deliver: DeliverBranch, Setup: "npm ci",
+		After: []string{"first"}, Worktree: true, Deliver: DeliverBranch, Setup: "npm ci", MaxContext: 100_000,
 		Metric: &Metric{Command: "./bench", Direction: Minimize, Target: new(0.0), Patience: 5, Samples: 3},
 	}
 	for name, data := range savedAs(t, text) {

@@ -34,6 +34,7 @@ type Limits struct {
 type Goal struct {
 	Work
 	Limits
+	MaxContext int64
 	Objective  string
 	Checks     []string
 	Protect    []string

@@ -46,6 +46,8 @@ func render[Data any](name string, data Data) (string, error) {
 // Goal is one turn of a goal.
 type Goal struct {
 	Objective, UserNotes string
+	// WholeIn is the file that has the objective, when this is only its beginning.
+	WholeIn string
 	// Plan is set when the conversation has not seen it as it is now, and PlanFile whenever there is one.
 	Plan, PlanFile string
 	Turn           int
@@ -83,6 +85,20 @@ type Briefing struct {
 type Metric struct {
 	Command, Better, Best, Noise, Target string
 	Tried                                []string
+}
+
+// longestRepeated is the most bytes of the objective, or of the user's notes, that every turn repeats.
+const longestRepeated = 1 << 10
+
+// Abridged leaves out what is long, for a conversation that has it already. file is the goal's.
+func (g Goal) Abridged(file string) Goal {
+	if len(g.Objective) > longestRepeated {
+		g.Objective, g.WholeIn = text.Line(g.Objective, 200), file
+	}
+	if len(g.UserNotes) > longestRepeated {
+		g.UserNotes = "They are as you were told earlier."
+	}
+	return g
 }
 
 // Work asks for a turn of work.

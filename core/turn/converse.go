@@ -49,6 +49,7 @@ type talk struct {
 	agent   *agent.Agent
 	prompt  string
 	opening Opening
+	gauge   gauge
 	watch   *checkpoint.Watch
 }
 
@@ -71,9 +72,9 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 	if err != nil {
 		return nil, err
 	}
-	known := thread.Conversations[job.Engine]
-	if job.Fresh || !a.Can(plugins.CanResume) {
-		known = workspace.Conversation{}
+	var known workspace.Conversation
+	if !job.Fresh && a.Can(plugins.CanResume) {
+		known = p.resumed(job, thread)
 	}
 
 	session := job.Session
@@ -90,10 +91,11 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 
 	opening := Opening{
 		Brief:      known.Turn == 0 || known.Turn != job.Number-1,
+		Told:       known.Told == job.Told,
 		Structured: a.Can(plugins.CanResume),
 		Inbox:      thread.Inbox,
 	}
-	return &talk{store: store, redact: p.Redact, job: job, agent: a, opening: opening}, nil
+	return &talk{store: store, redact: p.Redact, job: job, agent: a, opening: opening, gauge: gaugeOf(known)}, nil
 }
 
 // word writes the prompt, which names the files in which the user has uncommitted work.
@@ -151,6 +153,8 @@ func (c *talk) converse(dog *watchdog, emit event.Sink) *Turn {
 		c.follow(e, t, dog, emit)
 	})
 	dog.spend(result.Usage, true)
+	c.gauge.read(result.Usage)
+	t.gauge = c.gauge
 	c.keep(t, result)
 	c.classify(ctx, t, result.Interrupted, err)
 
@@ -198,6 +202,9 @@ func (c *talk) follow(e plugins.Event, t *Turn, dog *watchdog, emit event.Sink) 
 		c.watch.Busy()
 	case plugins.EventUsage:
 		dog.spend(e.Usage, false)
+		c.gauge.read(e.Usage)
+	case plugins.EventCompacted:
+		c.gauge.compacted = true
 	case plugins.EventDenied:
 		denied := text.Line(c.redact(e.Tool+" "+e.Text), 80)
 		if len(t.Denied) < mostDenied && !slices.Contains(t.Denied, denied) {

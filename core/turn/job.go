@@ -31,6 +31,10 @@ type Job struct {
 	Session plugins.Session
 	// Fresh starts a new conversation.
 	Fresh bool
+	// Told is a digest of what a conversation needs to hear only once.
+	Told string
+	// Stalling is set when the goal stalls unless this turn makes progress.
+	Stalling bool
 	// Writes is set when the turn's changes are to be committed.
 	Writes bool
 	// OnlyClaims leaves the checks out unless the turn may be a claim, since one of them does not end.
@@ -60,6 +64,8 @@ type Subject interface {
 type Opening struct {
 	// Brief is set when the conversation has not seen the last turn.
 	Brief bool
+	// Told is set when it has heard what the job's Told stands for.
+	Told bool
 	// Structured is set when the agent is one that keeps a conversation and reports through it.
 	Structured bool
 	Inbox      []workspace.Message
@@ -84,7 +90,10 @@ type Turn struct {
 	Message checkpoint.Message
 	// Next is for a turn that follows at once.
 	Next Handover
+	// Retold is set by Conclude when what the job's Told stands for changed under the turn.
+	Retold bool
 
+	gauge gauge
 	// delivered is the messages of the inbox that reached the model.
 	delivered []string
 }

@@ -210,8 +210,7 @@ func (l *landing) noteInThread(thread *workspace.Thread) {
 	thread.Delivered(l.t.delivered...)
 	thread.Post(workspace.FromRunner, l.told...)
 	conversation, open := thread.Conversations[l.flight.Engine]
-	if open && l.t.Fault == nil && l.job.ID != "" {
-		conversation.Turn = l.flight.Number
-		thread.Conversations[l.flight.Engine] = conversation
+	if open && l.job.ID != "" {
+		thread.Conversations[l.flight.Engine] = l.remember(conversation)
 	}
 }

@@ -49,6 +49,9 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	if s.planning {
 		return data.Planning()
 	}
+	if opening.Told && !brief {
+		data = data.Abridged(workspace.GoalPath(g.Name))
+	}
 	return data.Work()
 }
 

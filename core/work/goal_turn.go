@@ -30,6 +30,8 @@ type goalTurn struct {
 	counted    bool
 	// reaimed is set when the objective or the plan changed under the turn.
 	reaimed bool
+	// retold is set when the agent was told of any change.
+	retold bool
 	// measured is the metric of the turn's files, or unmeasured why it gave no number.
 	measured   *check.Measurement
 	unmeasured error
@@ -48,6 +50,8 @@ func (w *Goals) job(v *workspace.View, g *workspace.Goal, engine string) turn.Jo
 		OnlyClaims: w.known.checks.Hang() != nil && g.Goal.Metric == nil,
 		Session:    plugins.Session{Mode: g.Mode(w.Permission), Allow: slices.Concat(g.Goal.Checks, g.Grant.Allow)},
 	}
+	job.Told = rules.Digest(g.Aim.Objective, g.Goal.Notes)
+	job.Stalling = rules.Stalling(g.Progress, w.known.tree)
 	if g.Goal.Turns > 0 {
 		job.Title += fmt.Sprintf(" of %d", g.Goal.Turns)
 	}
@@ -100,11 +104,13 @@ func (s *goalTurn) Watch(v *workspace.View) (d turn.Directive) {
 		d.Steer = append(d.Steer, "The user's notes have been changed. They are now:\n\n"+notes)
 	}
 	s.told = g
+	s.retold = s.retold || len(d.Steer) > 0
 	s.reaimed = s.reaimed || g.Aim != s.goal.Aim
 	return d
 }
 
 func (s *goalTurn) Conclude(tx *workspace.Tx, t *turn.Turn) error {
+	t.Retold = s.retold
 	if err := s.apply(tx, rules.ShiftEnded{At: t.Stopped}); err != nil {
 		return err
 	}

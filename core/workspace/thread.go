@@ -40,8 +40,9 @@ type Thread struct {
 // Conversation is a thread as one engine knows it.
 type Conversation struct {
 	ID string `json:"id"`
-	// Turn is the last one that it took part in.
+	// Turn is the last one that it took part in, or zero if it may not remember that.
 	Turn int `json:"turn,omitempty"`
+	rules.Memory
 }
 
 // Speaker is who said something.
@@ -83,6 +84,14 @@ func (t *Thread) Delivered(ids ...string) {
 // Unanswered reports whether the user said something that the agent has not seen.
 func (t *Thread) Unanswered() bool {
 	return slices.ContainsFunc(t.Inbox, func(m Message) bool { return m.From == FromUser })
+}
+
+// Visited notes that a person has a conversation open. What they say there is in no notes, and they may compact it.
+func (t *Thread) Visited() {
+	for engine, conversation := range t.Conversations {
+		conversation.Memory = rules.Memory{Start: conversation.Start}
+		t.Conversations[engine] = conversation
+	}
 }
 
 // Append adds to the log.
