@@ -42,18 +42,29 @@ func TestForge(t *testing.T) {
 		"conflicts": cmdConflicts, "day": cmdDay,
 	}
 	maps.Copy(cmds, commands)
-	testscript.Run(t, testscript.Params{Dir: "../../testdata/forge", Cmds: cmds, Condition: condition, Setup: func(env *testscript.Env) error {
-		p := &project{gitea: gitea, front: forgetest.NewFront(t, gitea.Handler()), name: gitea.NewRepo(t)}
-		env.Values[projectKey{}] = p
-		env.Setenv("GITEA_TOKEN", gitea.Tokens[forgetest.Bot])
-		env.Setenv("REMOTE", strings.Replace(p.front.URL, "//", "//"+forgetest.Bot+":"+forgetest.Password+"@", 1)+"/"+p.name+".git")
-		// The action builds goal from this source.
-		env.Setenv("SOURCE", source)
-		env.Setenv("GOCACHE", caches[0])
-		env.Setenv("GOMODCACHE", caches[1])
-		env.Setenv("GOPROXY", "off")
-		return setup(env)
-	}})
+	testscript.Run(
+		t,
+		testscript.Params{
+			Dir:       "../../testdata/forge",
+			Cmds:      cmds,
+			Condition: condition,
+			Setup: func(env *testscript.Env) error {
+				p := &project{gitea: gitea, front: forgetest.NewFront(t, gitea.Handler()), name: gitea.NewRepo(t)}
+				env.Values[projectKey{}] = p
+				env.Setenv("GITEA_TOKEN", gitea.Tokens[forgetest.Bot])
+				env.Setenv(
+					"REMOTE",
+					strings.Replace(p.front.URL, "//", "//"+forgetest.Bot+":"+forgetest.Password+"@", 1)+"/"+p.name+".git",
+				)
+				// The action builds goal from this source.
+				env.Setenv("SOURCE", source)
+				env.Setenv("GOCACHE", caches[0])
+				env.Setenv("GOMODCACHE", caches[1])
+				env.Setenv("GOPROXY", "off")
+				return setup(env)
+			},
+		},
+	)
 }
 
 type projectKey struct{}
@@ -110,8 +121,8 @@ func cmdConflicts(ts *testscript.TestScript, _ bool, _ []string) {
 func cmdDay(ts *testscript.TestScript, _ bool, _ []string) {
 	clock := fileClock(ts.Getenv(clockVariable))
 	start := clock.Now()
-	for hour := range time.Duration(24) {
-		poll(ts, "an hour", func() bool { return clock.Now().Sub(start) > (hour+1)*time.Hour })
+	for hour := range 24 {
+		poll(ts, "an hour", func() bool { return clock.Now().Sub(start).Hours() > float64(hour+1) })
 	}
 }
 
@@ -174,7 +185,7 @@ func cmdKilled(ts *testscript.TestScript, _ bool, args []string) {
 		w.WriteHeader(http.StatusBadGateway)
 	})
 	defer front.Intercept(nil)
-	for kills := 0; kills < 20; kills++ {
+	for kills := range 20 {
 		cmd := command(ts, args)
 		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = ts.Stdout(), ts.Stdout(), time.Second
 		mu.Lock()

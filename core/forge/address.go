@@ -31,7 +31,13 @@ type Address struct {
 func (a Address) String() string { return a.API + "/" + a.Owner + "/" + a.Name }
 
 // TokenVariables are the variables that may hold a forge's token.
-var TokenVariables = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITEA_TOKEN"}
+var TokenVariables = []string{
+	"GH_TOKEN",
+	"GITHUB_TOKEN",
+	"GH_ENTERPRISE_TOKEN",
+	"GITHUB_ENTERPRISE_TOKEN",
+	"GITEA_TOKEN",
+}
 
 // Locate finds the forge of a remote's URL. Only the environment can make a host
 // other than github.com a GitHub, so no remote can draw GitHub's token to itself.
@@ -69,7 +75,10 @@ func Locate(remote string, getenv func(string) string) (Address, error) {
 	case getenv("GITEA_TOKEN") != "":
 		at.Kind, at.API = Gitea, site.String()
 	default:
-		return at, fmt.Errorf("the remote is on %s: set GITEA_TOKEN if that is a Gitea, or GH_HOST=%[1]s if it is a GitHub", host)
+		return at, fmt.Errorf(
+			"the remote is on %s: set GITEA_TOKEN if that is a Gitea, or GH_HOST=%[1]s if it is a GitHub",
+			host,
+		)
 	}
 	return at, nil
 }

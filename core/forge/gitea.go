@@ -180,7 +180,13 @@ func isDraft(review *gitea.PullReview) bool { return review.State == gitea.Revie
 
 func giteaRemark(kind string, id int64, user *gitea.User, body string, at time.Time) Remark {
 	user = cmp.Or(user, &gitea.User{})
-	return Remark{ID: fmt.Sprint(kind, "-", id), Author: user.UserName, Text: body, Time: at, byApp: user.ID == actionsUser}
+	return Remark{
+		ID:     fmt.Sprint(kind, "-", id),
+		Author: user.UserName,
+		Text:   body,
+		Time:   at,
+		byApp:  user.ID == actionsUser,
+	}
 }
 
 // mayWrite starts from the assignees, because Gitea tells only an admin what access someone else has.
@@ -243,8 +249,16 @@ func (g *giteaDriver) post(ctx context.Context, number int, thread Thread, body 
 		return err
 	}
 	line := int64(thread.Line)
-	comment := gitea.CreatePullReviewComment{Path: thread.Path, Body: body, NewLineNum: max(line, 0), OldLineNum: max(-line, 0)}
-	review := gitea.CreatePullReviewOptions{State: gitea.ReviewStateComment, Comments: []gitea.CreatePullReviewComment{comment}}
+	comment := gitea.CreatePullReviewComment{
+		Path:       thread.Path,
+		Body:       body,
+		NewLineNum: max(line, 0),
+		OldLineNum: max(-line, 0),
+	}
+	review := gitea.CreatePullReviewOptions{
+		State:    gitea.ReviewStateComment,
+		Comments: []gitea.CreatePullReviewComment{comment},
+	}
 	_, _, err = api.CreatePullReview(owner, name, int64(number), review)
 	return err
 }

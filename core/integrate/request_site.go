@@ -46,7 +46,12 @@ func (r *Reviews) Begin(ctx context.Context, g *workspace.Goal) error {
 	if err != nil {
 		return err
 	}
-	message := checkpoint.Message{Name: g.Name, ID: g.Progress.ID, Step: rules.StepSet, Subject: checkpoint.OwnSubject("set " + g.Name)}
+	message := checkpoint.Message{
+		Name:    g.Name,
+		ID:      g.Progress.ID,
+		Step:    rules.StepSet,
+		Subject: checkpoint.OwnSubject("set " + g.Name),
+	}
 	commit, err := repo.CommitOnto(begun.From, files, message.String())
 	if err != nil {
 		return err
@@ -92,13 +97,23 @@ func (r *Reviews) start(ctx context.Context, g *workspace.Goal) (begun rules.Req
 	return begun, err
 }
 
-func (r *Reviews) takeOver(ctx context.Context, client *forge.Client, remote string, number int) (rules.RequestBegun, error) {
+func (r *Reviews) takeOver(
+	ctx context.Context,
+	client *forge.Client,
+	remote string,
+	number int,
+) (rules.RequestBegun, error) {
 	found, err := client.Request(ctx, number)
 	switch {
 	case err != nil:
 		return rules.RequestBegun{}, err
 	case found.Phase != forge.Open:
-		return rules.RequestBegun{}, rules.Stopf(rules.Invalid, "%s is %s: `goal clear` drops the goal", found.URL, found.Phase)
+		return rules.RequestBegun{}, rules.Stopf(
+			rules.Invalid,
+			"%s is %s: `goal clear` drops the goal",
+			found.URL,
+			found.Phase,
+		)
 	case found.Fork:
 		return rules.RequestBegun{}, rules.Stopf(rules.Invalid,
 			"%s is from a fork, whose code goal does not run: push its branch here, and open a request for that", found.URL)
