@@ -71,6 +71,9 @@ func (a App) rewrite(ctx context.Context, name string, change func(history.Histo
 	if err != nil {
 		return err
 	}
+	if h.Kept != "" {
+		return invalid("%s ended in a pull request, so its checkpoints are not on this branch: they are in %s", name, h.Kept)
+	}
 	name, there := h.Steps[0].Name, a.in(h.Workspace)
 	return busyHint(there.owning(ctx, func(*runner.Owner) error {
 		v, err := there.ws.Look()

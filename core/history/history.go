@@ -49,6 +49,8 @@ type History struct {
 	Steps     []Step
 	// Elsewhere names the goals whose turns are left out, being in their own work trees.
 	Elsewhere []string
+	// Kept is the ref that has the steps in place of the branch, for a goal that ended in a pull request.
+	Kept string
 }
 
 // Find walks back only as far as the wanted goals' first commits.
@@ -69,6 +71,8 @@ func Find(ws *workspace.Workspace, q Query) (History, error) {
 			return h, err
 		} else if linked != nil {
 			h.Workspace = linked
+		} else if record, _ := v.Record(names[0]); record.Last != nil { // Without a record, trailers tell.
+			h.Kept = record.Last.Kept
 		}
 	} else {
 		h.Elsewhere = slices.DeleteFunc(v.GoalNames(), func(name string) bool { return !integrate.SiteOf(name).Exists(ws) })
@@ -101,6 +105,9 @@ func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) er
 	head, err := h.Workspace.Repo.Head()
 	if err != nil {
 		return err
+	}
+	if h.Kept != "" {
+		head.Commit = h.Workspace.Repo.Resolve(h.Kept)
 	}
 	wanted := map[string]bool{}
 	for id := range open {

@@ -40,6 +40,9 @@ func (r *Reviews) Begin(ctx context.Context, g *workspace.Goal) error {
 		}
 		file := workspace.GoalPath(g.Name)
 		files[file] = tx.Accepted(file)
+		if plan := workspace.PlanPath(g.Name); g.Progress.Plan != "" {
+			files[plan] = tx.Accepted(plan)
+		}
 		files[workspace.ProgressPath(g.Name)], err = tx.WriteProgress(g.Name)
 		return err
 	})
@@ -73,7 +76,8 @@ func (r *Reviews) start(ctx context.Context, g *workspace.Goal) (begun rules.Req
 		return r.takeOver(ctx, client, remote, g.Goal.Request)
 	}
 	repo, request := r.ws.Repo, &begun.Request
-	request.Branch = fmt.Sprintf("goal-pr/%s-%.6s", g.Name, g.Progress.ID)
+	// A follow-up has the same id, and must not find the request that was merged.
+	request.Branch = fmt.Sprintf("goal-pr/%s-%.6s", g.Name, rules.Digest(g.Progress.ID, fmt.Sprint(g.Progress.Turns)))
 	request.Base = SharedBranch(repo)
 	if request.Base != "" {
 		begun.From, err = fetchBranch(ctx, repo, remote, request.Base)
@@ -245,7 +249,9 @@ func (r *Reviews) Conclude(ctx context.Context, place Place, shared bool, emit e
 		if ours == nil || ours.Progress.ID != g.Progress.ID {
 			return err
 		}
-		effects, err = tx.Apply(&ours.State, rules.RequestEnded{From: g.Progress, Merged: merged}, emit)
+		last := rules.Last{File: place.View.Accepted(workspace.GoalPath(g.Name)), Progress: g.Progress, Kept: kept}
+		last.Plan = place.View.Accepted(workspace.PlanPath(g.Name))
+		effects, err = tx.Apply(&ours.State, rules.RequestEnded{From: last, Merged: merged}, emit)
 		return err
 	})
 	if err != nil {

@@ -13,6 +13,8 @@ type Last struct {
 	File     []byte   `json:"file"`
 	Plan     []byte   `json:"plan,omitempty"`
 	Progress Progress `json:"progress"`
+	// Kept is the ref that has its checkpoints, where only a pull request reached the branch.
+	Kept string `json:"kept,omitempty"`
 }
 
 // Remembered keeps what a goal's own work tree knew of it, once that has been merged.

@@ -217,21 +217,24 @@ func (e MergeEnded) apply(s *State, out *Effects) {
 
 // RequestEnded ends a goal in the main work tree, as its own work tree had it.
 type RequestEnded struct {
-	From Progress
+	From Last
 	// Merged is also set when there was nothing to propose.
 	Merged bool
 }
 
 func (e RequestEnded) apply(s *State, out *Effects) {
-	Recounted{e.From.Counters}.apply(s, out)
-	url := e.From.Request.URL
+	Recounted{e.From.Progress.Counters}.apply(s, out)
+	request := e.From.Progress.Request
+	url := request.URL
+	s.Last = &e.From
+	s.Last.Progress.Request = &Request{} // A follow-up opens another.
 	if !e.Merged {
 		out.End = &Commit{Step: StepClear, What: "clear " + s.Name, Body: url + " was closed."}
 		out.notice(fmt.Sprintf("Cleared %s: %s was closed.", s.Name, url))
 		return
 	}
 	how := url + " was merged"
-	if e.From.Request.Empty {
+	if request.Empty {
 		how = "Nothing needed to change, so no pull request was opened"
 	}
 	evidence := fmt.Sprintf("%s.\n%s.", summary(s.Progress), how)

@@ -21,6 +21,11 @@ func (tx *Tx) Reopen(name string) (*Goal, error) {
 		return nil, rules.Stopf(rules.Invalid,
 			"this clone has no file of %s to reopen it from: `goal set` makes a new goal", name)
 	}
+	if last.Kept != "" {
+		if err := tx.Hide(name); err != nil {
+			return nil, err
+		}
+	}
 	state := rules.State{Name: name, Record: record}
 	if err := tx.Do(&state, nil, rules.Reopened{Before: last.Progress}); err != nil {
 		return nil, err
