@@ -110,15 +110,21 @@ func (s *Share) Claim(ctx context.Context, name string) (*rules.Stop, error) {
 	}
 	s.leased[name] = true
 	if err := s.pull(ctx); err != nil {
-		return nil, s.failure(ctx, "", err)
+		return nil, s.halfClaimed(ctx, "", err)
 	}
 	if err := s.takeUp(ctx, name); err != nil {
-		return nil, s.failure(ctx, name, err)
+		return nil, s.halfClaimed(ctx, name, err)
 	}
 	if err := s.prove(ctx, name); err != nil {
-		return nil, s.failure(ctx, name, err)
+		return nil, s.halfClaimed(ctx, name, err)
 	}
 	return nil, s.ws.Update(func(tx *workspace.Tx) error { return s.countUnpushed(tx, name) })
+}
+
+// halfClaimed ends a run that has a lease, and not yet what that carries. A last push, even after a signal, would drop that.
+func (s *Share) halfClaimed(ctx context.Context, name string, err error) error {
+	s.refused = true
+	return s.failure(ctx, name, err)
 }
 
 // countUnpushed counts the turn or the tick that a name's lease shows, and its branch does not.
