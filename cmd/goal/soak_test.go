@@ -200,7 +200,7 @@ func (s *soak) killAll() {
 	}
 }
 
-// pull is a person's plain git pull and push. They give up a conflict in code, and leave one in goal's files to a run.
+// pull is a person's plain git pull and push. They give up where code may conflict, and leave the rest to a run.
 func (s *soak) pull(c *clone) {
 	const giveUp = "git rebase --abort || git merge --abort"
 	s.sh(c, "test ! -e .git/MERGE_HEAD || goal list") // A run may have been killed in its merge.
@@ -215,7 +215,7 @@ func (s *soak) pull(c *clone) {
 		// git would not touch the uncommitted work of a killed turn.
 	case onlySaid:
 		s.fail(c, "what a person said conflicts")
-	case s.sh(c, "git diff --quiet HEAD...@{upstream} -- . ':!.goal' || git diff --quiet origin/main...main -- . ':!.goal'") != 0:
+	case s.sh(c, "git log --full-history --no-merges origin/main..main -- . ':!.goal' | grep -q .") == 0:
 		s.sh(c, giveUp)
 	default:
 		s.counts["(pulls that a run settled)"]++

@@ -17,13 +17,16 @@ func (w *Workspace) FinishPull(ctx context.Context, emit event.Sink) error {
 	if err := w.Repo.AbortKilledMerge(); err != nil {
 		return err
 	}
-	for {
+	for continued := false; ; continued = true {
 		operation := w.Repo.Operation()
 		if operation != "merge" && operation != "rebase" {
 			return nil
 		}
 		conflicts, err := w.Repo.Unmerged()
 		inCode := slices.ContainsFunc(conflicts, func(file string) bool { return ownerOf(file) == "" })
+		if inCode && continued {
+			return &checkpoint.BusyError{Operation: operation}
+		}
 		if err != nil || len(conflicts) == 0 || inCode {
 			return err
 		}
