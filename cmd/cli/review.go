@@ -112,14 +112,32 @@ func (a *console) diffCommand() *cli.Command {
 			} else if others > 0 {
 				view.Say(a.err, fmt.Sprintf("This takes in %s between the goal's own: `goal show TURN` shows one turn alone.", text.Count(others, "other commit")))
 			}
-			span.Stat = cmd.Bool("stat")
-			return a.diff(ctx, h, span)
+			spans := []git.Range{span}
+			for _, part := range h.Running {
+				unmerged, err := h.Unmerged(part)
+				if err != nil {
+					return err
+				}
+				spans = append(spans, unmerged)
+				view.Say(a.err, "This takes in "+part.Steps[0].Name+", which has yet to merge.")
+			}
+			for i := range spans {
+				spans[i].Stat = cmd.Bool("stat")
+			}
+			return a.diff(ctx, h, spans...)
 		}),
 	}
 }
 
-func (a *console) diff(ctx context.Context, h history.History, span git.Range) error {
-	return view.Diff(a.out, func(w io.Writer) error { return h.Diff(ctx, w, span) })
+func (a *console) diff(ctx context.Context, h history.History, spans ...git.Range) error {
+	return view.Diff(a.out, func(w io.Writer) error {
+		for _, span := range spans {
+			if err := h.Diff(ctx, w, span); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (a *console) undoCommand() *cli.Command {

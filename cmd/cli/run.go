@@ -74,7 +74,7 @@ func (a *console) run(ctx context.Context, c app.App, options app.RunOptions, as
 	options.Patient = options.Patient || a.terminal
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
-	s := a.screen(ctx, c, audience{only: options.Only, json: asJSON, interrupt: func() {
+	s := a.screen(ctx, c, audience{only: options.Only, json: asJSON, several: options.Jobs > 1, interrupt: func() {
 		interrupt(interrupted())
 		signal.Reset(os.Interrupt) // This one came as a key, and the next must end the process.
 	}})

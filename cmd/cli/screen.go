@@ -25,6 +25,8 @@ type audience struct {
 	// only is the one goal or loop of interest, if it is not empty.
 	only string
 	json bool
+	// several is set when goals may work at the same time.
+	several bool
 	// watching is set when the run is another process's.
 	watching  bool
 	interrupt func()
@@ -41,6 +43,7 @@ func (a *console) screen(ctx context.Context, c app.App, to audience) screen {
 		}
 	}
 	printer := view.NewPrinter(a.out, a.clock.Now)
+	printer.Several = to.several
 	printer.Fold = view.OnGitHub()
 	return printer
 }
@@ -75,7 +78,7 @@ func (a *console) live(ctx context.Context, c app.App, to audience) (*view.Live,
 		return do(c)
 	}
 	live, err := view.NewLive(os.Stdin, a.out, a.clock.Now, view.Controls{
-		Watching: to.watching, Interrupt: to.interrupt,
+		Watching: to.watching, Several: to.several, Interrupt: to.interrupt,
 		Look: func() app.Overview {
 			o, _ := shown.Overview(to.only) // The runner reports what is broken.
 			return o

@@ -38,7 +38,7 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			&cli.StringSliceFlag{Name: "protect", Usage: "undo the agent's changes to paths that match `PATTERN`"},
 			&cli.StringFlag{Name: "notes", Usage: "`TEXT` to give the agent in every turn"},
 			&cli.StringFlag{Name: "name", Usage: "call the goal `NAME`, and add it beside any others"},
-			&cli.StringFlag{Name: "file", Usage: "read the objective, or a whole .toml goal, from `FILE` (- for standard input)", TakesFile: true},
+			&cli.StringFlag{Name: "file", Usage: "follow the tasks in `FILE`; a .toml goal, a file outside the project or - is read once", TakesFile: true},
 			engineFlag(), modelFlag(), allowFlag(), overageFlag(),
 			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
 			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge", Validator: func(name string) error { return misspeltEngine(name) }},
@@ -66,7 +66,7 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 }
 
 func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
-	goal, err := a.newGoal(cmd)
+	goal, err := a.newGoal(cmd, c)
 	if err != nil {
 		return err
 	}
@@ -87,6 +87,9 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 		if cmd.String(flagOf(key)) == noLimit {
 			a.say("Your defaults set %s too, and that still holds.", key)
 		}
+	}
+	if goal.Tasks != "" {
+		a.say("It follows %s: add tasks there at any time.", text.Line(goal.Tasks, helpWidth))
 	}
 	where := ""
 	if set.Dir != "" {
@@ -111,7 +114,7 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 	return a.start(ctx, cmd, c, set.Name)
 }
 
-func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
+func (a *console) newGoal(cmd *cli.Command, c app.App) (goal app.NewGoal, err error) {
 	goal = app.NewGoal{Name: cmd.String("name"), Update: cmd.Bool("update"), Replace: cmd.Bool("replace")}
 	if goal.Update && goal.Replace {
 		return goal, usagef(cmd, "--update and --replace do not go together")
@@ -121,9 +124,11 @@ func (a *console) newGoal(cmd *cli.Command) (goal app.NewGoal, err error) {
 	}
 	if file := cmd.String("file"); isWholeGoal(file) {
 		goal.Source = file
+	} else if file != "" && file != "-" {
+		goal.Tasks = c.TaskFile(file)
 	}
 	keys := fileKeys{cmd: cmd}
-	if err := a.objective(cmd, &keys); err != nil {
+	if err := a.objective(cmd, goal.Tasks, &keys); err != nil {
 		return goal, err
 	}
 	keys.list(config.KeyCheck)
@@ -181,7 +186,7 @@ func modeOf(cmd *cli.Command, flag string) (plugins.Mode, error) {
 
 func isWholeGoal(file string) bool { return filepath.Ext(file) == ".toml" }
 
-func (a *console) objective(cmd *cli.Command, keys *fileKeys) error {
+func (a *console) objective(cmd *cli.Command, taskFile string, keys *fileKeys) error {
 	given, err := a.text(cmd, cmd.Args().Slice())
 	switch file := cmd.String("file"); {
 	case err != nil:
@@ -192,6 +197,9 @@ func (a *console) objective(cmd *cli.Command, keys *fileKeys) error {
 		return nil
 	case given == "" && file == "" && cmd.IsSet("request"):
 		given = rules.ReviewOnly(cmd.Int("request"))
+	case taskFile != "":
+		keys.changes = append(keys.changes, app.FollowTasks(taskFile)...)
+		return nil
 	case file != "":
 		content, err := readInput(file)
 		if err != nil {
@@ -210,6 +218,7 @@ func (a *console) objective(cmd *cli.Command, keys *fileKeys) error {
 		return usagef(cmd, `say what you want done, as in: goal set "make the tests pass"`)
 	}
 	keys.set(config.KeyObjective, config.Text(given))
+	keys.changes = append(keys.changes, workspace.UnsetKey(config.KeyTasks))
 	return nil
 }
 

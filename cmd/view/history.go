@@ -18,9 +18,9 @@ const moment = "2006-01-02 15:04"
 
 func label(step history.Step) string {
 	if step.Turn > 0 {
-		return fmt.Sprintf("%s %d", step.Step, step.Turn)
+		return joined(", ", step.Part, fmt.Sprintf("%s %d", step.Step, step.Turn))
 	}
-	return string(step.Step)
+	return joined(", ", step.Part, string(step.Step))
 }
 
 func dollars(cost float64) string { return fmt.Sprintf("$%.2f", cost) }

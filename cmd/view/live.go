@@ -33,6 +33,8 @@ type Controls struct {
 	Interrupt func()
 	// Watching is set when the run is another process's, so that Interrupt only leaves.
 	Watching bool
+	// Several says from the start that goals work at the same time.
+	Several bool
 }
 
 // Live shows a run on a terminal: what has happened scrolls, above a panel that says where it stands.
@@ -68,8 +70,9 @@ func NewLive(in *os.File, out io.Writer, now func() time.Time, controls Controls
 		return nil, err
 	}
 	l := &Live{
-		controls: controls, out: out, terminal: t, narrator: narrator{colours: coloursOf(out), now: now},
-		wake: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+		controls: controls, out: out, terminal: t,
+		narrator: narrator{colours: coloursOf(out), now: now, several: controls.Several},
+		wake:     make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	go l.run()
 	return l, nil

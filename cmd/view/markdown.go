@@ -29,7 +29,7 @@ func Markdown(r *history.Report) string {
 	for _, check := range r.Checks[:min(len(r.Checks), markdownDetails)] {
 		fmt.Fprintf(&b, "- **Check:** %s\n", code(check))
 	}
-	b.WriteString("\n" + block(r.Reason, markdownLong))
+	b.WriteString("\n" + block(r.Reason, markdownLong) + partsTable(r.Parts))
 
 	steps := r.Steps[max(0, len(r.Steps)-markdownRows):]
 	b.WriteString("| Step | Summary | Result | Time | Commit |\n|---|---|---|--:|---|\n")

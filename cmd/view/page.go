@@ -10,6 +10,7 @@ import (
 	"goal/core/checkpoint"
 	"goal/core/history"
 	"goal/core/rules"
+	"goal/core/text"
 )
 
 var (
@@ -24,6 +25,7 @@ func Page(w io.Writer, r *history.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(pageStyle) },
 		"text":  inert, "prose": prose, "subject": subject, "facts": facts, "charts": charts, "outcome": outcome, "took": took, "label": label, "files": patchFiles,
+		"timeLine": partsTimeLine, "duration": duration, "count": text.Count,
 		"dollars": dollars, "compact": compact, "metric": rules.FormatMetric,
 		"when": func(t time.Time) string { return t.Local().Format(moment + " MST") },
 	}).Parse(pageTemplate)

@@ -34,7 +34,7 @@ type panel struct {
 func (p panel) lines(footer string) []string {
 	var head, steps, tail []string
 	if g := p.focus; g != nil {
-		head, steps, tail = p.summary(*g), p.steps(g.Notes), p.present(*g)
+		head, steps, tail = p.summary(*g), p.steps(*g), append(p.parts(*g), p.present(*g)...)
 	}
 	tail = append(tail, p.others()...)
 	if room := p.height - 3 - len(head) - len(tail); room < len(steps) {
@@ -108,32 +108,6 @@ func (p panel) bar(share float64) string {
 	}
 	full := max(0, min(width, int(share*float64(width)+0.5)))
 	return p.paint(t, strings.Repeat("█", full)) + p.paint(faint, strings.Repeat("░", width-full))
-}
-
-// steps shows the checklist in an agent's notes, from just before the first step that is left.
-func (p panel) steps(notes string) []string {
-	var lines []string
-	done, next := 0, -1
-	for line := range strings.Lines(notes) {
-		box, step, _ := strings.Cut(strings.TrimLeft(line, " \t-*+.0123456789"), "] ")
-		switch box {
-		case "[x", "[X":
-			lines, done = append(lines, p.paint(good, "✓ ")+p.line(faint, step)), done+1
-		case "[ ":
-			if next < 0 {
-				next = len(lines)
-			}
-			lines = append(lines, p.line(plain, "○ "+step))
-		}
-	}
-	if len(lines) <= mostListed {
-		return lines
-	}
-	start := len(lines) - (mostListed - 1)
-	if next >= 0 {
-		start = min(start, max(0, next-1))
-	}
-	return append([]string{p.paint(faint, fmt.Sprintf("%d of %d steps done", done, len(lines)))}, lines[start:start+mostListed-1]...)
 }
 
 // present is what a goal is doing, or what it is waiting for.

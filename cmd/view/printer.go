@@ -24,11 +24,19 @@ type narrator struct {
 	name string
 	// begun is set once there is something to set a new paragraph apart from.
 	begun bool
+	// several is set once goals are known to work at the same time, so that their lines mix.
+	several bool
 }
 
 // tell returns an event's lines, with no line end after the last.
 func (n *narrator) tell(e event.Event) string {
 	t, words := n.word(e)
+	interleaves := e.Turn > 0 && e.Kind != event.Turn && n.name != "" && e.Name != n.name
+	n.several = n.several || interleaves || config.ParentOf(e.Name) != ""
+	if n.several && e.Name != "" {
+		n.name, n.begun = "", true
+		return n.signed(e, t, words)
+	}
 	var gap, indent string
 	switch e.Kind {
 	case event.Turn:
@@ -53,6 +61,22 @@ func (n *narrator) tell(e event.Event) string {
 		return gap + n.paint(t, first) + "\n" + n.paint(plain, rest)
 	}
 	return gap + n.paint(t, first)
+}
+
+// signed starts each line with the name of the event's goal.
+func (n *narrator) signed(e event.Event, t tone, words string) string {
+	if e.Kind == event.Turn {
+		words = e.Text
+	}
+	var lines []string
+	for line := range strings.SplitSeq(words, "\n") {
+		if !strings.HasPrefix(line, e.Name+": ") && !strings.HasPrefix(line, e.Name+" ") {
+			line = e.Name + ": " + line
+		}
+		lines = append(lines, n.paint(t, line))
+		t = plain
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (n *narrator) word(e event.Event) (tone, string) {
@@ -110,6 +134,8 @@ func wordStop(e event.Event) (tone, string) {
 type Printer struct {
 	// Fold puts each turn in a group of a GitHub Actions log. Set it before the first event.
 	Fold bool
+	// Several says from the start that goals work at the same time.
+	Several bool
 
 	mu       sync.Mutex
 	w        io.Writer
@@ -127,12 +153,13 @@ func NewPrinter(w io.Writer, now func() time.Time) *Printer {
 func (p *Printer) Print(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.narrator.several = p.narrator.several || p.Several
 	lines := p.narrator.tell(e)
 	// A turn's result, and anything after it, shows without unfolding.
 	if e.Kind == event.Turn || p.narrator.name == "" || e.Kind == event.Checkpoint && e.Name == p.folded {
 		p.unfold()
 	}
-	if p.Fold && e.Kind == event.Turn {
+	if p.Fold && e.Kind == event.Turn && !p.narrator.several {
 		p.folded, lines = e.Name, "::group::"+strings.ReplaceAll(inert(text.Line(heading(e), lineWidth)), "%", "%25")
 	}
 	fmt.Fprintln(p.w, lines)

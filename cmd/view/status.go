@@ -107,6 +107,8 @@ func (c colours) goalLines(g app.Goal, now time.Time) string {
 		}
 		add("Metric", fmt.Sprintf("%s (noise %s; %s since the last gain)", strings.Join(trend, " → "), rules.FormatMetric(m.Noise), text.Count(m.Misses, "attempt")))
 	}
+	add("Tasks", taskLines(g))
+	add("Parts", partLines(g.Parts))
 	add("Activity", text.Line(g.Activity, lineWidth))
 	if !g.WaitUntil.IsZero() {
 		add("Waits until", fmt.Sprintf("%s (%s)", event.Moment(g.WaitUntil, now), seconds(max(0, g.WaitUntil.Sub(now).Seconds()))))

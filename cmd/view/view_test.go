@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"goal/core/app"
+	"goal/core/history"
 	"goal/core/rules"
+	"goal/core/tasks"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -56,5 +58,46 @@ func TestProseJoinsOnlyWhatWasWrapped(t *testing.T) {
 	got := prose(full + "\nagain.\nRun `make`\n" + full + "\n- item")
 	if want := []phrase{{full + " again.\nRun ", false}, {"make", true}, {"\n" + full + "\n- item", false}}; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestPanelShowsTasksAndRunningParts(t *testing.T) {
+	t.Parallel()
+	g := app.Goal{Name: "job", Tasks: []tasks.Task{{Title: "first", Done: true}, {Title: "second"}}, Parts: []app.Part{
+		{Name: "job--done", Status: app.PartMerged},
+		{Name: "job--asks", Status: rules.Blocked, Goal: &app.Goal{Reason: "Which port?"}},
+	}}
+	for range 12 {
+		g.Parts = append(g.Parts, app.Part{Name: "job--busy", Turns: 2, Goal: &app.Goal{Working: true, Activity: "Edit a.go"}})
+	}
+	shown := strings.Join(panel{focus: &g, width: 80, height: 40}.lines("keys"), "\n")
+	for want, times := range map[string]int{
+		"✓ first\n": 1, "○ second\n": 1, "1 of 14 merged": 1, "job--done": 0,
+		"▸ job--busy · turn 2 · Edit a.go\n": 12, "job--asks · Blocked · Which port?": 1,
+	} {
+		if strings.Count(shown, want) != times {
+			t.Errorf("%q is not %d times in\n%s", want, times, shown)
+		}
+	}
+}
+
+func TestTimeLinePlacesPartsWithTheirCost(t *testing.T) {
+	t.Parallel()
+	start, r := time.Now(), &history.Report{Name: "job"}
+	for i, name := range []string{"<a>", "b"} {
+		step := history.Step{Time: start.Add(time.Duration(i+1) * time.Minute)}
+		step.Turn, step.Seconds, step.Cost = 1, 60, 1.25
+		r.Parts = append(r.Parts, history.ReportPart{
+			Name: name, Merged: true, Counters: step.AddTo(rules.Counters{}), Began: step.Began(), Ended: step.Time, Steps: []history.Step{step},
+		})
+	}
+	var page strings.Builder
+	if err := Page(&page, r); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{`x="0%" width="50%"`, `x="50%" width="50%"`, "1 turn · 1m · $1.25", "<code>&lt;a&gt;</code>"} {
+		if !strings.Contains(page.String(), want) {
+			t.Errorf("%q is not in\n%s", want, &page)
+		}
 	}
 }

@@ -3,10 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"goal/core/config"
@@ -14,13 +16,27 @@ import (
 	"goal/core/workspace"
 )
 
-// The demo's goal.
-const (
-	DemoObjective = "Make slug.sh turn any title into a URL slug"
-	DemoCheck     = "sh test.sh"
-)
+// Scene is a project whose checks fail, and the goal that the scripted agent meets in it.
+type Scene struct {
+	Name, Objective, Each string
+	Checks                []string
+	Turns                 int
+	// Try is the commands that are worth typing afterwards.
+	Try string
 
-const demoTests = `expect() {
+	files map[string]string
+}
+
+// SlugScene is one goal, whose first claim is false.
+func SlugScene() Scene {
+	return Scene{
+		Name: "slug", Objective: "Make slug.sh turn any title into a URL slug", Checks: []string{"sh test.sh"}, Turns: 5,
+		Try:   "`goal show 2` or `goal report`",
+		files: map[string]string{"slug.sh": "echo \"$1\"\n", "test.sh": slugTests},
+	}
+}
+
+const slugTests = `expect() {
 	got=$(sh slug.sh "$1")
 	[ "$got" = "$2" ] || { echo "slug '$1': got '$got', want '$2'"; failed=1; }
 }
@@ -30,24 +46,57 @@ expect "What's new, 2.0?" "what-s-new-2-0"
 exit "${failed:-0}"
 `
 
-// Demo makes a project whose check fails. It sets this process up to leave
+// PartsScene is a goal with four parts.
+func PartsScene() Scene {
+	scene := Scene{
+		Name: "tools", Objective: "Write {}", Each: "tools/*",
+		Checks: []string{"sh test.sh {}", "sh test.sh tools/*"}, Turns: 10,
+		Try:   "`goal log` or `goal report`",
+		files: map[string]string{"test.sh": toolTests},
+	}
+	for _, tool := range []string{"count", "first", "last", "shout"} {
+		scene.files["tools/"+tool+".sh"] = "echo TODO\n"
+	}
+	return scene
+}
+
+const toolTests = `for tool; do
+	case $tool in
+	*count*) want=3 ;;
+	*first*) want=one ;;
+	*last*) want=three ;;
+	*shout*) want="ONE TWO THREE" ;;
+	esac
+	got=$(sh "$tool" "one two three")
+	[ "$got" = "$want" ] || { echo "$tool: got '$got', want '$want'"; exit 1; }
+done
+`
+
+// Demo makes a scene's project. It sets this process up to leave
 // the user's own git and goal settings, such as hooks and notices, out of it.
-func Demo(caller Caller) (App, error) {
+func Demo(caller Caller, scene Scene) (App, error) {
 	dir, err := os.MkdirTemp("", "goal-demo-")
 	if err != nil {
 		return App{}, err
 	}
-	if err := errors.Join(
-		isolate(dir),
-		os.WriteFile(filepath.Join(dir, "slug.sh"), []byte("echo \"$1\"\n"), 0o600), os.WriteFile(filepath.Join(dir, "test.sh"), []byte(demoTests), 0o600),
-	); err != nil {
+	err = isolate(dir)
+	if scene.Each != "" {
+		trees, making := os.MkdirTemp("", "goal-trees-")
+		err = errors.Join(err, making, os.Setenv("XDG_DATA_HOME", trees))
+	}
+	for name, content := range scene.files {
+		file := filepath.Join(dir, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o600))
+	}
+	if err != nil {
 		return App{}, err
 	}
 	repo, err := git.Init(dir)
 	if err != nil {
 		return App{}, err
 	}
-	if err := repo.Commit(context.Background(), git.Draft{Message: "Add slug.sh and its failing tests", Paths: []string{"slug.sh", "test.sh"}}); err != nil {
+	first := git.Draft{Message: "Add the project and its failing tests", Paths: slices.Sorted(maps.Keys(scene.files))}
+	if err := repo.Commit(context.Background(), first); err != nil {
 		return App{}, err
 	}
 	return Open(dir, caller)
@@ -68,15 +117,19 @@ func isolate(dir string) (err error) {
 	return errors.Join(err, os.Setenv("XDG_CONFIG_HOME", dir), os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"))
 }
 
-// DemoGoal is the demo's goal, worked by an engine.
-func DemoGoal(engine string) NewGoal {
-	return NewGoal{Name: "slug", Changes: []workspace.Change{
-		workspace.SetKey(config.KeyObjective, config.Text(DemoObjective)),
-		workspace.SetKey(config.KeyCheck, config.Text(DemoCheck)),
-		workspace.SetKey(config.KeyTurns, config.Int(5)),
+// Goal is the scene's goal, worked by an engine.
+func (s Scene) Goal(engine string) NewGoal {
+	changes := []workspace.Change{
+		workspace.SetKey(config.KeyObjective, config.Text(s.Objective)),
+		workspace.SetKey(config.KeyCheck, config.List(s.Checks)),
+		workspace.SetKey(config.KeyTurns, config.Int(int64(s.Turns))),
 		workspace.SetKey(config.KeyEngine, config.Text(engine)),
-		workspace.SetKey(config.KeyJudge, config.Bool(true)),
-	}}
+		workspace.SetKey(config.KeyJudge, config.Bool(s.Each == "")),
+	}
+	if s.Each != "" {
+		changes = append(changes, workspace.SetKey(config.KeyEach, config.Text(s.Each)))
+	}
+	return NewGoal{Name: s.Name, Changes: changes}
 }
 
 // Oneline is the checkout's history as git log --oneline prints it.

@@ -61,10 +61,18 @@ func (a App) resolve(tx *workspace.Tx, hold workspace.Hold, accept bool) error {
 	if err := tx.MayChange(hold.Name()); err != nil {
 		return err
 	}
-	if accept {
-		return tx.Accept(hold.File)
+	var (
+		ref string
+		err error
+	)
+	switch {
+	case hold.TasksOf != "":
+		ref, err = tx.SettleTasks(hold.TasksOf, accept)
+	case accept:
+		err = tx.Accept(hold.File)
+	default:
+		ref, err = tx.Reject(hold.File)
 	}
-	ref, err := tx.Reject(hold.File)
 	if ref != "" {
 		a.emit.Notice("`%s` brings back the edit of %s.", git.RestoreCommand(ref), hold.File)
 	}

@@ -57,7 +57,7 @@ func (a App) List() ([]Row, error) {
 func (a App) rows(v *workspace.View) ([]Row, error) {
 	described, err := a.goals(v)
 	rows := make([]Row, 0, len(described))
-	for _, g := range described {
+	for _, g := range withParts(described) {
 		row := Row{
 			Name: g.Name, Kind: KindGoal, Status: g.Status, TurnsUsed: g.TurnsUsed, TurnsLimit: g.TurnsLimit,
 			Running: g.Running, Reason: g.Reason, Text: text.Line(g.Objective, textWidth),
@@ -119,4 +119,17 @@ func (a App) loops(v *workspace.View) (rows []Row, err error) {
 		rows = append(rows, row)
 	}
 	return rows, err
+}
+
+// withParts has each goal followed by those of its parts that are goals.
+func withParts(described []Goal) (all []Goal) {
+	for _, g := range described {
+		all = append(all, g)
+		for _, part := range g.Parts {
+			if part.Goal != nil {
+				all = append(all, *part.Goal)
+			}
+		}
+	}
+	return all
 }

@@ -22,6 +22,8 @@ type NewGoal struct {
 	Name string
 	// Source is the TOML file that Changes begin from, if there is one.
 	Source string
+	// Tasks is the file that Changes have the goal follow, if they do.
+	Tasks string
 	// Changes write the goal's file, or with Update change it.
 	Changes []workspace.Change
 	// From is the folder in which the goal was asked for. A new goal belongs to it, unless its file says otherwise.
@@ -153,6 +155,9 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 			return nil, "", err
 		}
 	}
+	if err := v.VetTasks(parsed.Tasks); err != nil {
+		return nil, "", err
+	}
 	name = cmp.Or(n.Name, config.NameFrom(parsed.Objective))
 	if parsed.Each != "" {
 		if _, err := a.ws.Matches(parsed); err != nil {
@@ -228,6 +233,9 @@ func (a App) update(ctx context.Context, n NewGoal) (string, error) {
 	_, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
 		file := workspace.GoalPath(name)
 		if err := tx.Problem(file); err != nil {
+			return err
+		}
+		if err := tx.VetTasks(n.Tasks); err != nil {
 			return err
 		}
 		if err := tx.Edit(file, n.Changes...); err != nil {

@@ -10,6 +10,7 @@ import (
 	"goal/core/event"
 	"goal/core/integrate"
 	"goal/core/rules"
+	"goal/core/tasks"
 	"goal/core/workspace"
 	"goal/plugins"
 )
@@ -55,6 +56,9 @@ type Goal struct {
 	Worktree string           `json:"worktree,omitempty"`
 	Parts    []Part           `json:"parts,omitempty"`
 	Next     string           `json:"next"`
+	// TaskFile is the file that it follows, and Tasks the boxes in that.
+	TaskFile string       `json:"task_file,omitempty"`
+	Tasks    []tasks.Task `json:"tasks,omitempty"`
 }
 
 func (g Goal) stop() *rules.Stop {
@@ -143,6 +147,7 @@ func (s scene) describe(place integrate.Place, checkoutMode plugins.Mode) Goal {
 		Mode: checkoutMode, Engine: g.Engine, Checks: g.Goal.Checks, LastCheck: p.Check, After: g.Goal.After, Notes: string(p.Notes), Metric: p.Metric,
 		Running: s.runner.Covers(g.Name) && (standing.Status == rules.Active || inTurn),
 	}
+	d.TaskFile, d.Tasks = g.Goal.Tasks, tasksOf(place.Workspace, g)
 	if g.Goal.Turns > 0 {
 		d.TurnsLimit = &g.Goal.Turns
 	}

@@ -36,7 +36,7 @@ func PatternsUnder(dir string, patterns []string) []string {
 	if dir == "" || dir == "." {
 		return patterns
 	}
-	dir = regexp.MustCompile(`[\\*?[!#]`).ReplaceAllString(dir, `\$0`)
+	dir = literalPattern(dir)
 	var rewritten []string
 	for _, pattern := range patterns {
 		rest, negated := strings.CutPrefix(pattern, "!")
@@ -56,4 +56,9 @@ func PatternsUnder(dir string, patterns []string) []string {
 		rewritten = append(rewritten, pattern)
 	}
 	return rewritten
+}
+
+// literalPattern is the gitignore pattern that stands for a path, whatever its characters.
+func literalPattern(file string) string {
+	return regexp.MustCompile(`[\\*?[!#]`).ReplaceAllString(file, `\$0`)
 }

@@ -12,6 +12,7 @@ type Key string
 // The keys of a goal's file, many of which also serve as defaults.
 const (
 	KeyObjective    Key = "objective"
+	KeyTasks        Key = "tasks"
 	KeyCheck        Key = "check"
 	KeyDir          Key = "dir"
 	KeyTurns        Key = "turns"
@@ -125,6 +126,8 @@ var fields = []field{
 		func(d *draft) *string { return &d.Goal.Objective })),
 	required(bind(KeyPrompt, inLoop, aText, "What the agent is asked on each tick, or what a reminder says.",
 		func(d *draft) *string { return &d.loop.Prompt })),
+	bind(KeyTasks, inGoal, aTaskFile, "A Markdown file, from the root, that the goal follows. An open box keeps it open.",
+		func(d *draft) *string { return &d.Goal.Tasks }),
 	bind(KeyCheck, forGoals, listOf(aCommand), "Shell commands that must pass before the goal is done.",
 		func(d *draft) *[]string { return &d.Goal.Checks }),
 	bind(KeyDir, inGoal, aFolder, "The folder that the goal belongs to, where its own commands run and patterns start.",

@@ -67,6 +67,7 @@ func (defaults Defaults) ParseGoal(file File) (Goal, error) {
 		return Goal{}, err
 	}
 	d.Goal.place(doc.has)
+	d.Goal.leaveTasksToParent()
 	if doc.has(KeyMetric) {
 		d.Goal.Metric = new(d.metric)
 	}

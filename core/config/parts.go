@@ -236,3 +236,9 @@ func inOrder(parts []Part) (ordered []Part, err error) {
 
 // Within reports whether a name is only, or one of its parts. An empty only takes in every name.
 func Within(only, name string) bool { return only == "" || only == name || only == ParentOf(name) }
+
+// SplitName returns the two halves of a part's name. Any other name has no parent.
+func SplitName(name string) (parent, part string) {
+	parent = ParentOf(name)
+	return parent, strings.TrimPrefix(name, parent+partMark)
+}

@@ -60,6 +60,8 @@ type Goal struct {
 	// Dir is the folder that the goal belongs to, or empty for the root. CheckDir and
 	// SetupDir are where those commands run: in Dir, unless they are inherited.
 	Dir, CheckDir, SetupDir string
+	// Tasks is the file that the goal follows, from the root, if there is one.
+	Tasks string
 }
 
 // RunsCode reports whether the goal has a command of its own to run.

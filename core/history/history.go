@@ -3,6 +3,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,6 +27,8 @@ type Step struct {
 	Commit string    `json:"commit"`
 	Time   time.Time `json:"time"`
 	checkpoint.Message
+	// Part is set in the report of a goal, for a step of one of its parts.
+	Part string `json:"-"`
 }
 
 // works reports whether a step is more than a change to the goal's own files.
@@ -51,16 +54,24 @@ type History struct {
 	Elsewhere []string
 	// Kept is the ref that has the steps in place of the branch, for a goal that ended in a pull request.
 	Kept string
+	// Parts is the steps of a goal's parts, where [Of] has set them apart from its own.
+	Parts []Step
+	// Running is the parts that have a work tree, each with the steps that it has yet to merge.
+	Running []History
+
+	// merges counts the commits among the steps that merge a part.
+	merges int
 }
 
-// Find walks back only as far as the wanted goals' first commits.
-func Find(ws *workspace.Workspace, q Query) (History, error) {
+// find walks back only as far as the wanted goals' first commits.
+func find(ws *workspace.Workspace, q Query) (History, error) {
 	h := History{Workspace: ws}
 	v, err := ws.Look()
 	if err != nil {
 		return h, err
 	}
-	names := v.GoalNames()
+	isPart := func(name string) bool { return v.Has(workspace.GoalPath(config.ParentOf(name))) }
+	names := slices.DeleteFunc(v.GoalNames(), isPart)
 	if q.Name != "" {
 		names = []string{q.Name}
 	} else if q.All {
@@ -122,12 +133,20 @@ func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) er
 		}
 		m, ours := checkpoint.Parse(c.Message)
 		ours = !agents.claim(c, m, h.Steps) && ours
-		ours = ours && (q.Name == "" || m.Name == q.Name)
+		ofPart := ours && config.ParentOf(m.Name) != "" && m.Name != q.Name
+		ours = ours && (q.Name == "" || m.Name == q.Name || config.ParentOf(m.Name) == q.Name)
+		id := m.ID
+		if ofPart {
+			id = cmp.Or(rules.ParentID(m.Name, m.ID), id)
+		}
+		if len(c.Parents) > 1 && len(open) > 0 && mergesPart.MatchString(c.Message) {
+			h.merges++
+		}
 		if ours && !q.All && len(wanted) == 0 {
 			record, _ := v.Record(m.Name) // Without one, only the set commit ends the walk.
-			wanted[m.ID], open[m.ID] = true, record.Progress.Started
+			wanted[id], open[id] = true, record.Progress.Started
 		}
-		if ours && (q.All || wanted[m.ID]) {
+		if ours && (q.All || wanted[id] || wanted[m.ID]) {
 			h.Steps = append(h.Steps, Step{Commit: c.ID, Time: c.Authored, Message: m})
 			if m.Commits > 0 {
 				agents[c.Parent()] = run{step: len(h.Steps) - 1}
@@ -179,6 +198,7 @@ func (a agentsCommits) claim(c git.Commit, m checkpoint.Message, steps []Step) b
 // Of returns the history of one goal: the named one, or the only or the last.
 func Of(ws *workspace.Workspace, name string) (History, error) {
 	h, err := Find(ws, Query{Name: name})
+	h.setPartsApart()
 	switch {
 	case err != nil:
 		return h, err
@@ -196,6 +216,10 @@ func (h History) Turn(number int) (Step, error) {
 		if step.Turn > 0 && (number == 0 || step.Turn == number) {
 			return step, nil
 		}
+	}
+	if len(h.Parts) > 0 {
+		return Step{}, rules.Stopf(rules.Invalid,
+			"%s has no such turn of its own: name one of its parts, as `goal log %[1]s` lists them", h.Steps[0].Name)
 	}
 	if h.squashed() {
 		return Step{}, rules.Stopf(rules.Invalid, "%s is one commit, with no turns of its own: `goal diff %[1]s` shows it", h.Steps[0].Name)
@@ -221,7 +245,7 @@ func (h History) Verdicts(turn Step) (verdicts []Step) {
 }
 
 func (h History) squashed() bool {
-	return h.Steps[0].Step == rules.StepDone && !slices.ContainsFunc(h.Steps[1:], Step.works)
+	return h.Steps[0].Step == rules.StepDone && len(h.Parts) == 0 && !slices.ContainsFunc(h.Steps[1:], Step.works)
 }
 
 // Outdated stands in for the evidence of a goal that is no longer as it finished.
@@ -243,6 +267,9 @@ func (h History) Span(step Step) (git.Range, error) {
 
 // Whole is what the goal has changed, from before its first turn.
 func (h History) Whole() (git.Range, error) {
+	if len(h.Parts) > 0 {
+		return h.wholeWithParts()
+	}
 	span, err := h.Span(h.Steps[h.first()])
 	if oldest := h.Steps[h.first()]; err == nil && oldest.Turn > 1 && h.Workspace.Repo.Shallow() {
 		err = rules.Stopf(rules.Invalid, "this shallow clone lacks the turns before turn %d: run `git fetch --unshallow`", oldest.Turn)
@@ -264,7 +291,12 @@ func (h History) first() (index int) {
 // Others counts the commits within [History.Whole] that are not the goal's.
 func (h History) Others(span git.Range) (int, error) {
 	others, err := h.Workspace.Repo.Distance(span.From, span.To)
-	for _, step := range h.Steps[:h.first()+1] {
+	steps := h.Steps[:h.first()+1]
+	if len(h.Parts) > 0 {
+		steps = slices.Concat(h.Steps[:len(h.Steps)-1], h.mergedParts())
+		others -= h.merges
+	}
+	for _, step := range steps {
 		others -= step.Commits + 1
 	}
 	return max(others, 0), err

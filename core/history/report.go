@@ -32,6 +32,8 @@ type Report struct {
 	Stat string
 	// Steps is oldest first.
 	Steps []ReportStep
+	// Parts is in the order in which they began.
+	Parts []ReportPart
 	Made  time.Time
 
 	history History
@@ -62,6 +64,7 @@ func (h History) Report() (*Report, error) {
 			r.Status = ended
 		}
 	}
+	r.addParts()
 	if span, err := h.Whole(); err == nil { // A shallow clone may lack the start, and the rest is still worth reading.
 		span.Stat = true
 		r.Stat, _, err = h.Workspace.Repo.DiffHead(span, largestStat)
@@ -80,7 +83,7 @@ func (r *Report) addProgress() error {
 		return err
 	}
 	record, _ := v.Record(r.Name) // Without one, the trailers tell.
-	if p := record.Progress; p.ID == r.Steps[0].ID {
+	if p := record.Progress; p.ID == r.history.Steps[0].ID {
 		r.Counters = r.AtLeast(p.Counters)
 		r.Metric = p.Metric
 		if p.Outcome != nil {

@@ -66,6 +66,8 @@ type Goal struct {
 	Inbox   []workspace.Message
 	Metric  *Metric
 	Request *Request
+	// Tasks is set for a goal that follows a task file.
+	Tasks *Tasks
 	// Briefing is set for a conversation that has not seen the last turn.
 	Briefing *Briefing
 }
@@ -110,6 +112,7 @@ func (g Goal) Planning() (string, error) { return render("plan.md", g) }
 // Judge asks whether a claim is true.
 type Judge struct {
 	Objective, Plan, UserNotes, Claim string
+	TaskFile                          string
 	Dir                               string
 	Said                              []string
 	Checks                            []check.Pass

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"goal/core/config"
 	"goal/core/text"
@@ -192,4 +193,13 @@ func TurnsFor(set, parts int) int {
 		return eachPart * parts
 	}
 	return set
+}
+
+// ParentID returns the id of the goal that a name and an id are a part of, or "" if they are no part's.
+func ParentID(name, id string) string {
+	_, part := config.SplitName(name)
+	if parent, isPart := strings.CutSuffix(id, Digest(part)); isPart {
+		return parent
+	}
+	return ""
 }

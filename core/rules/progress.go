@@ -56,6 +56,8 @@ type Progress struct {
 	Review Prose    `toml:"review,omitempty"`
 	Said   []string `toml:"said,omitempty"`
 	Rut    Rut      `toml:"rut,omitempty"`
+	// Agreed is set while an edit of the task file is held.
+	Agreed AgreedTasks `toml:"agreed_tasks,omitempty"`
 	// Heard is the key of each [Word] that has been taken in.
 	Heard []string `toml:"heard,omitempty"`
 	// SentBack is set once a plan that could not be divided has been sent back.

@@ -35,6 +35,8 @@ type Record struct {
 	Measured string `json:"measured,omitempty"`
 	// Forwarded is the goal's file as it was last passed on to its own work tree.
 	Forwarded []byte `json:"forwarded,omitempty"`
+	// TaskFile is set for a goal that follows one.
+	TaskFile TaskFile `json:"task_file,omitzero"`
 	// Last is set once the goal has finished.
 	Last *Last `json:"last,omitempty"`
 	// PartsSpent is what each part that is under way is known to have spent.

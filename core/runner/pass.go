@@ -225,7 +225,8 @@ func (r *runner) noteBroken(v *workspace.View) {
 		}
 	}
 	for _, hold := range v.Holds() {
-		if name := hold.Name(); name != "" && !v.Has(hold.File) && r.options.covers(name) && r.stops.told[name] == nil {
+		isNew := hold.TasksOf == "" && !v.Has(hold.File)
+		if name := hold.Name(); name != "" && isNew && r.options.covers(name) && r.stops.told[name] == nil {
 			r.stops.report(name, &rules.Stop{
 				Reason: rules.NeedsPerson, Text: "Held: its file was written during a turn", Next: "`goal accept` or `goal reject`",
 			})

@@ -56,6 +56,7 @@ func (r *runner) launch(ctx context.Context, p *pass, g *workspace.Goal) error {
 	options.Watch, options.Stay = false, false
 	options.parent = r.parentOf(g)
 	options.relay = integrate.NewRelay(r.ws, linked, name)
+	linked.TakeTasksFrom(r.ws, name)
 	go func() {
 		defer r.pipeline.Watcher.Wake()
 		defer close(nested.ended)
@@ -111,6 +112,7 @@ func (r *runner) runNested(ctx context.Context, g *workspace.Goal, linked *works
 	stop, err := run(ctx, linked, options, func(e event.Event) {
 		// Its own stop is told once it has been collected, and those of its parts as they come.
 		if e.Kind != event.Stop || config.ParentOf(e.Name) == g.Name {
+			e.Name = cmp.Or(e.Name, g.Name)
 			r.pipeline.Emit(e)
 		}
 	})

@@ -70,5 +70,6 @@ func stillClaimed(v *workspace.View, claimed *workspace.Goal) *workspace.Goal {
 
 func sameFinishLine(a, b *workspace.Goal) bool {
 	sameChecks := slices.Equal(a.Goal.Checks, b.Goal.Checks) && reflect.DeepEqual(a.Goal.Metric, b.Goal.Metric)
-	return sameChecks && a.Aim == b.Aim && a.Goal.Judge == b.Goal.Judge && a.Goal.Dir == b.Goal.Dir
+	sameTasks := a.Goal.Tasks == b.Goal.Tasks && slices.Equal(a.OpenTasks(), b.OpenTasks())
+	return sameChecks && sameTasks && a.Aim == b.Aim && a.Goal.Judge == b.Goal.Judge && a.Goal.Dir == b.Goal.Dir
 }

@@ -23,6 +23,7 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 		Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
 		Request: requestPrompt(g),
 	}
+	data.Tasks = prompt.TasksOf(g.State)
 	// A conversation that has only planned has not been told how the work goes.
 	onlyPlanned := !s.planning && p.Plan != "" && s.known.aim == ""
 	brief := opening.Brief || onlyPlanned

@@ -86,7 +86,7 @@ func (j judging) Prompt(opening turn.Opening) (_ string, err error) {
 	g, p := j.goal, j.goal.Progress
 	data := prompt.Judge{
 		Objective: g.Aim.Objective, Plan: g.Aim.Plan, UserNotes: g.Goal.Notes,
-		Claim: string(p.Claim), Said: p.Said, Dir: g.Goal.Dir, Request: requestPrompt(g),
+		Claim: string(p.Claim), Said: p.Said, Dir: g.Goal.Dir, TaskFile: g.Goal.Tasks, Request: requestPrompt(g),
 		StartedFailing: p.StartedFailing, FirstFailure: g.FirstFailure,
 		Redefined: j.found.redefined, Doubt: j.found.doubt, Failure: j.found.failure,
 		NoBase: p.Base != "" && j.ws.Repo.Resolve(p.Base) == "", ReportFile: !opening.Structured,

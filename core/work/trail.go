@@ -41,7 +41,8 @@ func followTrail(repo *git.Repo, p rules.Progress, head string) (found trail, er
 		commit, parents, _ := strings.Cut(header, " ")
 		parent[commit], _, _ = strings.Cut(parents, " ")
 		m, ours := checkpoint.Parse(message)
-		if !ours || m.ID != p.ID {
+		ofPart := rules.ParentID(m.Name, m.ID) == p.ID
+		if !ours || (m.ID != p.ID && !ofPart) {
 			continue
 		}
 		found.logged = m.AddTo(found.logged)
@@ -59,6 +60,10 @@ func followTrail(repo *git.Repo, p rules.Progress, head string) (found trail, er
 	}
 	if !hasBase {
 		found.logged = p.Counters
+	}
+	if len(p.Parts) > 0 && hasBase {
+		// Parts change the same files side by side, so only their merge has what came of that.
+		spans = []git.Range{{From: p.Base, To: head}}
 	}
 	found.changes, err = changesIn(repo, spans)
 	return found, err

@@ -22,6 +22,13 @@ func (w *Goals) verify(ctx context.Context, v *workspace.View, g *workspace.Goal
 	if len(g.Unfinished) > 0 || thread.Unanswered() || w.offTarget(g) {
 		return Result{}, w.apply(g, rules.ClaimWithdrawn{})
 	}
+	if len(g.OpenTasks()) > 0 {
+		_, tree, err := w.Pipeline.Here()
+		if err != nil {
+			return Result{}, err
+		}
+		return Result{}, w.apply(g, rules.TasksLeft{Tree: tree})
+	}
 	// Only a turn that has just ended vouches for the work tree as it is now.
 	checked := after.Fresh()
 

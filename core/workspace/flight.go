@@ -111,7 +111,7 @@ func (tx *Tx) EndFlight(arrived ...string) error {
 		}
 	}
 	// After a crash, the ledger must show what the turn changed as held.
-	if err := errors.Join(tx.dropForgedWords(), tx.save()); err != nil {
+	if err := errors.Join(tx.dropForgedWords(), tx.followTasks(tx.w.flying), tx.save()); err != nil {
 		return err
 	}
 	return remove(tx.w.Store.path("flight.json"))

@@ -84,6 +84,7 @@ func (v *View) aim(g *Goal) {
 			g.finishHeld = edited.Objective != g.Goal.Objective || addsChecks(g.Goal.Checks, edited.Checks)
 		}
 	}
+	g.finishHeld = g.finishHeld || g.HeldTasks() != ""
 	// A plan of an earlier goal of this name is not this one's.
 	if g.Progress.Plan == "" {
 		return

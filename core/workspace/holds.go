@@ -16,6 +16,8 @@ type Hold struct {
 	File string `json:"file"`
 	// Change is one line on what differs.
 	Change string `json:"change"`
+	// TasksOf is set for a task file, to the goal that follows it.
+	TasksOf string `json:"-"`
 }
 
 // Name is the goal or loop that the edit is to, or "" for .goal.toml.
@@ -23,7 +25,7 @@ func (h Hold) Name() string {
 	if h.File == checkpoint.ConfigFile {
 		return ""
 	}
-	return NameOf(h.File)
+	return cmp.Or(h.TasksOf, NameOf(h.File))
 }
 
 // Holds lists the edits that await goal accept.
@@ -33,14 +35,17 @@ func (v *View) Holds() (holds []Hold) {
 			holds = append(holds, Hold{File: file, Change: v.describe(file, version)})
 		}
 	}
-	slices.SortFunc(holds, func(a, b Hold) int { return cmp.Compare(a.File, b.File) })
+	holds = append(holds, v.taskHolds()...)
+	slices.SortFunc(holds, func(a, b Hold) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.TasksOf, b.TasksOf))
+	})
 	return holds
 }
 
 // CommittedHolds lists the held files that HEAD has as they are, which a turn with no checkpoint leaves so.
 func (v *View) CommittedHolds() (files []string) {
 	for _, hold := range v.Holds() {
-		if v.w.isCommitted(hold.File) {
+		if hold.TasksOf == "" && v.w.isCommitted(hold.File) {
 			files = append(files, hold.File)
 		}
 	}

@@ -185,6 +185,10 @@ func background(parent *Goal) string {
 	about := fmt.Sprintf("This is one of %s of a larger job. Other agents do the rest at the same time, "+
 		"so change only what your part needs. The whole job, as background:\n\n%s",
 		text.Count(len(parent.Progress.Parts), "part"), parent.Aim.Objective)
+	if file := parent.Goal.Tasks; file != "" {
+		about += "\n\nRead " + file + " for the details, and leave it as it is: " +
+			"its boxes are ticked once all parts have merged."
+	}
 	if parent.Aim.Plan != "" {
 		about += "\n\nIts plan is in " + PlanPath(parent.Name) + "."
 	}

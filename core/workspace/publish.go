@@ -119,7 +119,10 @@ func (v *View) Forged(name string, changes *checkpoint.Changes) (files []string)
 func (w *Workspace) Publish(ctx context.Context, emit event.Sink) (v *View, published bool, err error) {
 	ctx = context.WithoutCancel(ctx) // No signal may cut a commit short.
 	for ; ; published = true {
-		v, err = w.Refresh()
+		err = w.Update(func(tx *Tx) error {
+			v = tx.View
+			return tx.followTasks("")
+		})
 		if err != nil || len(v.Unpublished()) == 0 || w.Repo.Operation() != "" {
 			return v, published, err
 		}
@@ -210,8 +213,13 @@ func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) 
 	if err != nil {
 		return checkpoint.Request{}, err
 	}
+	paths := Paths(name)
+	followed, tasks := tx.tasksToCommit(name)
+	if followed != "" {
+		paths = append(paths, followed)
+	}
 	// Asking git leaves out what is ignored, or committed already.
-	status, err := tx.w.Repo.Status(Paths(name)...)
+	status, err := tx.w.Repo.Status(paths...)
 	if err != nil {
 		return checkpoint.Request{}, err
 	}
@@ -222,6 +230,8 @@ func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) 
 	}
 	for _, entry := range status.Entries {
 		switch file := entry.Path; {
+		case file == followed:
+			request.Own[file] = []byte(tasks)
 		case ownerOf(file) != name:
 		case isWord(file):
 			request.Own[file] = tx.w.read(file, onDisk{}).content

@@ -56,7 +56,7 @@ func (w *Workspace) Settle(sides Sides, emit event.Sink) (map[string]git.Blob, e
 			}
 		}
 	}
-	return changes, nil
+	return changes, w.settleTasks(sides, trees, changes)
 }
 
 // Settler returns the rule for a merge of a commit into HEAD.

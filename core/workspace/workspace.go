@@ -35,8 +35,11 @@ type Workspace struct {
 	personal config.File
 	// inherited is the main work tree's .goal.toml, in a goal's own work tree.
 	inherited *config.File
-	files     fileCache
-	endings   endings
+	// resident is, while it runs there, the goal whose own work tree this is, and main the one it was made from.
+	resident string
+	main     *Workspace
+	files    fileCache
+	endings  endings
 
 	// cached and cachedAs spare reading a ledger that nobody has changed.
 	cached   Ledger

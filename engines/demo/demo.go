@@ -55,6 +55,9 @@ func (e *engine) Turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 		emit(plugins.Event{Kind: kind, Tool: tool, Text: text})
 		time.Sleep(pace)
 	}
+	if asked := askedTool.FindStringSubmatch(turn.Prompt); asked != nil && tools[asked[1]] != nil {
+		return e.writeTool(asked[1], turn.Number, show)
+	}
 	file := filepath.Join(e.session.Dir, "slug.sh")
 	show(plugins.EventAction, "Read", "slug.sh")
 	if e.session.Mode == plugins.ModePlan {
