@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
@@ -13,7 +14,8 @@ import (
 // Unmerged lists the files that are in conflict.
 func (r *Repo) Unmerged() ([]string, error) { return r.unmerged("") }
 
-// mergeMark names the commit that [Repo.Merge] is at work on. After a kill it is left, with nobody holding its lock.
+// mergeMark names the commit that is being merged, and the one that HEAD was at.
+// After a kill it is left, with nobody holding its lock.
 func (r *Repo) mergeMark() string { return filepath.Join(r.Dir, "goal", "merging") }
 
 func (r *Repo) mergeLock() *flock.Flock { return flock.New(r.mergeMark() + ".lock") }
@@ -24,10 +26,11 @@ func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 		return nil, err
 	}
 	lock := r.mergeLock()
+	mark := commit + " " + r.Resolve("HEAD")
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(r.mergeMark(), []byte(commit), 0o600); err != nil {
+	if err := os.WriteFile(r.mergeMark(), []byte(mark), 0o600); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return func() {
@@ -36,9 +39,9 @@ func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 	}, nil
 }
 
-// AbortKilledMerge gives up a merge that [Repo.Merge] was killed in the middle of, if there is one.
+// AbortKilledMerge gives up a merge that a run was killed in the middle of, or completes a fast-forward.
 func (r *Repo) AbortKilledMerge() error {
-	merging, err := os.ReadFile(r.mergeMark())
+	mark, err := os.ReadFile(r.mergeMark())
 	if err != nil {
 		return nil // No merge was begun.
 	}
@@ -47,12 +50,51 @@ func (r *Repo) AbortKilledMerge() error {
 	if killed, err := lock.TryLock(); !killed {
 		return err
 	}
-	if r.Operation() == "merge" && r.Resolve("MERGE_HEAD") == string(merging) {
+	commit, from, _ := strings.Cut(string(mark), " ")
+	switch {
+	case r.Operation() == "merge" && r.Resolve("MERGE_HEAD") == commit:
 		if err := r.abortMerge(); err != nil {
 			return fmt.Errorf("a run was killed while it merged; keep what you need, then run `git merge --abort`: %w", err)
 		}
+	case r.Operation() == "" && from != "" && r.Resolve("HEAD") == from:
+		if err := r.completeForward(from, commit); err != nil {
+			return fmt.Errorf("a run was killed while it merged; keep what you need, then run `git merge %s`: %w", commit, err)
+		}
 	}
 	return os.RemoveAll(r.mergeMark())
+}
+
+// completeForward finishes a fast-forward that has begun to write files. git writes
+// those first and moves the branch last, so in between they would pass for the user's work.
+func (r *Repo) completeForward(from, to string) error {
+	if forward, _ := r.Descends(to, from); !forward { // A commit that is gone cannot be moved to.
+		return nil
+	}
+	changes, err := r.Changes(from, to)
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	onDisk, err := r.Hash(paths)
+	if err != nil {
+		return err
+	}
+	written := map[string]Blob{}
+	for _, change := range changes {
+		if onDisk[change.Path] == change.New {
+			written[change.Path] = change.New
+		}
+	}
+	if len(written) == 0 {
+		return nil
+	}
+	if err := r.StageBlobs(written); err != nil {
+		return err
+	}
+	return r.forward(to)
 }
 
 // Continue gives files the versions that a rule has for them, and has the merge or

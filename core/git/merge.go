@@ -122,5 +122,12 @@ func (r *Repo) Marked(paths []string) (marked []string) {
 
 // FastForward moves HEAD on to a commit. git refuses if that would touch uncommitted work.
 func (r *Repo) FastForward(commit string) error {
-	return r.merging(false, commit, "--ff-only").run()
+	unmark, err := r.markMerge(commit)
+	if err != nil {
+		return err
+	}
+	defer unmark()
+	return r.forward(commit)
 }
+
+func (r *Repo) forward(commit string) error { return r.merging(false, commit, "--ff-only").run() }

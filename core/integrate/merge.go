@@ -87,6 +87,9 @@ func (m Merge) Run(ctx context.Context) error {
 // tip returns where the goal's work tree stands, which must be on its branch with nothing uncommitted.
 func (m Merge) tip() (git.Head, error) {
 	site, linked := m.Place.Site, m.Place.Workspace.Repo
+	if err := linked.AbortKilledMerge(); err != nil {
+		return git.Head{}, err
+	}
 	// A merge that was killed halfway left HEAD detached.
 	if head, err := linked.Head(); err == nil && head.Branch == "" {
 		ref, err := linked.Keep("rescued", head.Commit)
