@@ -64,6 +64,22 @@ func (s *Share) screen(commit string) error {
 	return err
 }
 
+// refuseMarkers keeps from a shared branch the conflicts that no agent is resolving, such as those of a cleared goal.
+func (s *Share) refuseMarkers(commit string) error {
+	if Resident(s.ws) != "" {
+		return nil
+	}
+	marked, err := s.ws.Repo.MarkersAdded(s.remote.tip, commit)
+	if err != nil || len(marked) == 0 {
+		return err
+	}
+	return &rules.Stop{
+		Reason: rules.NeedsPerson,
+		Text:   "nothing more is pushed: conflict markers are left in " + text.List(marked),
+		Next:   "resolve them and commit that, then `goal run --push`",
+	}
+}
+
 // pull merges what others have pushed. On a conflict it changes nothing.
 func (s *Share) pull(ctx context.Context) error {
 	if err := s.online(ctx, s.remote.fetchBranch); err != nil {
@@ -170,6 +186,9 @@ func (s *Share) push(ctx context.Context, name string) error {
 			s.withheld = nil
 		}
 		if err != nil || s.remote.has(head.Commit) || s.withheld != nil && head.Commit == s.withheldAt {
+			return err
+		}
+		if err := s.refuseMarkers(head.Commit); err != nil {
 			return err
 		}
 		err = s.online(ctx, func(ctx context.Context) error { return s.remote.push(ctx, head.Commit) })

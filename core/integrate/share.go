@@ -170,6 +170,9 @@ func (s *Share) offer(ctx context.Context, commit string) error {
 	if name, _ := s.unresolved(); name != "" {
 		return rules.Stopf(rules.NeedsPerson, "nothing is pushed until the conflicts of %s are resolved", name)
 	}
+	if err := s.refuseMarkers(cmp.Or(commit, head.Commit)); err != nil {
+		return err
+	}
 	push := func(ctx context.Context) error { return s.remote.push(ctx, cmp.Or(commit, head.Commit)) }
 	s.rechecked = cmp.Or(commit, head.Commit)
 	err = s.onlineWith(ctx, push, func() error {

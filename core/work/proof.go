@@ -45,6 +45,9 @@ func (w *Goals) prove(
 ) (findings, rules.Event, error) {
 	repo, goal, tree := w.Pipeline.Workspace.Repo, g.Goal, w.known.tree
 	found := findings{head: head}
+	if refusal, err := w.leftMarkers(g, head, changes); refusal != nil || err != nil {
+		return found, refusal, err
+	}
 	redefinition, err := check.Redefined(repo, g.Progress.Base, goal.CheckDir, goal.Checks, changes)
 	if err != nil {
 		return found, nil, err
@@ -87,6 +90,21 @@ func (w *Goals) prove(
 		found.evidence = append(found.evidence, "The checks also pass on the commit alone.")
 	}
 	return found, nil, nil
+}
+
+// leftMarkers refuses a claim whose work holds conflict markers, which may have been moved or brought back since their merge.
+func (w *Goals) leftMarkers(g *workspace.Goal, head string, changes []git.Change) (rules.Event, error) {
+	marked, err := w.Pipeline.Workspace.Repo.MarkersAdded(g.Progress.Base, head)
+	marked = slices.DeleteFunc(marked, func(file string) bool {
+		return !slices.ContainsFunc(changes, func(change git.Change) bool { return change.Path == file })
+	})
+	if err != nil || len(marked) == 0 {
+		return nil, err
+	}
+	return rules.ClaimRefused{
+		Check: w.known.checks.Verdict, Tree: w.known.tree,
+		Why: "Conflict markers are left in " + text.List(marked), Advice: "Resolve them, keeping what both sides meant.",
+	}, nil
 }
 
 // missing is what follows when the checks need files that are in no commit. The agent
