@@ -69,6 +69,11 @@ func mergesItself(place integrate.Place) bool {
 
 // mergeGoals merges one of the goals that deliver themselves. The pass takes one step at a time, so merges do too.
 func (r *runner) mergeGoals(ctx context.Context, p *pass) error {
+	for name := range r.merges.resolving {
+		if !r.goesOn(p, name) {
+			r.merges.forget(name) // Others with the same conflicts would wait for it in vain.
+		}
+	}
 	for _, name := range slices.Clone(r.merges.waiting) {
 		place, due := r.dueMerge(p, name)
 		if !due {
@@ -80,6 +85,14 @@ func (r *runner) mergeGoals(ctx context.Context, p *pass) error {
 		}
 	}
 	return nil
+}
+
+// goesOn reports whether a goal is running, could be, or is about to be merged.
+func (r *runner) goesOn(p *pass, name string) bool {
+	if r.trees[name] != nil || r.ready(p, p.view.Order(), name) != nil {
+		return true
+	}
+	return slices.Contains(r.merges.waiting, name) && !r.isAside(p, name)
 }
 
 // dueMerge returns a goal that is to be merged now, and forgets one that no longer waits for that.
