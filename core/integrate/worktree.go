@@ -40,7 +40,15 @@ func (s Site) Open(ws *workspace.Workspace, v *workspace.View) (*workspace.Works
 	if dir == "" {
 		return nil, nil // Most goals have none.
 	}
-	return v.Linked(dir)
+	linked, err := v.Linked(dir)
+	if err != nil {
+		return nil, err
+	}
+	// No command may go by the files of half a merge.
+	if err := linked.Repo.AbortKilledMerge(); err != nil {
+		return nil, fmt.Errorf("in %s: %w", dir, err)
+	}
+	return linked, nil
 }
 
 // Create makes the site's work tree from HEAD, or from its branch if that exists.
