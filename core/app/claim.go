@@ -12,7 +12,7 @@ import (
 // SettleClaim accepts or rejects the claim that waits for a person, of the named goal or of the
 // only one that has such a claim. It returns the goal's name, or "" if there is none.
 func (a App) SettleClaim(ctx context.Context, name string, accept bool) (string, error) {
-	v, err := a.ws.Look()
+	a, v, err := a.home(name)
 	if err != nil {
 		return "", err
 	}

@@ -62,6 +62,10 @@ func (a App) Resume(ctx context.Context, name string, turns int) (string, error)
 
 // Forget has the next turn of a goal or a loop begin a new conversation.
 func (a App) Forget(name string) error {
+	a, _, err := a.home(name)
+	if err != nil {
+		return err
+	}
 	name, v, err := a.pick(name, true)
 	if err != nil {
 		return err
@@ -86,7 +90,7 @@ func (a App) Forget(name string) error {
 
 // Clear stops and removes a goal, also one whose file is broken.
 func (a App) Clear(ctx context.Context, name string) (string, error) {
-	v, err := a.ws.Look()
+	a, v, err := a.home(name)
 	if err != nil {
 		return "", err
 	}

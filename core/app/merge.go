@@ -20,7 +20,7 @@ type Merged struct {
 
 // Merge brings a goal that is done in its own work tree into this branch.
 func (a App) Merge(ctx context.Context, name string, squash bool) (Merged, error) {
-	v, err := a.ws.Look()
+	a, v, err := a.home(name)
 	if err != nil {
 		return Merged{}, err
 	}

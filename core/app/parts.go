@@ -126,17 +126,29 @@ func tendAtOnce(tx *workspace.Tx, g *workspace.Goal) error {
 	return tx.Tend(g)
 }
 
-// atPart is [App.at] for a part whose parent has a work tree of its own.
-func (a App) atPart(v *workspace.View, parent, name string) (App, error) {
+// home returns the API and the files of the work tree that has a name among its goals.
+// That is this one, except for a part whose parent has a work tree of its own.
+func (a App) home(name string) (App, *workspace.View, error) {
+	v, err := a.ws.Look()
+	parent := config.ParentOf(name)
+	if err != nil || v.HasFile(name) || !v.Has(workspace.GoalPath(parent)) {
+		return a, v, err
+	}
 	home, err := a.at(v, parent)
 	if err == nil {
 		v, err = home.ws.Look()
 	}
-	if err != nil {
-		return a, err
+	if err == nil && !v.HasFile(name) {
+		err = invalid("%s has no part named %q under way%s", parent, name, config.DidYouMean(name, v.GoalNames()))
 	}
-	if !v.Has(workspace.GoalPath(name)) {
-		return a, invalid("%s has no part named %q under way%s", parent, name, config.DidYouMean(name, v.GoalNames()))
+	return home, v, err
+}
+
+// atPart is [App.at] for a part whose parent has a work tree of its own.
+func (a App) atPart(name string) (App, error) {
+	home, v, err := a.home(name)
+	if err != nil || home.ws == a.ws {
+		return a, err
 	}
 	return home.at(v, name)
 }

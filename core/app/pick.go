@@ -76,7 +76,7 @@ func (a App) Names() []string {
 func (a App) at(v *workspace.View, name string) (App, error) {
 	g, err := v.Goal(name)
 	if parent := config.ParentOf(name); g == nil && err == nil && v.Has(workspace.GoalPath(parent)) {
-		return a.atPart(v, parent, name)
+		return a.atPart(name)
 	}
 	if g == nil {
 		return a, err
