@@ -49,7 +49,7 @@ func TestUsersWorkSurvives(t *testing.T) {
 			t.Log(output)
 
 			play.WantNoneIn("git -C ../remote log -p -m --branches")
-			if !strings.Contains(output, "Blocked") {
+			if !strings.Contains(output, "no checkpoint was made") {
 				play.WantNoneIn("git log -p -m")
 			}
 			play.WantAllFound(waysBack(output))

@@ -23,6 +23,8 @@ type Copy struct {
 	File string `json:"file,omitempty"`
 	// Made is set for an ignored file that a turn made, and nobody has changed since.
 	Made bool `json:"made,omitempty"`
+	// Stays is set when the user may be who removed the file, so that it is only named.
+	Stays bool `json:"stays,omitempty"`
 }
 
 // Each copy has a directory of its own, named for the path and the version. A routine one

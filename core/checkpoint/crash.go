@@ -18,7 +18,7 @@ func (b *Baseline) Until(repo *git.Repo, end time.Time) (*Baseline, error) {
 	}
 	later := func(changed time.Time) bool { return changed.After(end) }
 	if c.Derailed == "" {
-		_, err := look{Changes: c, byUser: later, last: true}.run()
+		_, err := look{Changes: c, byUser: later, last: true, crashed: true}.run()
 		b.Seen.At = time.Time{} // What changes from here on is the landing's doing.
 		return b, err
 	}

@@ -169,7 +169,7 @@ func (c *Changes) mendCopied() error {
 	latest := cloned(b.Copies)
 	for file, later := range b.Seen.Copies {
 		before, known := b.Copies[file]
-		later.Made = !known || before.Made
+		later.Made, later.Stays = !known || before.Made, before.Stays
 		if later.File != "" && later.File != before.File {
 			latest[file] = later
 		}
@@ -206,7 +206,7 @@ func (c *Changes) mendCopied() error {
 
 // putBackCopy reports whether the file is back. If something else is in the way, the copy is named instead.
 func (c *Changes) putBackCopy(file string, from Copy) bool {
-	if from.Made || from.File == "" {
+	if from.Made || from.Stays || from.File == "" {
 		return false
 	}
 	for dir := range git.Parents(file) {

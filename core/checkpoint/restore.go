@@ -115,7 +115,9 @@ func (c *Changes) Recovery() (string, error) {
 		if !work.Unsaved && work.Content != work.Head {
 			lost.Blobs[path] = work.Content
 		}
-		if work.Index != work.Head {
+		// git cannot stage the removal of a file that the checkpoint removes anyway.
+		part, divided := c.parts[path]
+		if moot := divided && part == work.Index; work.Index != work.Head && !moot {
 			lost.Staged[path] = work.Index
 		}
 	}

@@ -33,6 +33,8 @@ type Seen struct {
 	Index ByPath[git.Blob] `json:"index,omitempty"`
 	// Stash is the stash as it was last seen, if it has changed.
 	Stash *Stash `json:"stash,omitempty"`
+	// Stashed is when the user added each of their new entries.
+	Stashed ByPath[time.Time] `json:"stashed,omitempty"`
 	// Conceded is the files in which a change was found to be the user's.
 	Conceded ByPath[bool] `json:"conceded,omitempty"`
 }
@@ -70,7 +72,7 @@ func (b *Baseline) AgentEnded() {
 
 func (s Seen) clone() Seen {
 	s.Idle, s.Files, s.Index = slices.Clone(s.Idle), cloned(s.Files), cloned(s.Index)
-	s.Copies, s.Conceded = cloned(s.Copies), cloned(s.Conceded)
+	s.Copies, s.Stashed, s.Conceded = cloned(s.Copies), cloned(s.Stashed), cloned(s.Conceded)
 	return s
 }
 
@@ -101,6 +103,9 @@ type look struct {
 	byUser func(time.Time) bool
 	// last is set when no look follows, so that only the user's changes need saving.
 	last bool
+	// crashed is set when nobody saw the turn's last moments. What is gone may then be its
+	// doing, whoever touched the place afterwards, and so is still named.
+	crashed bool
 }
 
 // run reports whether anything had changed.
@@ -169,10 +174,13 @@ func (l look) stash() (changed bool, err error) {
 	if !l.byUser(file.time()) {
 		return true, nil
 	}
-	entries := slices.DeleteFunc(slices.Clone(b.Stash.Entries), func(entry git.Move) bool { return hasEntry(gone, entry) })
+	entries := slices.DeleteFunc(slices.Clone(b.Stash.Entries), func(entry git.Move) bool {
+		return !l.crashed && hasEntry(gone, entry)
+	})
 	for _, entry := range now {
 		if !hasEntry(last, entry) && !hasEntry(entries, entry) {
 			entries = append(entries, entry)
+			b.Seen.Stashed[entry.Commit] = file.time()
 		}
 	}
 	return true, b.holdStash(l.repo, entries)
@@ -277,7 +285,11 @@ func (l look) note(path string, now Sight, users bool) error {
 	if err != nil {
 		return err
 	}
-	turns, err := carry(l.repo, work.Content, last.Content, work.Head)
+	left := last.Content
+	if l.crashed && !now.isUnread() {
+		left = now.Content
+	}
+	turns, err := carry(l.repo, work.Content, left, work.Head)
 	if err != nil {
 		return err
 	}
@@ -374,6 +386,11 @@ func (l look) noteCopy(path string, now stamp) (changed bool, err error) {
 	if !inDoubt {
 		last = b.Copies[path]
 		inDoubt = now != last.Stamp && !l.byUser(arrival(l.repo, path, b.At))
+	}
+	if l.crashed && !inDoubt && last.File != "" && now != last.Stamp {
+		last.Stays = true
+		b.Copies[path] = last
+		return true, nil
 	}
 	next := Copy{Stamp: now, File: last.File, Made: last.Made && now == last.Stamp}
 	if inDoubt && !now.exists() {

@@ -135,6 +135,11 @@ func (c *Changes) concedeStashed() error {
 			if IsOwn(change.Path) || c.usersWork(change.Path).Unsaved || !dirty && !c.Committed(change.Path) {
 				continue
 			}
+			// An entry for only some paths also records the others, which it leaves in the work tree.
+			added, isNew := c.baseline.Seen.Stashed[entry.Commit]
+			if isNew && !stampOf(c.repo, change.Path).time().After(added) {
+				continue
+			}
 			if err := c.concedeIfApplied(change); err != nil {
 				return err
 			}

@@ -206,6 +206,22 @@ func TestWhatAppearsAfterACrashIsTheUsers(t *testing.T) {
 	}
 }
 
+func TestWhatTheLastMomentsMayHaveRemovedIsNotForgotten(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + "git tag start; echo old > b; git stash -q; echo my-own-line >> a; echo mine | tee new > my.log")
+	repo, baseline := take(t, s)
+	s.Sh("git stash clear; rm new my.log; git mv a e")
+	end := crash()
+	s.Sh("echo later > later; git stash push -qu later")
+	c := must(must(baseline.Until(repo, end))(t).Scan(repo, screen))(t)
+	wiped, _, err := c.SaveWiped()
+	if err != nil || !slices.Contains(wiped, "new") || len(c.Replaced) != 1 || len(c.Restored) > 0 {
+		t.Errorf("wiped %q, replaced %q, restored %q: %v", wiped, c.Replaced, c.Restored, err)
+	}
+	must(c.Commit(t.Context(), request))(t)
+	s.Want("git stash list --format=%gd; git show HEAD:e", "stash@{0}\nstash@{1}\na")
+}
+
 // crash returns a time that the file system can tell from what follows.
 func crash() time.Time {
 	defer time.Sleep(20 * time.Millisecond)

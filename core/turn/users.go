@@ -140,11 +140,12 @@ func (l *landing) nameReplaced(changes *checkpoint.Changes) {
 		if replaced.Copy == "" {
 			uncopied = append(uncopied, replaced.Path)
 		} else {
-			l.emit.Warn("The turn overwrote or removed %s. To get it back:\n  %s", replaced.Path, replaced.Command(l.ws.Repo))
+			l.emit.Warn("%s was overwritten or removed since the turn began. To get it back:\n  %s",
+				replaced.Path, replaced.Command(l.ws.Repo))
 		}
 	}
 	if len(uncopied) > 0 {
-		l.emit.Warn("The turn overwrote or removed files that were too large to copy: %s.", text.List(uncopied))
+		l.emit.Warn("Overwritten or removed, and too large to have a copy: %s.", text.List(uncopied))
 	}
 }
 
