@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"goal/core/config"
 	"goal/core/event"
@@ -28,6 +29,10 @@ type Result struct {
 	Passes   []Pass
 	// Account has a line for each check that ran, without its output.
 	Account string
+	// Due is when the checks are next worth running, for a caller that times them.
+	Due time.Time
+	// Unseen is the fingerprint of files for which they were put off. Such a result has nothing else but Due.
+	Unseen string
 }
 
 // Failure is a check that failed.

@@ -36,6 +36,8 @@ type Attempt struct {
 	// Checked is set when the checks ran after the turn, and Check is how they stood.
 	Checked bool
 	Check   Verdict
+	// PutOff is set when they were left for later, so that nobody knows how they stand.
+	PutOff bool
 	// Before and After are fingerprints of the files. After is known once the turn has landed.
 	Before, After string
 	// Derailed says why no checkpoint could be made.

@@ -70,12 +70,14 @@ func (e TurnEnded) apply(s *State, out *Effects) {
 	if a.Ending == Whole {
 		p.Review = ""
 	}
-	if a.Checked {
+	if a.Checked || a.PutOff {
 		p.Check = a.Check
 	}
 	if a.Tried() && s.Goal.Metric == nil {
 		p.Trees = remember(p.Trees, a.Before)
-		p.Rut = p.Rut.after(e.Failure, p.Notes, a.Files)
+		if !a.PutOff {
+			p.Rut = p.Rut.after(e.Failure, p.Notes, a.Files)
+		}
 	}
 	if len(a.Stranded) > 0 {
 		out.Tell = []string{"The goal cannot finish while there is uncommitted work in " + text.List(a.Stranded) +

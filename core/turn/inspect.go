@@ -6,6 +6,7 @@ import (
 
 	"goal/core/checkpoint"
 	"goal/core/git"
+	"goal/core/rules"
 	"goal/core/text"
 	"goal/plugins"
 )
@@ -26,6 +27,8 @@ func (l *landing) inspect() (*checkpoint.Changes, error) {
 	// An attempt at a metric that cannot be committed is not measured, and so is put back.
 	if l.flight.Ratchet && len(changes.Secrets) > 0 {
 		l.tell("Your attempt was put back, because it wrote a secret into %s.", changes.Secrets[0].Path)
+	} else if l.needsChecks() && l.checksCanWait() {
+		l.putOffChecks()
 	} else if l.needsChecks() {
 		changes, err = l.check(changes)
 	}
@@ -70,8 +73,23 @@ func (l *landing) needsChecks() bool {
 	goal := l.job.Goal
 	hasAny := len(goal.Checks) > 0 || goal.Metric != nil
 	goesOn := l.t.Fault == nil && l.dog.ctx.Err() == nil
-	worthIt := l.t.Changed && !l.job.OnlyClaims
+	unseen := l.t.Changed || l.job.ChecksOwed
+	worthIt := unseen && !l.job.OnlyClaims
 	return hasAny && goesOn && (worthIt || l.t.mayClaim())
+}
+
+// checksCanWait reports a turn that got on with the work, and whose checks ran too lately for what they cost.
+func (l *landing) checksCanWait() bool {
+	getsOn := l.t.Changed && l.t.Says(plugins.StatusContinue) && !l.job.Stalling
+	return getsOn && !l.flight.Ratchet && l.ws.Clock.Now().Before(l.job.ChecksDue)
+}
+
+func (l *landing) putOffChecks() {
+	const remark = "The checks are slow, so they wait for a later turn or a claim."
+	l.t.PutOff = true
+	l.remarks = append(l.remarks, remark)
+	l.emit.Notice(remark)
+	l.tell("The checks are slow, and did not run after your last turn. They run whenever you report `done`.")
 }
 
 // check runs the checks, and scans again: they run the agent's code, which may change files too.
@@ -97,9 +115,11 @@ func (l *landing) checkOnce() (*checkpoint.Changes, error) {
 	if t.Says(plugins.StatusDone) && !l.flight.Ratchet {
 		run = l.pipeline.Site.CheckClaim
 	}
+	began := l.ws.Clock.Now()
 	checks, err := run(running, l.emit, l.job.Goal)
 	t.Checks, t.Checked, t.Check = checks, false, ""
 	if err == nil {
+		checks.Due = rules.ChecksDue(began, l.ws.Clock.Now())
 		t.Checked, t.Check = true, checks.Verdict
 		l.job.Subject.Assess(running, t)
 	}

@@ -39,6 +39,10 @@ type Job struct {
 	Writes bool
 	// OnlyClaims leaves the checks out unless the turn may be a claim, since one of them does not end.
 	OnlyClaims bool
+	// ChecksDue is when slow checks are next worth running on work that goes on.
+	ChecksDue time.Time
+	// ChecksOwed is set when they were put off, and have not seen the files that the turn begins on.
+	ChecksOwed bool
 	// After is what the turn before handed over, if this one follows it at once.
 	After   Handover
 	Subject Subject

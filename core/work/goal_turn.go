@@ -51,7 +51,8 @@ func (w *Goals) job(v *workspace.View, g *workspace.Goal, engine string) turn.Jo
 		Session:    plugins.Session{Mode: g.Mode(w.Permission), Allow: slices.Concat(g.Goal.Checks, g.Grant.Allow)},
 	}
 	job.Told = rules.Digest(g.Aim.Objective, g.Goal.Notes)
-	job.Stalling = rules.Stalling(g.Progress, w.known.tree)
+	job.Stalling = rules.Stalling(g.Progress, cmp.Or(w.known.checks.Unseen, w.known.tree))
+	job.ChecksDue, job.ChecksOwed = w.known.checks.Due, w.known.checks.Unseen != ""
 	if g.Goal.Turns > 0 {
 		job.Title += fmt.Sprintf(" of %d", g.Goal.Turns)
 	}
@@ -203,6 +204,9 @@ func (s *goalTurn) learn(t *turn.Turn, claimed bool) {
 	case t.Message.Discarded != "":
 	case t.Checks != nil:
 		known.checks, known.tree = t.Checks, t.After
+	case t.PutOff && t.After != "":
+		known.checks = &check.Result{Due: known.checks.Due, Unseen: t.After}
+		known.tree = "" // No claim may rest on that.
 	case len(s.goal.Goal.Checks) == 0:
 		known.tree = t.After
 	case t.Changed && known.checks.Hang() == nil:

@@ -122,10 +122,13 @@ func (w *Goals) check(ctx context.Context, emit event.Sink, g *workspace.Goal, r
 	if err != nil {
 		return "", err
 	}
+	clock := w.Pipeline.Workspace.Clock
+	began := clock.Now()
 	checks, err := run(ctx, emit, g.Goal)
 	if err != nil {
 		return "", err
 	}
+	checks.Due = rules.ChecksDue(began, clock.Now())
 	w.known.checks = checks
 	w.known.commands = g.Goal.Checks
 	w.known.tree = tree
