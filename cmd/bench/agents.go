@@ -13,7 +13,7 @@ import (
 	"goal/engines/mockmodel"
 )
 
-const prompt = "Carry on."
+const carryOn = "Carry on."
 
 // agent is how a real CLI is driven without goal, in the mode that goal gives it.
 type agent struct {
@@ -31,12 +31,12 @@ func claude(mode, flag string) agent {
 		name: "claude", mode: mode, env: (*mockmodel.Server).ClaudeEnv,
 		cold: func(p *project) func() {
 			id := uuid.NewString()
-			p.run(append(base, "--session-id", id, prompt)...)
-			return func() { p.run(append(base, "--resume", id, prompt)...) }
+			p.run(append(base, "--session-id", id, p.prompt)...)
+			return func() { p.run(append(base, "--resume", id, p.prompt)...) }
 		},
 		warm: func(p *project) (func(), func()) {
 			s := p.stream(append(base, "--input-format", "stream-json")...)
-			return func() { s.ask(`"type":"result"`, `{"type":"user","message":{"role":"user","content":%q}}`, prompt) }, s.stop
+			return func() { s.ask(`"type":"result"`, `{"type":"user","message":{"role":"user","content":%q}}`, p.prompt) }, s.stop
 		},
 	}
 }
@@ -47,8 +47,8 @@ func codex() agent {
 	return agent{
 		name: "codex", mode: "auto", env: (*mockmodel.Server).CodexEnv,
 		cold: func(p *project) func() {
-			thread := id.FindString(p.run(append(base, prompt)...))
-			return func() { p.run(append(base, "resume", thread, prompt)...) }
+			thread := id.FindString(p.run(append(base, p.prompt)...))
+			return func() { p.run(append(base, "resume", thread, p.prompt)...) }
 		},
 		warm: func(p *project) (func(), func()) {
 			s := p.stream("codex", "app-server")
@@ -56,7 +56,7 @@ func codex() agent {
 			thread := id.Find(s.ask(`"id":2,`, `{"method":"initialized"}`+"\n"+
 				`{"id":2,"method":"thread/start","params":{"sandbox":"workspace-write","approvalPolicy":"on-request","approvalsReviewer":"auto_review"}}`))
 			return func() {
-				s.ask(`"turn/completed"`, `{"id":3,"method":"turn/start","params":{"threadId":%q,"input":[{"type":"text","text":%q}]}}`, thread, prompt)
+				s.ask(`"turn/completed"`, `{"id":3,"method":"turn/start","params":{"threadId":%q,"input":[{"type":"text","text":%q}]}}`, thread, p.prompt)
 			}, s.stop
 		},
 	}

@@ -61,8 +61,10 @@ func (b *bench) all() (all []benchmark) {
 	for _, a := range []agent{{name: "exec", mode: "auto"}, claude("edit", "acceptEdits"), codex()} {
 		all = append(all, benchmark{"parts/" + a.name, func() string { return b.sideBySide(a) }})
 	}
+	all = slices.Concat(all, b.tokens(claude("edit", "acceptEdits")), b.tokens(codex()))
 	return append(all,
 		benchmark{"scale/parts", b.manyParts},
+		benchmark{"checks", b.slowCheck},
 		benchmark{"requests", b.requests}, benchmark{"commands", b.commands}, benchmark{"reaction", b.reaction},
 		benchmark{"scale/repositories", b.everywhere},
 		benchmark{"scale/turns", b.manyTurns}, benchmark{"scale/goals", b.manyGoals}, benchmark{"scale/ignored", b.manyIgnored},

@@ -19,12 +19,14 @@ import (
 type project struct {
 	dir, home, goal string
 	env             []string
+	// prompt is what a bare agent is told next.
+	prompt string
 }
 
 // project makes a repository of small files, 100 to a directory, with a history of commits.
 func (b *bench) project(files, commits int) *project {
 	root := must(os.MkdirTemp(b.dir, "project-"))
-	p := &project{dir: filepath.Join(root, "repo"), home: filepath.Join(root, "home"), goal: b.goal}
+	p := &project{dir: filepath.Join(root, "repo"), home: filepath.Join(root, "home"), goal: b.goal, prompt: carryOn}
 	p.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.home, "GIT_CONFIG_NOSYSTEM=1"}
 	check(os.MkdirAll(p.dir, 0o700))
 	write(filepath.Join(p.home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n")

@@ -43,6 +43,10 @@ type Step struct {
 	InputTokens int `json:"input_tokens,omitempty"`
 	// CachedTokens are reported beside those, as read from the prompt cache.
 	CachedTokens int `json:"cached_tokens,omitempty"`
+	// Sized reports both by the size of the request, as a [Cache] reads it.
+	Sized bool `json:"sized,omitempty"`
+	// Unless has the step skipped if the request holds this text.
+	Unless string `json:"unless,omitempty"`
 	// DelayMillis is how long the model thinks before it answers.
 	DelayMillis int `json:"delay_millis,omitempty"`
 	// Headers are added to the reply. Codex's account answers with the limits that they last gave.
@@ -88,13 +92,14 @@ type Server struct {
 	requests []Request
 	deny     bool
 	refused  string
+	cache    Cache
 	// limits holds the headers of the last reply that had any.
 	limits http.Header
 }
 
 // Start serves every API that the mock knows on one loopback port.
 func Start(steps ...Step) *Server {
-	s := &Server{steps: steps}
+	s := &Server{steps: steps, cache: Cache{}}
 	mux := http.NewServeMux()
 	s.serveAnthropic(mux)
 	s.serveResponses(mux)
@@ -164,6 +169,9 @@ func (s *Server) recordSide(body []byte) {
 func (s *Server) next(r *http.Request, body []byte) (Step, bool) {
 	s.mu.Lock()
 	s.requests = append(s.requests, Request{At: time.Now(), Body: string(body)})
+	for len(s.steps) > 0 && s.steps[0].Unless != "" && bytes.Contains(body, []byte(s.steps[0].Unless)) {
+		s.steps = s.steps[1:]
+	}
 	step := Step{Say: "ok"}
 	if s.refused != "" && bytes.Contains(body, []byte(s.refused)) {
 		step = Step{Fail: FailRefusal}
@@ -172,6 +180,9 @@ func (s *Server) next(r *http.Request, body []byte) (Step, bool) {
 		if !step.Repeat {
 			s.steps = slices.Concat(s.steps[:i], s.steps[i+1:])
 		}
+	}
+	if step.Sized {
+		step.CachedTokens, step.InputTokens = s.cache.Read(body)
 	}
 	s.refused = cmp.Or(step.Refuse, s.refused)
 	s.mu.Unlock()
