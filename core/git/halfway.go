@@ -1,9 +1,11 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,23 +16,22 @@ import (
 // Unmerged lists the files that are in conflict.
 func (r *Repo) Unmerged() ([]string, error) { return r.unmerged("") }
 
-// mergeMark names the commit that is being merged, and the one that HEAD was at.
-// After a kill it is left, with nobody holding its lock.
+// mergeMark names the commit whose files are being brought into the work tree, and then the one that
+// HEAD was at. After a kill it is left, with nobody holding its lock.
 func (r *Repo) mergeMark() string { return filepath.Join(r.Dir, "goal", "merging") }
 
 func (r *Repo) mergeLock() *flock.Flock { return flock.New(r.mergeMark() + ".lock") }
 
-// markMerge notes that a merge has begun, until unmark is called.
+// markMerge notes that a merge, or a move to a commit, has begun, until unmark is called.
 func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(r.mergeMark()), 0o700); err != nil {
 		return nil, err
 	}
 	lock := r.mergeLock()
-	mark := commit + " " + r.Resolve("HEAD")
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(r.mergeMark(), []byte(mark), 0o600); err != nil {
+	if err := os.WriteFile(r.mergeMark(), []byte(commit+" "+r.Resolve("HEAD")), 0o600); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return func() {
@@ -39,9 +40,9 @@ func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 	}, nil
 }
 
-// AbortKilledMerge gives up a merge that a run was killed in the middle of, or completes a fast-forward.
+// AbortKilledMerge gives up a merge or a move that a run was killed in the middle of, if there is one.
 func (r *Repo) AbortKilledMerge() error {
-	mark, err := os.ReadFile(r.mergeMark())
+	merging, err := os.ReadFile(r.mergeMark())
 	if err != nil {
 		return nil // No merge was begun.
 	}
@@ -50,51 +51,76 @@ func (r *Repo) AbortKilledMerge() error {
 	if killed, err := lock.TryLock(); !killed {
 		return err
 	}
-	commit, from, _ := strings.Cut(string(mark), " ")
-	switch {
-	case r.Operation() == "merge" && r.Resolve("MERGE_HEAD") == commit:
+	commit, began, _ := strings.Cut(string(merging), " ")
+	switch operation := r.Operation(); {
+	case operation == "merge" && r.Resolve("MERGE_HEAD") == commit, operation == "" && r.conflictsWith(commit):
 		if err := r.abortMerge(); err != nil {
 			return fmt.Errorf("a run was killed while it merged; keep what you need, then run `git merge --abort`: %w", err)
 		}
-	case r.Operation() == "" && from != "" && r.Resolve("HEAD") == from:
-		if err := r.completeForward(from, commit); err != nil {
-			return fmt.Errorf("a run was killed while it merged; keep what you need, then run `git merge %s`: %w", commit, err)
+	case operation == "" && r.Resolve("HEAD") == began && r.Resolve(commit) != "":
+		if err := r.takeBackCheckout(began, commit); err != nil {
+			return fmt.Errorf("put back the files of a merge that was cut short: %w", err)
 		}
 	}
 	return os.RemoveAll(r.mergeMark())
 }
 
-// completeForward finishes a fast-forward that has begun to write files. git writes
-// those first and moves the branch last, so in between they would pass for the user's work.
-func (r *Repo) completeForward(from, to string) error {
-	if forward, _ := r.Descends(to, from); !forward { // A commit that is gone cannot be moved to.
-		return nil
+// conflictsWith reports whether the index has a conflict with a commit. git writes that before it notes the merge.
+func (r *Repo) conflictsWith(commit string) bool {
+	unmerged, _ := r.Unmerged() // An index that cannot be read fails whatever comes next.
+	if len(unmerged) == 0 {
+		return false
 	}
+	return bytes.Equal(r.FileAt(commit, unmerged[0]), r.stagedTheirs(unmerged[0]))
+}
+
+func (r *Repo) stagedTheirs(path string) []byte {
+	content, _ := r.git("cat-file", "blob", ":3:"+path).output(context.Background()) // They may have deleted it.
+	return []byte(content)
+}
+
+// takeBackCheckout puts back the files that git had removed, begun or written on its way from one
+// commit to another. It writes them before it moves HEAD, so they would pass for someone's edits.
+func (r *Repo) takeBackCheckout(from, to string) error {
 	changes, err := r.Changes(from, to)
 	if err != nil {
 		return err
 	}
-	var paths []string
+	var written []string
+	back := map[string]Blob{}
 	for _, change := range changes {
-		paths = append(paths, change.Path)
+		switch info, err := r.Lstat(change.Path); {
+		case change.Old.Mode == ModeSubmodule, change.New.Mode == ModeSubmodule:
+		case errors.Is(err, fs.ErrNotExist):
+			back[change.Path] = change.Old
+		case err != nil, info.IsDir():
+		case info.Size() == 0:
+			back[change.Path] = change.Old
+		default:
+			written = append(written, change.Path)
+		}
 	}
-	onDisk, err := r.Hash(paths)
+	now, err := r.Hash(written)
 	if err != nil {
 		return err
 	}
-	written := map[string]Blob{}
 	for _, change := range changes {
-		if onDisk[change.Path] == change.New {
-			written[change.Path] = change.New
+		if version, there := now[change.Path]; there && version == change.New {
+			back[change.Path] = change.Old
 		}
 	}
-	if len(written) == 0 {
-		return nil
-	}
-	if err := r.StageBlobs(written); err != nil {
+	// What a sparse checkout leaves out is missing too, but has not changed.
+	status, err := r.Status()
+	if err != nil {
 		return err
 	}
-	return r.forward(to)
+	changed := map[string]Blob{}
+	for _, entry := range status.Entries {
+		if version, found := back[entry.Path]; found {
+			changed[entry.Path] = version
+		}
+	}
+	return errors.Join(r.Checkout(changed), r.StageBlobs(changed))
 }
 
 // Continue gives files the versions that a rule has for them, and has the merge or

@@ -127,7 +127,5 @@ func (r *Repo) FastForward(commit string) error {
 		return err
 	}
 	defer unmark()
-	return r.forward(commit)
+	return r.merging(false, commit, "--ff-only").run()
 }
-
-func (r *Repo) forward(commit string) error { return r.merging(false, commit, "--ff-only").run() }

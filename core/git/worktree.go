@@ -109,9 +109,14 @@ func (r *Repo) IgnoredAmong(paths []string) ([]string, error) {
 
 // Switch moves the work tree to a branch, or to a commit with HEAD detached.
 func (r *Repo) Switch(to Head) error {
-	target := []string{"--detach", to.Commit}
-	if to.Branch != "" {
-		target = []string{"--discard-changes", to.Branch}
+	target := []string{"--discard-changes", to.Branch}
+	if to.Branch == "" {
+		target = []string{"--detach", to.Commit}
+		unmark, err := r.markMerge(to.Commit)
+		if err != nil {
+			return err
+		}
+		defer unmark()
 	}
 	err := r.git(append([]string{"switch", "--quiet", "--no-recurse-submodules"}, target...)...).with(r.identity()...).run()
 	// A post-checkout hook sets the exit status, but cannot undo the move.
