@@ -42,6 +42,14 @@ func (m Merge) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Giving up a rebase would take the merged work with it.
+	if operation := m.Main.Repo.Operation(); operation != "" {
+		return &rules.Stop{
+			Reason: rules.NeedsPerson,
+			Text:   fmt.Sprintf("nothing was merged: a git %s is under way in %s", operation, m.Main.Repo.Root),
+			Next:   fmt.Sprintf("finish or abort it, then `goal merge %s`", m.Place.Goal.Name),
+		}
+	}
 	onto, err := m.Main.Repo.Head()
 	if err != nil {
 		return err
@@ -87,9 +95,6 @@ func (m Merge) Run(ctx context.Context) error {
 // tip returns where the goal's work tree stands, which must be on its branch with nothing uncommitted.
 func (m Merge) tip() (git.Head, error) {
 	site, linked := m.Place.Site, m.Place.Workspace.Repo
-	if err := linked.AbortKilledMerge(); err != nil {
-		return git.Head{}, err
-	}
 	// A merge that was killed halfway left HEAD detached.
 	if head, err := linked.Head(); err == nil && head.Branch == "" {
 		ref, err := linked.Keep("rescued", head.Commit)
