@@ -14,7 +14,7 @@ import (
 // Resolve accepts or rejects the held edits of a name, or all of them, in this
 // work tree and in those of its goals. It returns them.
 func (a App) Resolve(ctx context.Context, name string, accept bool) ([]workspace.Hold, error) {
-	v, err := a.ws.Look()
+	a, v, err := a.home(name)
 	if err != nil {
 		return nil, err
 	}
