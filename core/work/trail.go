@@ -61,12 +61,35 @@ func followTrail(repo *git.Repo, p rules.Progress, head string) (found trail, er
 	if !hasBase {
 		found.logged = p.Counters
 	}
-	if len(p.Parts) > 0 && hasBase {
-		// Parts change the same files side by side, so only their merge has what came of that.
-		spans = []git.Range{{From: p.Base, To: head}}
-	}
 	found.changes, err = changesIn(repo, spans)
+	if err != nil || len(spans) == 0 || !hasBase {
+		return found, err
+	}
+	// Where a file was changed side by side, only the merge has what came of that.
+	if len(p.Parts) > 0 || baseMergedIn(repo, p.Base, spans[0].From, head) {
+		found.changes, err = measuredFrom(repo, p.Base, head, found.changes)
+	}
 	return found, err
+}
+
+// baseMergedIn reports whether a goal's base came in by a merge, after the work that began at first.
+func baseMergedIn(repo *git.Repo, base, first, head string) bool {
+	if base == "" || base == first {
+		return false
+	}
+	before, _ := repo.Descends(first, base) // A base that is gone is in neither history.
+	after, _ := repo.Descends(head, base)
+	return after && !before
+}
+
+// measuredFrom gives the changed files as they differ from a base, so that what others did to them is not the goal's doing.
+func measuredFrom(repo *git.Repo, base, head string, changes []git.Change) ([]git.Change, error) {
+	changed := map[string]bool{}
+	for _, change := range changes {
+		changed[change.Path] = true
+	}
+	all, err := repo.Changes(base, head)
+	return slices.DeleteFunc(all, func(change git.Change) bool { return !changed[change.Path] }), err
 }
 
 // changesIn gives each file's version before the first span that changed it, and after the last.
