@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,6 +21,14 @@ const (
 )
 
 const helpWidth = 80
+
+// What most people need leads the help.
+var (
+	everydayCommands = []string{"set", "status", "say", "pause", "resume", "run", "log", "undo", "merge", "loop", "list"}
+	everydayFlags    = map[string][]string{
+		"goal set": {"--check", "--turns", "--max-cost", "--file", "--plan", "--merge", "--pr", "--each"},
+	}
+)
 
 // page is what there is to say about a command, for the help and the manuals alike.
 type page struct {
@@ -131,24 +138,59 @@ func (p page) print(w io.Writer) {
 	for _, paragraph := range p.about {
 		fmt.Fprintf(w, "\n%s\n", hang("  ", paragraph, true))
 	}
-	for _, g := range p.groups {
-		fmt.Fprintf(w, "\n%s\n", strings.ToUpper(cmp.Or(g.title, "Commands")))
-		for _, sub := range g.commands {
-			fmt.Fprintln(w, hang(fmt.Sprintf("  %-11s ", sub.Name), sub.Usage, true))
-		}
-	}
-	width := 0
-	for _, flag := range p.flags {
-		width = max(width, len(flag.term))
-	}
-	if p.flags != nil {
-		fmt.Fprintln(w, "\nFLAGS")
-	}
-	for _, flag := range p.flags {
-		fmt.Fprintln(w, hang(fmt.Sprintf("  %-*s  ", width, flag.term), flag.meaning, true))
-	}
+	p.printCommands(w)
+	p.printFlags(w)
 	if p.examples != nil {
 		fmt.Fprintf(w, "\nEXAMPLES\n  %s\n", strings.Join(p.script(), "\n  "))
+	}
+}
+
+// printCommands describes the everyday commands, and only names the others.
+func (p page) printCommands(w io.Writer) {
+	var described, named []entry
+	for _, g := range p.groups {
+		var names []string
+		for _, sub := range g.commands {
+			if g.title == "" || slices.Contains(everydayCommands, sub.Name) {
+				described = append(described, entry{sub.Name, sub.Usage})
+			} else {
+				names = append(names, sub.Name)
+			}
+		}
+		if names != nil {
+			named = append(named, entry{g.title, strings.Join(names, ", ")})
+		}
+	}
+	printSection(w, "COMMANDS", described)
+	printSection(w, "MORE COMMANDS", named)
+}
+
+func (p page) printFlags(w io.Writer) {
+	everyday := everydayFlags[p.name]
+	var leading, others []entry
+	for _, flag := range p.flags {
+		name, _, _ := strings.Cut(flag.term, " ")
+		if everyday == nil || slices.Contains(everyday, name) {
+			leading = append(leading, flag)
+		} else {
+			others = append(others, flag)
+		}
+	}
+	printSection(w, "FLAGS", leading)
+	printSection(w, "MORE FLAGS", others)
+}
+
+func printSection(w io.Writer, title string, entries []entry) {
+	if entries == nil {
+		return
+	}
+	width := 0
+	for _, e := range entries {
+		width = max(width, len(e.term))
+	}
+	fmt.Fprintf(w, "\n%s\n", title)
+	for _, e := range entries {
+		fmt.Fprintln(w, hang(fmt.Sprintf("  %-*s  ", width, e.term), e.meaning, true))
 	}
 }
 

@@ -135,7 +135,7 @@ func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind con
 
 func (a *console) stopCommand() *cli.Command {
 	return &cli.Command{
-		Name: "stop", Category: groupLoops, Usage: "Cancel a loop, schedule or reminder", ArgsUsage: "[NAME]",
+		Name: "stop", Category: groupLoops, Usage: "Cancel a loop, schedule or reminder, or pause a goal", ArgsUsage: "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "cancel all of them"}},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {

@@ -96,8 +96,6 @@ Text that starts with a dash goes last, after --.
 
 goal demo    needs no account
 goal set "make the tests pass" --check "go test ./..."    start work
-goal say "leave the lexer alone"    steer it
-goal log    review its commits
 goal help set    flags and examples`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "C", Usage: "act as if started in `DIR`", TakesFile: true},

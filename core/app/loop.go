@@ -228,7 +228,7 @@ func (a App) resumeLoop(ctx context.Context, name string) error {
 	})
 }
 
-// Stop cancels a loop, the only one for an empty name, or all of them.
+// Stop cancels a loop, the only one for an empty name, or all of them. A goal is paused, which loses nothing.
 func (a App) Stop(ctx context.Context, name string, all bool) error {
 	v, err := a.ws.Look()
 	if err != nil {
@@ -240,7 +240,10 @@ func (a App) Stop(ctx context.Context, name string, all bool) error {
 	case slices.Contains(names, name), name != "" && v.OnDisk(workspace.LoopPath(name)) != nil:
 		names = []string{name}
 	case v.Has(workspace.GoalPath(name)), name == "" && len(names) == 0 && len(v.GoalNames()) > 0:
-		return invalid("stop is for loops: `goal pause` stops a goal for now, and `goal clear` for good")
+		if name, err = a.Pause(ctx, name, false); err == nil {
+			a.emit.Notice("Paused %s. `goal resume` carries on, and `goal clear` ends it for good.", name)
+		}
+		return err
 	case name == "" && len(names) > 1:
 		return invalid("there are several loops, so name one or add --all: `goal list` shows them")
 	case name != "":
