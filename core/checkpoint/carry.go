@@ -25,10 +25,10 @@ func (c carried) isClean() bool { return !c.overlap && !c.indivisible }
 // carry makes in onto the edit that turns from into to. It is how the turn's change gets
 // from the user's version to HEAD's, and anyone's change to a version that is not on disk.
 func carry(repo *git.Repo, from, to, onto git.Blob) (carried, error) {
-	switch {
-	case from == to:
+	switch from {
+	case to:
 		return carried{version: onto}, nil
-	case from == onto:
+	case onto:
 		return carried{version: to}, nil
 	}
 	isNew := onto == git.Blob{}

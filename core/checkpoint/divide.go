@@ -55,7 +55,8 @@ func (c *Changes) touched() (map[string]bool, error) {
 			doubtful = append(doubtful, path)
 		case now.Mode.IsDir() && work.Stamp.Mode.IsDir():
 		case work.Unsaved:
-			touched[path] = !now.is(work.Stamp) && !(hasCopy && copied.holds(c.repo, path))
+			untouched := now.is(work.Stamp) || hasCopy && copied.holds(c.repo, path)
+			touched[path] = !untouched
 		case !now.exists(), now.Mode.IsDir():
 			touched[path] = work.Content != git.Blob{} || now.Mode.IsDir()
 		case !now.is(work.Stamp), recent, work.Derived:

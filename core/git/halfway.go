@@ -40,8 +40,8 @@ func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 	}, nil
 }
 
-// AbortKilledMerge gives up a merge or a move that a run was killed in the middle of, if there is one.
-func (r *Repo) AbortKilledMerge() error {
+// MendKilledMerge gives up a merge or a move that a run was killed in the middle of, if there is one.
+func (r *Repo) MendKilledMerge() error {
 	merging, err := os.ReadFile(r.mergeMark())
 	if err != nil {
 		return nil // No merge was begun.

@@ -78,10 +78,12 @@ func (e PartsTended) apply(s *State, out *Effects) {
 				part.Stage = PartMerged
 			}
 		}
-		if part.Stage == PartMerged {
+		switch part.Stage {
+		case PartMerged:
 			merged++
-		} else if part.Stage == PartBegun {
+		case PartBegun:
 			begun++
+		default:
 		}
 	}
 	// Parts are in an order in which each follows those that it waits for.

@@ -174,7 +174,7 @@ func (r *runner) begin(ctx context.Context, abort func(error)) error {
 		Pipeline: r.pipeline, Share: r.share, Reviews: r.options.reviews, Parent: r.options.parent,
 		Permission: r.options.Permission, Turns: r.options.allowance,
 	}
-	r.loops = &work.Loops{Pipeline: r.pipeline, Share: r.share, Watch: r.options.Watch, Stay: r.options.Stay, Shared: r.options.Push}
+	r.loops = &work.Loops{Pipeline: r.pipeline, Share: r.share, Watch: r.options.Watch, Stay: r.options.Stay}
 	integrate.Sweep(r.ws, v, r.pipeline.Emit)
 	return r.ws.Tidy(ctx, r.pipeline.Emit)
 }

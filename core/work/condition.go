@@ -89,7 +89,7 @@ func (w *Loops) begin(ctx context.Context, c *condition) {
 		c.err = errors.Join(c.err, trust())
 	}()
 	patience := time.After(conditionPatience)
-	if w.Shared {
+	if w.Share != nil {
 		patience = nil // What a pull brought meanwhile could not be told from the command's edits.
 	}
 	select {

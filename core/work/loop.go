@@ -23,8 +23,6 @@ type Loops struct {
 	Share *integrate.Share
 	// Watch is set when the run stays for ever, and Stay when it does so while a loop is armed.
 	Watch, Stay bool
-	// Shared is set when the run pulls and pushes.
-	Shared bool
 
 	files fileWatch
 	// conditions is, by name, the when commands whose answers have yet to be collected.

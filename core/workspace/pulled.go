@@ -14,7 +14,7 @@ import (
 // FinishPull completes a merge or a rebase that has stopped at nothing but goal's own files, and
 // gives up a merge that a run was killed in. Only the owner of the work tree may call it.
 func (w *Workspace) FinishPull(ctx context.Context, emit event.Sink) error {
-	if err := w.Repo.AbortKilledMerge(); err != nil {
+	if err := w.Repo.MendKilledMerge(); err != nil {
 		return err
 	}
 	for continued := false; ; continued = true {

@@ -69,7 +69,7 @@ func Open(dir, session string, clock Clock) (*Workspace, error) {
 		return nil, rules.Stopf(rules.Invalid, "goal does not run from inside one of its own turns: use another terminal")
 	}
 	// No command may go by the files of half a merge.
-	if err := repo.AbortKilledMerge(); err != nil {
+	if err := repo.MendKilledMerge(); err != nil {
 		return nil, err
 	}
 	personal, err := Personal()
