@@ -100,7 +100,9 @@ func (e PartsTended) apply(s *State, out *Effects) {
 		return
 	}
 	account := fmt.Sprintf("The work was divided into %s, of which %d have been merged.", text.Count(len(p.Parts), "part"), merged)
-	p.Claim = Prose(account)
+	if merged > 0 { // With every part cleared, nobody has done anything to claim.
+		p.Claim = Prose(account)
+	}
 	p.Trees = nil
 	out.Tell = []string{account + " What is left is to make the whole meet the objective."}
 }
