@@ -17,7 +17,7 @@ import (
 )
 
 // largestLog is how much of a check's output is kept, and largestExcerpt how much is shown.
-const largestLog, largestExcerpt = 16 << 20, 8 << 10
+const largestLog, largestExcerpt = 4 << 20, 8 << 10
 
 // Result is how a goal's checks stood.
 type Result struct {
