@@ -38,17 +38,6 @@ func (r *Repo) Matching(s Search) (commits []Commit, err error) {
 	return commits, err
 }
 
-// FileIn returns a file as a commit has it, or nil.
-func (r *Repo) FileIn(commit, path string) []byte { return r.content(commit + ":" + path) }
-
-// BlobContent returns what a version of a file holds, or nil for no file.
-func (r *Repo) BlobContent(b Blob) []byte {
-	if b == (Blob{}) {
-		return nil
-	}
-	return r.content(b.ID)
-}
-
 // FilesUnder lists, by path, the files of a commit that lie in a directory.
 func (r *Repo) FilesUnder(commit, dir string) (map[string]Blob, error) {
 	records, err := r.git("ls-tree", "-r", "-z", commit, "--", dir).records()

@@ -31,7 +31,7 @@ step 'set g' set
 echo 1 > one; step First turn 'Goal-Turn: 1\nGoal-Cost: 0.25'
 echo 2 > two; git add two; git commit -qm "The agent's own"
 echo 3 > three; step Second turn 'Goal-Turn: 2\nGoal-Cost: 0.5\nGoal-Commits: 1'
-step 'finish g' done`
+step 'finish g' done 'Goal-Objective: "g"\nGoal-Total: turns=2 seconds=0 tokens=0 cost=0.75'`
 
 func open(t *testing.T) (*gittest.Sandbox, history.History) {
 	t.Helper()

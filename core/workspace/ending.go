@@ -92,7 +92,7 @@ func (w *Workspace) endedBy(commit git.Commit, m checkpoint.Message) rules.Progr
 	}
 	if m.Ended == nil {
 		// Format 1 kept the outcome in the progress file.
-		if ended, _ := rules.DecodeProgress(w.Repo.FileIn(commit.ID, ProgressPath(m.Name))); ended.Outcome != nil {
+		if ended, _ := rules.DecodeProgress(w.Repo.FileAt(commit.ID, ProgressPath(m.Name))); ended.Outcome != nil {
 			return ended
 		}
 		return rules.Progress{}
@@ -100,7 +100,7 @@ func (w *Workspace) endedBy(commit git.Commit, m checkpoint.Message) rules.Progr
 	ended := *m.Ended
 	ended.Outcome.At = commit.Time
 	// The commit before has what no trailer holds, such as a metric's course.
-	last, _ := rules.DecodeProgress(w.Repo.FileIn(commit.ID+"^", ProgressPath(m.Name))) // It may lie beyond this clone.
+	last, _ := rules.DecodeProgress(w.Repo.FileAt(commit.ID+"^", ProgressPath(m.Name))) // It may lie beyond this clone.
 	if last.ID != ended.ID {
 		return ended
 	}

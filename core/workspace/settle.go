@@ -111,7 +111,7 @@ func (s settling) own(files fileSet) git.Blob {
 func (s settling) alive(files fileSet) bool { return s.own(files) != git.Blob{} }
 
 func (s settling) progress(files fileSet) rules.Progress {
-	p, _ := rules.DecodeProgress(s.repo.BlobContent(files[ProgressPath(s.name)])) // A damaged one has come nowhere.
+	p, _ := rules.DecodeProgress(s.repo.Content(files[ProgressPath(s.name)])) // A damaged one has come nowhere.
 	return p
 }
 
@@ -172,7 +172,7 @@ func (s settling) words(files fileSet) (words []rules.Word) {
 		if !isWord(file) {
 			continue
 		}
-		if word, err := rules.DecodeWord(s.repo.BlobContent(blob)); err == nil {
+		if word, err := rules.DecodeWord(s.repo.Content(blob)); err == nil {
 			words = append(words, word)
 		}
 	}
@@ -203,7 +203,7 @@ func (s settling) eachFile() (fileSet, error) {
 
 // join merges a file that both sides have changed.
 func (s settling) join(file string) (git.Blob, error) {
-	content := func(files fileSet) []byte { return s.repo.BlobContent(files[file]) }
+	content := func(files fileSet) []byte { return s.repo.Content(files[file]) }
 	switch file {
 	case ProgressPath(s.name):
 		return s.joinProgress(file)

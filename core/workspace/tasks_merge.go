@@ -49,12 +49,12 @@ func (w *Workspace) settleTasks(sides Sides, goals []map[string]fileSet, version
 	for _, side := range goals {
 		for name, files := range side {
 			// A broken goal follows nothing.
-			goal, _ := config.Defaults{}.ParseGoal(config.File{Data: w.Repo.BlobContent(files[GoalPath(name)])})
+			goal, _ := config.Defaults{}.ParseGoal(config.File{Data: w.Repo.Content(files[GoalPath(name)])})
 			file := goal.Tasks
 			if _, settled := versions[file]; settled || !slices.Contains(conflicts, file) {
 				continue
 			}
-			in := func(commit string) string { return string(w.Repo.FileIn(commit, file)) }
+			in := func(commit string) string { return string(w.Repo.FileAt(commit, file)) }
 			if in(sides.Local) == "" || in(sides.Remote) == "" {
 				continue
 			}
