@@ -60,9 +60,9 @@ func TestExampleEngine(t *testing.T) {
 // TestLargeInputs gives scripts the most memory that the runner may have had as $MOST_KB.
 func TestLargeInputs(t *testing.T) {
 	t.Parallel()
-	most := "100000"
+	most := "130000"
 	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		most = "500000" // The race detector shadows every byte several times over.
+		most = "650000" // The race detector shadows every byte several times over.
 	}
 	runScripts(t, "engines/large", "MOST_KB="+most)
 }

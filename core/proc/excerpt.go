@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -14,10 +15,11 @@ type excerpt struct {
 
 func (e *excerpt) Write(data []byte) (int, error) {
 	e.total += int64(len(data))
-	e.head = append(e.head, data[:min(len(data), e.limit-len(e.head))]...)
-	e.tail = append(e.tail, last(data, e.limit)...)
-	if len(e.tail) > 2*e.limit {
-		e.tail = append(e.tail[:0], last(e.tail, e.limit)...)
+	taken := min(len(data), e.limit/2-len(e.head))
+	e.head = append(e.head, data[:taken]...)
+	e.tail = append(e.tail, last(data[taken:], e.limit)...)
+	if len(e.tail) > e.limit {
+		e.tail = append(e.tail[:0], last(e.tail, e.limit-e.limit/2)...)
 	}
 	return len(data), nil
 }
@@ -25,7 +27,7 @@ func (e *excerpt) Write(data []byte) (int, error) {
 // String is valid UTF-8 of at most limit bytes.
 func (e *excerpt) String() string {
 	if e.total <= int64(e.limit) {
-		return readable(e.head)
+		return readable(slices.Concat(e.head, e.tail))
 	}
 	room := e.limit - len(gap(e.total))
 	if room <= 0 {
