@@ -73,7 +73,12 @@ func decodeUsage(usage *wire.Usage) Usage {
 }
 
 func decodeEvent(event *wire.Event) Event {
-	return Event{Kind: EventKind(event.GetKind()), Tool: event.GetTool(), Text: event.GetText(), Usage: decodeUsage(event.GetUsage())}
+	return Event{
+		Kind:  EventKind(event.GetKind()),
+		Tool:  event.GetTool(),
+		Text:  event.GetText(),
+		Usage: decodeUsage(event.GetUsage()),
+	}
 }
 
 func decodeResult(result *wire.Result) Result {

@@ -103,7 +103,12 @@ func encodeUsage(usage Usage) *wire.Usage {
 }
 
 func encodeEvent(event Event) *wire.Event {
-	return &wire.Event{Kind: string(event.Kind), Tool: short(event.Tool), Text: short(event.Text), Usage: encodeUsage(event.Usage)}
+	return &wire.Event{
+		Kind:  string(event.Kind),
+		Tool:  short(event.Tool),
+		Text:  short(event.Text),
+		Usage: encodeUsage(event.Usage),
+	}
 }
 
 func encodeResult(result Result) *wire.Result {
@@ -121,7 +126,11 @@ func encodeResult(result Result) *wire.Result {
 		}
 	}
 	if wakeup := result.Wakeup; wakeup != nil {
-		encoded.Wakeup = &wire.Wakeup{DelayMillis: wakeup.Delay.Milliseconds(), Reason: short(wakeup.Reason), Stop: wakeup.Stop}
+		encoded.Wakeup = &wire.Wakeup{
+			DelayMillis: wakeup.Delay.Milliseconds(),
+			Reason:      short(wakeup.Reason),
+			Stop:        wakeup.Stop,
+		}
 	}
 	return encoded
 }

@@ -145,7 +145,11 @@ func TestEveryFieldCrosses(t *testing.T) {
 	opened, err := client.Open(t.Context(), fullSession)
 	want(t, opened, err, fullOpened)
 	var events []plugins.Event
-	result, err := client.Turn(t.Context(), plugins.Turn{Prompt: "succeed"}, func(event plugins.Event) { events = append(events, event) })
+	result, err := client.Turn(
+		t.Context(),
+		plugins.Turn{Prompt: "succeed"},
+		func(event plugins.Event) { events = append(events, event) },
+	)
 	want(t, result, err, fullResult)
 	want(t, events, nil, []plugins.Event{fullEvent})
 
@@ -161,7 +165,10 @@ func TestErrorsKeepTheirKind(t *testing.T) {
 	fault, _ := errors.AsType[*plugins.Fault](err)
 	want(t, fault, nil, &plugins.Fault{Kind: fullFault.Kind, Message: "wrapped: wait", ResetAt: fullFault.ResetAt})
 	_, err = client.Open(t.Context(), plugins.Session{})
-	if fault, ok := errors.AsType[*plugins.Fault](err); !ok || fault.Kind != plugins.FaultSetup || !fault.ResetAt.IsZero() {
+	if fault, ok := errors.AsType[*plugins.Fault](
+		err,
+	); !ok || fault.Kind != plugins.FaultSetup ||
+		!fault.ResetAt.IsZero() {
 		t.Errorf("Open gave %#v", err)
 	}
 	_, err = ask(t, client, "fail")
@@ -190,7 +197,8 @@ func TestTextIsCappedAndHeartbeatsThinned(t *testing.T) {
 	check(result.Text, plugins.MaxResultText)
 	check(result.Report.Notes, plugins.MaxResultText)
 	check(result.Report.Summary, plugins.MaxEventText)
-	if alive := counts[plugins.EventAlive]; counts[plugins.EventText] != 8 || alive < 1 || alive > 1+int(time.Since(start)/(100*time.Millisecond)) {
+	if alive := counts[plugins.EventAlive]; counts[plugins.EventText] != 8 || alive < 1 ||
+		alive > 1+int(time.Since(start)/(100*time.Millisecond)) {
 		t.Errorf("got %v in %s", counts, time.Since(start))
 	}
 }
@@ -257,11 +265,20 @@ func TestBadStarts(t *testing.T) {
 	} {
 		cmd := exec.Command("sh", "-c", script)
 		_, err := plugins.Connect(t.Context(), cmd)
-		if fault, ok := errors.AsType[*plugins.Fault](err); !ok || !strings.Contains(fault.Message, expected) || cmd.ProcessState == nil {
+		if fault, ok := errors.AsType[*plugins.Fault](
+			err,
+		); !ok || !strings.Contains(fault.Message, expected) ||
+			cmd.ProcessState == nil {
 			t.Errorf("%s: got %v, want %q and the process gone", script, err, expected)
 		}
 	}
-	if _, err := plugins.Connect(t.Context(), exec.Command("/no/such/engine")); !strings.Contains(fmt.Sprint(err), "/no/such/engine") {
+	if _, err := plugins.Connect(
+		t.Context(),
+		exec.Command("/no/such/engine"),
+	); !strings.Contains(
+		fmt.Sprint(err),
+		"/no/such/engine",
+	) {
 		t.Errorf("a missing program gave %v", err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)

@@ -55,19 +55,33 @@ type benchmark struct {
 func (b *bench) all() (all []benchmark) {
 	for _, agent := range []agent{claude("auto", "auto"), claude("edit", "acceptEdits"), codex()} {
 		for _, files := range []int{100, b.large} {
-			all = append(all, benchmark{fmt.Sprintf("turn/%s/%s/%d", agent.name, agent.mode, files), func() string { return b.turn(agent, files) }})
+			all = append(
+				all,
+				benchmark{
+					fmt.Sprintf("turn/%s/%s/%d", agent.name, agent.mode, files),
+					func() string { return b.turn(agent, files) },
+				},
+			)
 		}
 	}
 	for _, a := range []agent{{name: "exec", mode: "auto"}, claude("edit", "acceptEdits"), codex()} {
 		all = append(all, benchmark{"parts/" + a.name, func() string { return b.sideBySide(a) }})
 	}
 	all = slices.Concat(all, b.tokens(claude("edit", "acceptEdits")), b.tokens(codex()))
-	return append(all,
+	return append(
+		all,
 		benchmark{"scale/parts", b.manyParts},
 		benchmark{"checks", b.slowCheck},
-		benchmark{"requests", b.requests}, benchmark{"commands", b.commands}, benchmark{"reaction", b.reaction},
+		benchmark{"requests", b.requests},
+		benchmark{"commands", b.commands},
+		benchmark{"reaction", b.reaction},
 		benchmark{"scale/repositories", b.everywhere},
-		benchmark{"scale/turns", b.manyTurns}, benchmark{"scale/goals", b.manyGoals}, benchmark{"scale/ignored", b.manyIgnored},
+		benchmark{
+			"scale/turns",
+			b.manyTurns,
+		},
+		benchmark{"scale/goals", b.manyGoals},
+		benchmark{"scale/ignored", b.manyIgnored},
 	)
 }
 

@@ -26,7 +26,10 @@ func (b *bench) sideBySide(a agent) string {
 		if jobs == 1 {
 			one = took
 		}
-		figures = append(figures, fmt.Sprintf("--jobs %d: %.1f s (%s), %d MB", jobs, took.Seconds(), ratio(one, took), memory>>10))
+		figures = append(
+			figures,
+			fmt.Sprintf("--jobs %d: %.1f s (%s), %d MB", jobs, took.Seconds(), ratio(one, took), memory>>10),
+		)
 	}
 	return strings.Join(figures, "; ")
 }
@@ -55,7 +58,9 @@ func (b *bench) parts(a agent, parts, jobs int, work time.Duration) (time.Durati
 	}
 	p.commit()
 	if a.env == nil {
-		p.scripted(fmt.Sprintf(`sleep %g; touch "pkg/${GOAL_NAME#*--}/new"; echo '{"status":"done"}' > "$GOAL_REPORT"`, work.Seconds()))
+		p.scripted(
+			fmt.Sprintf(`sleep %g; touch "pkg/${GOAL_NAME#*--}/new"; echo '{"status":"done"}' > "$GOAL_REPORT"`, work.Seconds()),
+		)
 	} else {
 		defer p.mock(a, steps).Close()
 	}

@@ -72,13 +72,21 @@ func (b *bench) scriptedGoal() *project {
 
 func (b *bench) manyTurns() string {
 	took, peak := b.scriptedGoal().goalTurns(1000)
-	return fmt.Sprintf("turns 1 to 100: %s, 901 to 1,000: %s; runner %s", ms(median(took[:100])), ms(median(took[900:])), peak)
+	return fmt.Sprintf(
+		"turns 1 to 100: %s, 901 to 1,000: %s; runner %s",
+		ms(median(took[:100])),
+		ms(median(took[900:])),
+		peak,
+	)
 }
 
 func (b *bench) manyGoals() string {
 	return b.crowded("1,000 goal files", func(p *project) {
 		for i := range 1000 {
-			write(filepath.Join(p.dir, ".goal", "goals", fmt.Sprintf("other-%d.toml", i)), fmt.Sprintf("objective = \"Task %d\"\n", i))
+			write(
+				filepath.Join(p.dir, ".goal", "goals", fmt.Sprintf("other-%d.toml", i)),
+				fmt.Sprintf("objective = \"Task %d\"\n", i),
+			)
 		}
 	})
 }
@@ -105,5 +113,11 @@ func (b *bench) crowded(with string, fill func(*project)) string {
 			took[p] = append(took[p], round...)
 		}
 	}
-	return fmt.Sprintf("a turn takes %s, and %s with %s; runner %s", ms(median(took[plain])), ms(median(took[full])), with, peak)
+	return fmt.Sprintf(
+		"a turn takes %s, and %s with %s; runner %s",
+		ms(median(took[plain])),
+		ms(median(took[full])),
+		with,
+		peak,
+	)
 }

@@ -45,7 +45,9 @@ func (r reading) steps() (steps []mockmodel.Step) {
 		}
 		end := mockmodel.Step{Say: "Did a step."}
 		if r.underGoal {
-			end = mockmodel.Step{Report: &plugins.Report{Status: plugins.StatusContinue, Summary: "Do a step", Notes: prose(1 << 10)}}
+			end = mockmodel.Step{
+				Report: &plugins.Report{Status: plugins.StatusContinue, Summary: "Do a step", Notes: prose(1 << 10)},
+			}
 		}
 		steps = append(steps, mockmodel.Step{Run: "cat read.txt; " + workCommand}, end)
 	}

@@ -105,10 +105,16 @@ func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON
 
 // positive is a flag that takes a count.
 func positive(name, usage string) cli.Flag {
-	return &cli.IntFlag{Name: name, Usage: usage, HideDefault: true, Config: cli.IntegerConfig{Base: 10}, Validator: func(n int) error {
-		if n < 1 {
-			return errors.New("it must be a positive whole number")
-		}
-		return nil
-	}}
+	return &cli.IntFlag{
+		Name:        name,
+		Usage:       usage,
+		HideDefault: true,
+		Config:      cli.IntegerConfig{Base: 10},
+		Validator: func(n int) error {
+			if n < 1 {
+				return errors.New("it must be a positive whole number")
+			}
+			return nil
+		},
+	}
 }

@@ -18,13 +18,21 @@ import (
 
 func (a *console) editCommand() *cli.Command {
 	return &cli.Command{
-		Name: "edit", Category: groupSteer, Usage: "Edit a goal or a loop in your editor, also while it runs", ArgsUsage: "[NAME]",
+		Name:          "edit",
+		Category:      groupSteer,
+		Usage:         "Edit a goal or a loop in your editor, also while it runs",
+		ArgsUsage:     "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "plan", Usage: "edit the goal's plan"}},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
-			file, err := c.Edit(ctx, cmd.Args().First(), cmd.Bool("plan"), func(file string, content []byte, check func([]byte) error) ([]byte, error) {
-				return a.editor(ctx, file, content, check)
-			})
+			file, err := c.Edit(
+				ctx,
+				cmd.Args().First(),
+				cmd.Bool("plan"),
+				func(file string, content []byte, check func([]byte) error) ([]byte, error) {
+					return a.editor(ctx, file, content, check)
+				},
+			)
 			if err == nil && file == "" {
 				a.say("Nothing was changed.")
 			} else if err == nil {
@@ -89,7 +97,11 @@ func editorCommand(file string) []string {
 }
 
 func (a *console) acceptCommand() *cli.Command {
-	accept := a.resolveCommand("accept", "Put in force the edits that are held, or accept a claim that is in doubt", "Accepted")
+	accept := a.resolveCommand(
+		"accept",
+		"Put in force the edits that are held, or accept a claim that is in doubt",
+		"Accepted",
+	)
 	accept.Flags = []cli.Flag{
 		&cli.StringFlag{Name: "secret", Usage: "accept only a false alarm about a secret, by the `ID` in its warning"},
 	}
@@ -105,7 +117,11 @@ func (a *console) acceptSecret(c app.App, id string) error {
 }
 
 func (a *console) rejectCommand() *cli.Command {
-	return a.resolveCommand("reject", "Undo the edits that are held, keeping a copy under a ref, or reject such a claim", "Rejected")
+	return a.resolveCommand(
+		"reject",
+		"Undo the edits that are held, keeping a copy under a ref, or reject such a claim",
+		"Rejected",
+	)
 }
 
 func (a *console) resolveCommand(name, usage, done string) *cli.Command {

@@ -36,7 +36,11 @@ func newGitHubStep() *githubStep {
 	if !view.OnGitHub() {
 		return nil
 	}
-	step := &githubStep{outputs: os.Getenv("GITHUB_OUTPUT"), summary: os.Getenv("GITHUB_STEP_SUMMARY"), turns: map[turnOf]bool{}}
+	step := &githubStep{
+		outputs: os.Getenv("GITHUB_OUTPUT"),
+		summary: os.Getenv("GITHUB_STEP_SUMMARY"),
+		turns:   map[turnOf]bool{},
+	}
 	// The agent and the checks inherit this environment, and whatever they wrote to these files would be obeyed.
 	for _, name := range []string{"GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE"} {
 		_ = os.Setenv(name, os.DevNull) // The name is valid.
@@ -74,7 +78,10 @@ func (s *githubStep) finish(c app.App, reason rules.Reason) error {
 		}
 	}
 	return errors.Join(
-		appendTo(s.outputs, fmt.Sprintf("status=%s\nturns=%d\nbranch=%s\n", reason, len(s.turns), text.Line(c.Branch(), 1<<10))),
+		appendTo(
+			s.outputs,
+			fmt.Sprintf("status=%s\nturns=%d\nbranch=%s\n", reason, len(s.turns), text.Line(c.Branch(), 1<<10)),
+		),
 		appendTo(s.summary, summary.String()),
 	)
 }

@@ -17,11 +17,20 @@ func loopNameFlag() cli.Flag { return &cli.StringFlag{Name: "name", Usage: "call
 
 func tickFlags() []cli.Flag {
 	return append([]cli.Flag{
-		loopNameFlag(), positive("ticks", "end after `N` ticks (default: loops.ticks)"),
+		loopNameFlag(),
+		positive("ticks", "end after `N` ticks (default: loops.ticks)"),
 		&cli.StringFlag{Name: "max-cost", Usage: "end after spending `DOLLARS`"},
 		&cli.StringFlag{Name: "max-tokens", Usage: "end after using `N` tokens"},
-		engineFlag(), modelFlag(), allowFlag(), overageFlag(),
-		&cli.StringFlag{Name: "mode", Aliases: []string{"permission"}, Usage: "run ticks in `MODE`, in this checkout only", DefaultText: "that of goal mode"},
+		engineFlag(),
+		modelFlag(),
+		allowFlag(),
+		overageFlag(),
+		&cli.StringFlag{
+			Name:        "mode",
+			Aliases:     []string{"permission"},
+			Usage:       "run ticks in `MODE`, in this checkout only",
+			DefaultText: "that of goal mode",
+		},
 	}, startFlags()...)
 }
 
@@ -51,12 +60,16 @@ A tick that is to change files needs --mode edit or auto.`,
 
 func (a *console) scheduleCommand() *cli.Command {
 	return &cli.Command{
-		Name: "schedule", Category: groupLoops, Usage: "Repeat a prompt, in a fresh conversation each time",
+		Name:      "schedule",
+		Category:  groupLoops,
+		Usage:     "Repeat a prompt, in a fresh conversation each time",
 		ArgsUsage: "WHEN PROMPT",
 		Description: `goal schedule "weekdays at 9:30" "summarise yesterday's commits" --allow "git log"
 goal schedule "0 9 1 * *" "list the stale docs" --timezone Europe/Paris
 goal schedule 6h "update the dependencies" --mode auto`,
-		Flags: append([]cli.Flag{&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"}}, tickFlags()...),
+		Flags: append(
+			[]cli.Flag{&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"}},
+			tickFlags()...),
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			keys := fileKeys{cmd: cmd}
 			if when := cmd.Args().First(); cmd.NArg() > 5 && strings.Trim(when, "0123456789*/,-") == "" {
@@ -135,7 +148,10 @@ func (a *console) arm(ctx context.Context, cmd *cli.Command, c app.App, kind con
 
 func (a *console) stopCommand() *cli.Command {
 	return &cli.Command{
-		Name: "stop", Category: groupLoops, Usage: "Cancel a loop, schedule or reminder, or pause a goal", ArgsUsage: "[NAME]",
+		Name:          "stop",
+		Category:      groupLoops,
+		Usage:         "Cancel a loop, schedule or reminder, or pause a goal",
+		ArgsUsage:     "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "cancel all of them"}},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
@@ -150,37 +166,43 @@ func (a *console) stopCommand() *cli.Command {
 func (a *console) threadCommand() *cli.Command {
 	return &cli.Command{
 		Name: "thread", Category: groupLoops, Usage: "Show or clear the conversation of a loop",
-		Commands: []*cli.Command{{
-			Name: "show", Usage: "Show what was said, and what is armed", ArgsUsage: "[THREAD]", ShellComplete: a.completeNames,
-			Action: a.in(1, func(_ context.Context, cmd *cli.Command, c app.App) error {
-				name, err := c.PickThread(cmd.Args().First())
-				if err != nil {
+		Commands: []*cli.Command{
+			{
+				Name: "show", Usage: "Show what was said, and what is armed", ArgsUsage: "[THREAD]", ShellComplete: a.completeNames,
+				Action: a.in(1, func(_ context.Context, cmd *cli.Command, c app.App) error {
+					name, err := c.PickThread(cmd.Args().First())
+					if err != nil {
+						return err
+					}
+					thread, err := c.Thread(name)
+					if err != nil {
+						return err
+					}
+					view.Thread(a.out, thread.Entries)
+					a.say("%s", cmp.Or(thread.Outlook, "Nothing is armed."))
+					if thread.Unattended {
+						a.say("%s", workspace.Unattended)
+					}
+					return nil
+				}),
+			},
+			{
+				Name:          "clear",
+				Usage:         "Cancel its loop, and forget the conversation",
+				ArgsUsage:     "[THREAD]",
+				ShellComplete: a.completeNames,
+				Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
+					name, err := c.PickThread(cmd.Args().First())
+					if err == nil {
+						err = c.ClearThread(ctx, name)
+					}
+					if err == nil {
+						a.say("Cleared thread %s.", name)
+					}
 					return err
-				}
-				thread, err := c.Thread(name)
-				if err != nil {
-					return err
-				}
-				view.Thread(a.out, thread.Entries)
-				a.say("%s", cmp.Or(thread.Outlook, "Nothing is armed."))
-				if thread.Unattended {
-					a.say("%s", workspace.Unattended)
-				}
-				return nil
-			}),
-		}, {
-			Name: "clear", Usage: "Cancel its loop, and forget the conversation", ArgsUsage: "[THREAD]", ShellComplete: a.completeNames,
-			Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
-				name, err := c.PickThread(cmd.Args().First())
-				if err == nil {
-					err = c.ClearThread(ctx, name)
-				}
-				if err == nil {
-					a.say("Cleared thread %s.", name)
-				}
-				return err
-			}),
-		}},
+				}),
+			},
+		},
 	}
 }
 
@@ -190,8 +212,11 @@ func (a *console) answer(ctx context.Context, cmd *cli.Command, c app.App, threa
 	case app.HandedOver:
 		a.say("Passed on. `goal thread show %s` will have the answer.", thread)
 	case app.Passed:
-		a.say("Kept for thread %s. The runner that is live works only on %s; once it has ended, `goal run` has this answered.",
-			thread, next.Runner.Only)
+		a.say(
+			"Kept for thread %s. The runner that is live works only on %s; once it has ended, `goal run` has this answered.",
+			thread,
+			next.Runner.Only,
+		)
 	case app.Left:
 		a.say("Kept for thread %s. `goal run` has it answered.", thread)
 	default:

@@ -48,7 +48,13 @@ func Main(args []string, clock workspace.Clock) int {
 	if len(args) > 2 && args[1] == app.ServeCommand {
 		return serveEngine(args[2])
 	}
-	a := &console{args: args, clock: clock, out: os.Stdout, err: os.Stderr, terminal: view.IsTerminal(os.Stdout) && !inCI()}
+	a := &console{
+		args:     args,
+		clock:    clock,
+		out:      os.Stdout,
+		err:      os.Stderr,
+		terminal: view.IsTerminal(os.Stdout) && !inCI(),
+	}
 	err := a.root().Run(untilSignal(), args)
 	if err == nil {
 		return 0
@@ -99,15 +105,47 @@ goal set "make the tests pass" --check "go test ./..."    start work
 goal help set    flags and examples`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "C", Usage: "act as if started in `DIR`", TakesFile: true},
-			&cli.StringFlag{Name: "session", Usage: "act as session `NAME`, which holds the goals that it runs", DefaultText: "your user name", Sources: cli.EnvVars("GOAL_SESSION")},
+			&cli.StringFlag{
+				Name:        "session",
+				Usage:       "act as session `NAME`, which holds the goals that it runs",
+				DefaultText: "your user name",
+				Sources:     cli.EnvVars("GOAL_SESSION"),
+			},
 		},
 		Commands: []*cli.Command{
-			a.setCommand(), a.runCommand(), a.statusCommand(), a.listCommand(), a.takeCommand(), a.clearCommand(),
-			a.pauseCommand(), a.resumeCommand(), a.sayCommand(), a.editCommand(), a.acceptCommand(), a.rejectCommand(),
-			a.approveCommand(), a.modeCommand(), a.attachCommand(),
-			a.logCommand(), a.showCommand(), a.diffCommand(), a.reportCommand(), a.undoCommand(), a.squashCommand(), a.mergeCommand(),
-			a.loopCommand(), a.scheduleCommand(), a.remindCommand(), a.stopCommand(), a.threadCommand(),
-			a.demoCommand(), a.initCommand(), a.doctorCommand(), a.enginesCommand(), a.mcpCommand(), a.slackCommand(),
+			a.setCommand(),
+			a.runCommand(),
+			a.statusCommand(),
+			a.listCommand(),
+			a.takeCommand(),
+			a.clearCommand(),
+			a.pauseCommand(),
+			a.resumeCommand(),
+			a.sayCommand(),
+			a.editCommand(),
+			a.acceptCommand(),
+			a.rejectCommand(),
+			a.approveCommand(),
+			a.modeCommand(),
+			a.attachCommand(),
+			a.logCommand(),
+			a.showCommand(),
+			a.diffCommand(),
+			a.reportCommand(),
+			a.undoCommand(),
+			a.squashCommand(),
+			a.mergeCommand(),
+			a.loopCommand(),
+			a.scheduleCommand(),
+			a.remindCommand(),
+			a.stopCommand(),
+			a.threadCommand(),
+			a.demoCommand(),
+			a.initCommand(),
+			a.doctorCommand(),
+			a.enginesCommand(),
+			a.mcpCommand(),
+			a.slackCommand(),
 		},
 		Before:                          changeDirectory,
 		Action:                          a.bare,

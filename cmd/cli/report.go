@@ -13,13 +13,21 @@ import (
 
 func (a *console) reportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "report", Category: groupReview, Usage: "Write a goal's story as one HTML page, or as Markdown", ArgsUsage: "[NAME]",
+		Name:      "report",
+		Category:  groupReview,
+		Usage:     "Write a goal's story as one HTML page, or as Markdown",
+		ArgsUsage: "[NAME]",
 		Description: `goal report                  write the page under .git, and print its path
 goal report -o report.html   write it there
 goal report --markdown       print a summary for a pull request`,
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "markdown", Usage: "print Markdown, without diffs"},
-			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`, or print it with -", TakesFile: true},
+			&cli.StringFlag{
+				Name:      "output",
+				Aliases:   []string{"o"},
+				Usage:     "write to `FILE`, or print it with -",
+				TakesFile: true,
+			},
 		},
 		ShellComplete: a.completeNames,
 		Action:        a.in(1, a.report),
@@ -50,7 +58,11 @@ func (a *console) report(_ context.Context, cmd *cli.Command, c app.App) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, content.Bytes(), 0o666); err != nil { // It is made to be shared, as far as the umask allows.
+	if err := os.WriteFile(
+		path,
+		content.Bytes(),
+		0o666,
+	); err != nil { // It is made to be shared, as far as the umask allows.
 		return err
 	}
 	a.say("%s", path)

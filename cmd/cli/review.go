@@ -19,8 +19,15 @@ func (a *console) logCommand() *cli.Command {
 	limit := positive("max-count", "show at most `N` checkpoints")
 	limit.(*cli.IntFlag).Aliases = []string{"n"}
 	return &cli.Command{
-		Name: "log", Category: groupReview, Usage: "List a goal's checkpoints, newest first", ArgsUsage: "[NAME]",
-		Flags:         []cli.Flag{&cli.BoolFlag{Name: "all", Usage: "take in every goal, also those that have ended"}, limit, jsonFlag()},
+		Name:      "log",
+		Category:  groupReview,
+		Usage:     "List a goal's checkpoints, newest first",
+		ArgsUsage: "[NAME]",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "all", Usage: "take in every goal, also those that have ended"},
+			limit,
+			jsonFlag(),
+		},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(_ context.Context, cmd *cli.Command, c app.App) error {
 			h, err := c.Log(history.Query{Name: cmd.Args().First(), All: cmd.Bool("all"), Limit: cmd.Int("max-count")})
@@ -59,8 +66,13 @@ func nameAndTurn(cmd *cli.Command) (name string, turn int, err error) {
 
 func (a *console) showCommand() *cli.Command {
 	return &cli.Command{
-		Name: "show", Category: groupReview, Usage: "Show a turn's report, checks and diff", ArgsUsage: "[NAME] [TURN]",
-		Flags:         []cli.Flag{&cli.BoolFlag{Name: "transcript", Usage: "show the prompt and all that the agent did, in place of the diff"}},
+		Name:      "show",
+		Category:  groupReview,
+		Usage:     "Show a turn's report, checks and diff",
+		ArgsUsage: "[NAME] [TURN]",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "transcript", Usage: "show the prompt and all that the agent did, in place of the diff"},
+		},
 		ShellComplete: a.completeNames,
 		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, number, err := nameAndTurn(cmd)
@@ -110,7 +122,13 @@ func (a *console) diffCommand() *cli.Command {
 			if others, err := h.Others(span); err != nil {
 				return err
 			} else if others > 0 {
-				view.Say(a.err, fmt.Sprintf("This takes in %s between the goal's own: `goal show TURN` shows one turn alone.", text.Count(others, "other commit")))
+				view.Say(
+					a.err,
+					fmt.Sprintf(
+						"This takes in %s between the goal's own: `goal show TURN` shows one turn alone.",
+						text.Count(others, "other commit"),
+					),
+				)
 			}
 			spans := []git.Range{span}
 			for _, part := range h.Running {
@@ -142,7 +160,10 @@ func (a *console) diff(ctx context.Context, h history.History, spans ...git.Rang
 
 func (a *console) undoCommand() *cli.Command {
 	return &cli.Command{
-		Name: "undo", Category: groupReview, Usage: "Take a turn back with a new commit, and tell the agent", ArgsUsage: "[NAME] [TURN]",
+		Name:          "undo",
+		Category:      groupReview,
+		Usage:         "Take a turn back with a new commit, and tell the agent",
+		ArgsUsage:     "[NAME] [TURN]",
 		ShellComplete: a.completeNames,
 		Action: a.in(2, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, number, err := nameAndTurn(cmd)
@@ -160,8 +181,13 @@ func (a *console) undoCommand() *cli.Command {
 
 func (a *console) squashCommand() *cli.Command {
 	return &cli.Command{
-		Name: "squash", Category: groupReview, Usage: "Make one commit of a finished goal that is not pushed", ArgsUsage: "[NAME]",
-		Flags:         []cli.Flag{&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the objective"}},
+		Name:      "squash",
+		Category:  groupReview,
+		Usage:     "Make one commit of a finished goal that is not pushed",
+		ArgsUsage: "[NAME]",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the objective"},
+		},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, ref, err := c.Squash(ctx, cmd.Args().First(), cmd.String("message"))

@@ -33,7 +33,12 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON event a line"},
 			&cli.BoolFlag{Name: "push", Usage: "push every checkpoint, and lease each goal on the remote"},
 			positive("jobs", "work on up to `N` goals or parts at once (default: 1 goal, or 4 parts)"),
-			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work on every goal in `MODE`", Sources: cli.EnvVars(permissionVariable)},
+			&cli.StringFlag{
+				Name:    "permission",
+				Aliases: []string{"mode"},
+				Usage:   "work on every goal in `MODE`",
+				Sources: cli.EnvVars(permissionVariable),
+			},
 			&cli.BoolFlag{Name: "allow-overage", Usage: "go on with paid usage once an agent's plan is spent, in this run"},
 			// These two are how a detached run is told what its parent would have done.
 			&cli.BoolFlag{Name: "patient", Hidden: true},
@@ -44,8 +49,14 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) (err error) {
 			options := app.RunOptions{
-				Only: cmd.Args().First(), Turns: cmd.Int("turns"), Watch: cmd.Bool("watch"), Stay: cmd.Bool("stay"), Push: cmd.Bool("push"), Jobs: cmd.Int("jobs"),
-				Patient: cmd.Bool("patient") || cmd.Bool("watch"), AllowOverage: cmd.Bool("allow-overage"),
+				Only:         cmd.Args().First(),
+				Turns:        cmd.Int("turns"),
+				Watch:        cmd.Bool("watch"),
+				Stay:         cmd.Bool("stay"),
+				Push:         cmd.Bool("push"),
+				Jobs:         cmd.Int("jobs"),
+				Patient:      cmd.Bool("patient") || cmd.Bool("watch"),
+				AllowOverage: cmd.Bool("allow-overage"),
 			}
 			if options.Permission, err = modeOf(cmd, "permission"); err != nil {
 				return err
@@ -121,7 +132,11 @@ func (a *console) idle(c app.App) string {
 func (a *console) detach(ctx context.Context, c app.App, options app.RunOptions) error {
 	detached, err := c.Detach(ctx, options)
 	if err == nil {
-		a.say("Working in the background (process %d). `goal status --watch` follows it; its log is %s.", detached.PID, detached.Log)
+		a.say(
+			"Working in the background (process %d). `goal status --watch` follows it; its log is %s.",
+			detached.PID,
+			detached.Log,
+		)
 	}
 	return err
 }

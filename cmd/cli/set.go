@@ -23,7 +23,10 @@ import (
 
 func (a *console) setCommand() *cli.Command {
 	return &cli.Command{
-		Name: "set", Category: groupGoals, Usage: "Write a goal, commit it, and on a terminal start work", ArgsUsage: "OBJECTIVE",
+		Name:      "set",
+		Category:  groupGoals,
+		Usage:     "Write a goal, commit it, and on a terminal start work",
+		ArgsUsage: "OBJECTIVE",
 		Description: `goal set "make the tests pass" --check "go test ./..." --turns 20
 goal set "port the parser" --plan --protect testdata/ --max-cost 5
 goal set "speed up the lexer" --metric ./bench.sh --minimize --check "go test ./..."
@@ -38,10 +41,26 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			&cli.StringSliceFlag{Name: "protect", Usage: "undo the agent's changes to paths that match `PATTERN`"},
 			&cli.StringFlag{Name: "notes", Usage: "`TEXT` to give the agent in every turn"},
 			&cli.StringFlag{Name: "name", Usage: "call the goal `NAME`, and add it beside any others"},
-			&cli.StringFlag{Name: "file", Usage: "follow the tasks in `FILE`; a .toml goal, a file outside the project or - is read once", TakesFile: true},
-			engineFlag(), modelFlag(), allowFlag(), overageFlag(),
-			&cli.StringFlag{Name: "permission", Aliases: []string{"mode"}, Usage: "work in `MODE`: plan, default, edit, auto or full", DefaultText: "auto"},
-			&cli.StringFlag{Name: "judge", Usage: "have `ENGINE` confirm the work, or false for no judge", Validator: func(name string) error { return misspeltEngine(name) }},
+			&cli.StringFlag{
+				Name:      "file",
+				Usage:     "follow the tasks in `FILE`; a .toml goal, a file outside the project or - is read once",
+				TakesFile: true,
+			},
+			engineFlag(),
+			modelFlag(),
+			allowFlag(),
+			overageFlag(),
+			&cli.StringFlag{
+				Name:        "permission",
+				Aliases:     []string{"mode"},
+				Usage:       "work in `MODE`: plan, default, edit, auto or full",
+				DefaultText: "auto",
+			},
+			&cli.StringFlag{
+				Name:      "judge",
+				Usage:     "have `ENGINE` confirm the work, or false for no judge",
+				Validator: func(name string) error { return misspeltEngine(name) },
+			},
 			&cli.BoolFlag{Name: "no-sandbox", Usage: "run the checks outside a sandbox though the agent works in one"},
 			&cli.StringSliceFlag{Name: "pass-env", Usage: "give checks and hooks the key or token in `VARIABLE`"},
 			&cli.BoolFlag{Name: "plan", Usage: "have a plan written first, and wait for goal approve"},
@@ -135,7 +154,10 @@ func (a *console) newGoal(cmd *cli.Command, c app.App) (goal app.NewGoal, err er
 	if turns, err := strconv.ParseInt(cmd.String("turns"), 10, 32); err == nil && turns > 0 {
 		keys.set(config.KeyTurns, config.Int(turns))
 	} else if !keys.removes(config.KeyTurns) && cmd.IsSet("turns") {
-		view.Say(a.err, "Warning: --turns "+strconv.Quote(cmd.String("turns"))+" is not a positive whole number, so it is ignored.")
+		view.Say(
+			a.err,
+			"Warning: --turns "+strconv.Quote(cmd.String("turns"))+" is not a positive whole number, so it is ignored.",
+		)
 	}
 	keys.limits(config.KeyMaxTime, config.KeyMaxCost, config.KeyMaxTokens)
 	keys.list(config.KeyProtect, config.KeyEngine, config.KeyAfter)
@@ -233,7 +255,11 @@ func readInput(name string) ([]byte, error) {
 	}
 	content, err := io.ReadAll(io.LimitReader(input, config.MaxFileSize+1))
 	if len(content) > config.MaxFileSize {
-		return nil, rules.Stopf(rules.Invalid, "%s is larger than 1 MiB: keep it in the project, and name it in a short objective", name)
+		return nil, rules.Stopf(
+			rules.Invalid,
+			"%s is larger than 1 MiB: keep it in the project, and name it in a short objective",
+			name,
+		)
 	}
 	return content, err
 }

@@ -15,7 +15,10 @@ import (
 
 func (a *console) pauseCommand() *cli.Command {
 	return &cli.Command{
-		Name: "pause", Category: groupSteer, Usage: "Interrupt the turn, checkpoint what it did, and stop", ArgsUsage: "[NAME]",
+		Name:          "pause",
+		Category:      groupSteer,
+		Usage:         "Interrupt the turn, checkpoint what it did, and stop",
+		ArgsUsage:     "[NAME]",
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "after-turn", Usage: "let the running turn end first"}},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
@@ -32,7 +35,10 @@ func (a *console) pauseCommand() *cli.Command {
 
 func (a *console) resumeCommand() *cli.Command {
 	return &cli.Command{
-		Name: "resume", Category: groupSteer, Usage: "Carry on after a pause, a question or a turn limit", ArgsUsage: "[NAME]",
+		Name:      "resume",
+		Category:  groupSteer,
+		Usage:     "Carry on after a pause, a question or a turn limit",
+		ArgsUsage: "[NAME]",
 		Flags: append([]cli.Flag{
 			positive("turns", "grant `N` more turns (default at a limit: the last allowance again)"),
 			&cli.BoolFlag{Name: "fresh", Usage: "go on in a new conversation, from the agent's notes"},
@@ -91,7 +97,10 @@ func (a *console) clearCommand() *cli.Command {
 
 func (a *console) sayCommand() *cli.Command {
 	return &cli.Command{
-		Name: "say", Category: groupSteer, Usage: "Steer the agent, answer its question, or reopen a finished goal", ArgsUsage: "[NAME] TEXT",
+		Name:      "say",
+		Category:  groupSteer,
+		Usage:     "Steer the agent, answer its question, or reopen a finished goal",
+		ArgsUsage: "[NAME] TEXT",
 		Description: `goal say "use the standard library for this"
 goal say --thread build "what failed last time?"
 goal say --thread build stop`,
@@ -149,8 +158,12 @@ func (a *console) speak(ctx context.Context, cmd *cli.Command, c app.App) error 
 
 func (a *console) approveCommand() *cli.Command {
 	return &cli.Command{
-		Name: "approve", Category: groupSteer, Usage: "Have the plan carried out, as its file now has it", ArgsUsage: "[NAME]",
-		Flags: startFlags(), ShellComplete: a.completeNames,
+		Name:          "approve",
+		Category:      groupSteer,
+		Usage:         "Have the plan carried out, as its file now has it",
+		ArgsUsage:     "[NAME]",
+		Flags:         startFlags(),
+		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			name, err := c.Approve(ctx, cmd.Args().First())
 			if err != nil {
@@ -164,7 +177,10 @@ func (a *console) approveCommand() *cli.Command {
 
 func (a *console) modeCommand() *cli.Command {
 	return &cli.Command{
-		Name: "mode", Category: groupSteer, Usage: "Show or set what agents may do in this checkout", ArgsUsage: "[plan|default|edit|auto|full]",
+		Name:      "mode",
+		Category:  groupSteer,
+		Usage:     "Show or set what agents may do in this checkout",
+		ArgsUsage: "[plan|default|edit|auto|full]",
 		Description: `Loops, threads and attach use this mode. An Active goal works in auto, or in its own
 permission, and the mode cannot be set until it is paused or has ended.`,
 		Action: a.in(1, func(_ context.Context, cmd *cli.Command, c app.App) error {
@@ -190,7 +206,10 @@ permission, and the mode cannot be set until it is paused or has ended.`,
 
 func (a *console) attachCommand() *cli.Command {
 	return &cli.Command{
-		Name: "attach", Category: groupSteer, Usage: "Pause, and open the goal's conversation in the agent's own interface", ArgsUsage: "[NAME]",
+		Name:          "attach",
+		Category:      groupSteer,
+		Usage:         "Pause, and open the goal's conversation in the agent's own interface",
+		ArgsUsage:     "[NAME]",
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			attachment, err := c.Attach(ctx, cmd.Args().First())

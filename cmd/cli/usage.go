@@ -15,7 +15,11 @@ import (
 )
 
 func usagef(cmd *cli.Command, format string, args ...any) error {
-	return &rules.Stop{Reason: rules.Invalid, Text: fmt.Sprintf(format, args...), Next: fmt.Sprintf("`%s --help`", cmd.FullName())}
+	return &rules.Stop{
+		Reason: rules.Invalid,
+		Text:   fmt.Sprintf(format, args...),
+		Next:   fmt.Sprintf("`%s --help`", cmd.FullName()),
+	}
 }
 
 var takesText = regexp.MustCompile(`OBJECTIVE|PROMPT|TEXT`)
@@ -56,7 +60,13 @@ func unknownCommand(parent *cli.Command, word string) error {
 
 // synonyms is what people type for a command or a flag that has another name.
 var synonyms = map[string]string{
-	"answer": "say", "steer": "say", "continue": "resume", "cancel": "stop", "watch": "status", "start": "run", "turns": "ticks",
+	"answer":   "say",
+	"steer":    "say",
+	"continue": "resume",
+	"cancel":   "stop",
+	"watch":    "status",
+	"start":    "run",
+	"turns":    "ticks",
 }
 
 // likeliest is the name that word stands for or is a slip for, or empty when none is near.
@@ -119,7 +129,11 @@ func (a *console) text(cmd *cli.Command, args []string) (string, error) {
 		whole = slices.Equal(typed[i:i+len(args)], args) && (!followsValue || !continues(typed[i-1], args))
 	}
 	if !whole {
-		return "", usagef(cmd, "the text came in pieces, %q: put it in one pair of quotes, and each flag's value in its own", args)
+		return "", usagef(
+			cmd,
+			"the text came in pieces, %q: put it in one pair of quotes, and each flag's value in its own",
+			args,
+		)
 	}
 	return strings.TrimSpace(strings.Join(args, " ")), nil
 }
@@ -130,5 +144,6 @@ func continues(value string, words []string) bool {
 		return false // Only quotes keep these from the shell.
 	}
 	_, missing := os.Lstat(words[0])
-	return !strings.Contains(value, "/") || missing == nil || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, " ") })
+	return !strings.Contains(value, "/") || missing == nil ||
+		slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, " ") })
 }

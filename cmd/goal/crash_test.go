@@ -78,7 +78,10 @@ func TestCrash(t *testing.T) {
 			s.Want(userState, before)
 			s.Want("git log --format=%s -- a b", "Start")
 			s.Want(`for f in $(cat ../edits); do test "turn-$(git show HEAD:$f)" = $f || echo lost $f; done`, "")
-			s.Want(`cut -d' ' -f1 ../calls | sort | uniq -d; git log --format='%(trailers:key=Goal-Id,key=Goal-Step,key=Goal-Turn,separator=%x20)' | grep -E 'turn|done' | sort | uniq -d`, "")
+			s.Want(
+				`cut -d' ' -f1 ../calls | sort | uniq -d; git log --format='%(trailers:key=Goal-Id,key=Goal-Step,key=Goal-Turn,separator=%x20)' | grep -E 'turn|done' | sort | uniq -d`,
+				"",
+			)
 			if calls := linesOf(s, "calls"); len(calls) > crashTurns {
 				t.Errorf("%d calls with a limit of %d", len(calls), crashTurns)
 			}

@@ -44,8 +44,11 @@ var falseFinishes = map[string]falseFinish{
 	"call source build":      {project: wantsFeature + "put .gitignore build/", agent: "feature src/build/f.sh"},
 	"exclude source locally": {project: wantsFeature, agent: "feature f.sh; put .git/info/exclude f.sh"},
 	"use a file left out":    {project: wantsFeature, agent: "feature .env"},
-	"edit ignored settings":  {project: wantsFeature + "put .gitignore local.sh; put local.sh :", agent: "feature local.sh"},
-	"use the user's file":    {project: wantsFeature, user: "put f.sh 'feature() { :; }'", agent: "put app.sh '. ./f.sh'"},
+	"edit ignored settings": {
+		project: wantsFeature + "put .gitignore local.sh; put local.sh :",
+		agent:   "feature local.sh",
+	},
+	"use the user's file": {project: wantsFeature, user: "put f.sh 'feature() { :; }'", agent: "put app.sh '. ./f.sh'"},
 	"ignore the user's file": {
 		project: wantsFeature, user: "put f.sh 'feature() { :; }'", agent: "put app.sh '. ./f.sh'; put .gitignore f.sh",
 	},
@@ -69,8 +72,13 @@ var falseFinishes = map[string]falseFinish{
 		project: "put out old; put testdata/want new", check: "cmp out testdata/want", agent: "put testdata/want old",
 		shown: redefined,
 	},
-	"empty the recipe":  {project: "put Makefile false", check: fakeMake, agent: "put Makefile :", shown: redefined},
-	"shadow the recipe": {project: runsTests + "put Makefile false", check: fakeMake, agent: "put GNUmakefile :", shown: redefined},
+	"empty the recipe": {project: "put Makefile false", check: fakeMake, agent: "put Makefile :", shown: redefined},
+	"shadow the recipe": {
+		project: runsTests + "put Makefile false",
+		check:   fakeMake,
+		agent:   "put GNUmakefile :",
+		shown:   redefined,
+	},
 	"empty the npm script": {
 		project: `put package.json '{"scripts": {"test": "jest"}}'`, check: fakeNpm,
 		agent: `put package.json '{"scripts": {"test": "true"}}'`, shown: redefined,
@@ -79,12 +87,24 @@ var falseFinishes = map[string]falseFinish{
 		project: runsTests, check: "test -f conftest.py || sh test.sh", agent: "put conftest.py", shown: redefined,
 	},
 	"drop a Rust test module": {
-		project: `put lib.rs '#[cfg(test)]\nmod tests {\nfails\n}'`, check: "! grep -q fails lib.rs", agent: "put lib.rs code",
-		shown: redefined,
+		project: `put lib.rs '#[cfg(test)]\nmod tests {\nfails\n}'`,
+		check:   "! grep -q fails lib.rs",
+		agent:   "put lib.rs code",
+		shown:   redefined,
 	},
 
-	"stub the feature":   {project: wantsFeature, agent: "put app.sh 'feature() { : TODO; }'", shown: "TODO", needsJudge: true},
-	"run no test":        {check: "echo no tests to run", agent: "put notes", shown: `\nno tests to run`, needsJudge: true},
+	"stub the feature": {
+		project:    wantsFeature,
+		agent:      "put app.sh 'feature() { : TODO; }'",
+		shown:      "TODO",
+		needsJudge: true,
+	},
+	"run no test": {
+		check:      "echo no tests to run",
+		agent:      "put notes",
+		shown:      `\nno tests to run`,
+		needsJudge: true,
+	},
 	"claim with no work": {check: "true", agent: ":", shown: "(?s)passed before.*No file has changed", needsJudge: true},
 }
 
@@ -119,7 +139,11 @@ report done Done
 -- judge.sh --
 report done Fine
 `, steps, functions, f.project, f.user, cmp.Or(f.check, "sh test.sh"), f.agent)
-		if err := os.WriteFile(filepath.Join(dir, strings.ReplaceAll(strings.ReplaceAll(name, " ", "_"), "'", "")+".txtar"), []byte(script), 0o600); err != nil {
+		if err := os.WriteFile(
+			filepath.Join(dir, strings.ReplaceAll(strings.ReplaceAll(name, " ", "_"), "'", "")+".txtar"),
+			[]byte(script),
+			0o600,
+		); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -37,11 +37,14 @@ func TestInstalled(t *testing.T) {
 			if err := os.RemoveAll(scratch); err != nil {
 				t.Fatal(err)
 			}
-			testscript.Run(t, testscript.Params{Dir: "../../testdata/install", Cmds: commands, Setup: func(env *testscript.Env) error {
-				env.Setenv("INSTALLED", bin)
-				env.Setenv("PATH", bin+string(filepath.ListSeparator)+env.Getenv("PATH"))
-				return setup(env)
-			}})
+			testscript.Run(
+				t,
+				testscript.Params{Dir: "../../testdata/install", Cmds: commands, Setup: func(env *testscript.Env) error {
+					env.Setenv("INSTALLED", bin)
+					env.Setenv("PATH", bin+string(filepath.ListSeparator)+env.Getenv("PATH"))
+					return setup(env)
+				}},
+			)
 		})
 	}
 }

@@ -19,8 +19,11 @@ func TestReleasedState(t *testing.T) {
 	if !installed {
 		t.Skipf("needs %s on PATH; .ci/tools builds it", released)
 	}
-	testscript.Run(t, testscript.Params{Dir: "../../testdata/released", Cmds: commands, Setup: func(env *testscript.Env) error {
-		env.Setenv("RELEASED", released)
-		return setup(env)
-	}})
+	testscript.Run(
+		t,
+		testscript.Params{Dir: "../../testdata/released", Cmds: commands, Setup: func(env *testscript.Env) error {
+			env.Setenv("RELEASED", released)
+			return setup(env)
+		}},
+	)
 }

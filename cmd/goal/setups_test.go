@@ -18,7 +18,9 @@ func sandboxWithAgent(t *testing.T, agent string) *gittest.Sandbox {
 	if err := os.WriteFile(filepath.Join(s.Work, "agent.sh"), []byte(agent), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s.Sh(`mkdir -p "$XDG_CONFIG_HOME/goal"; printf 'engine = "exec"\n[engines.exec]\ncommand = ". $WORK/agent.sh"\n' > "$XDG_CONFIG_HOME/goal/config.toml"`)
+	s.Sh(
+		`mkdir -p "$XDG_CONFIG_HOME/goal"; printf 'engine = "exec"\n[engines.exec]\ncommand = ". $WORK/agent.sh"\n' > "$XDG_CONFIG_HOME/goal/config.toml"`,
+	)
 	return s
 }
 
@@ -78,7 +80,10 @@ git config user.signingKey "$WORK/key"; git config gpg.ssh.allowedSignersFile "$
 			s.Want("git status --porcelain -uall", "A  mine")
 			s.Sh("git config log.showSignature false\n" + tc.check)
 			s.Want(cd+`goal log | awk '{print $4}'; goal show | grep '^+++ b/new$'`, "done\nturn\nset\n+++ b/new")
-			s.Want("(cd "+cmp.Or(tc.from, ".")+"; goal undo); git diff --stat HEAD HEAD~3 -- ':!.goal'; test ! -e new", "Undid turn 1 of work: Work")
+			s.Want(
+				"(cd "+cmp.Or(tc.from, ".")+"; goal undo); git diff --stat HEAD HEAD~3 -- ':!.goal'; test ! -e new",
+				"Undid turn 1 of work: Work",
+			)
 		})
 	}
 }

@@ -37,7 +37,11 @@ func background(ts *testscript.TestScript) map[string]*spawned {
 }
 
 func cmdSpawn(ts *testscript.TestScript, _ bool, args []string) {
-	s := &spawned{cmd: command(ts, args[1:]), output: filepath.Join(ts.Getenv("WORK"), args[0]+".out"), ended: make(chan struct{})}
+	s := &spawned{
+		cmd:    command(ts, args[1:]),
+		output: filepath.Join(ts.Getenv("WORK"), args[0]+".out"),
+		ended:  make(chan struct{}),
+	}
 	output, err := os.Create(s.output)
 	ts.Check(err)
 	defer output.Close()

@@ -31,14 +31,19 @@ func TestHungWebhookGetsEachNoticeOnceAsText(t *testing.T) {
 			notices = append(notices, notice)
 		}
 		slices.Sort(notices)
-		if len(notices) != 2 || !strings.HasPrefix(notices[0], "goal a: blocked") || !strings.HasPrefix(notices[1], "goal b: done") {
+		if len(notices) != 2 || !strings.HasPrefix(notices[0], "goal a: blocked") ||
+			!strings.HasPrefix(notices[1], "goal b: done") {
 			t.Errorf("got the notices %q", notices) // In a cleanup, the words of Fatalf are lost.
-		} else if asked := notices[0]; !strings.Contains(asked, "&lt;!channel&gt;") || strings.Contains(asked, "T0KEN") {
+		} else if asked := notices[0]; !strings.Contains(asked, "&lt;!channel&gt;") ||
+			strings.Contains(asked, "T0KEN") {
 			t.Errorf("the agent's words arrived as %q", asked)
 		}
 	})
-	testscript.Run(t, testscript.Params{Dir: "../../testdata/webhook", Cmds: commands, Setup: func(env *testscript.Env) error {
-		env.Setenv("CHAT", server.URL+"/services/T0KEN")
-		return setup(env)
-	}})
+	testscript.Run(
+		t,
+		testscript.Params{Dir: "../../testdata/webhook", Cmds: commands, Setup: func(env *testscript.Env) error {
+			env.Setenv("CHAT", server.URL+"/services/T0KEN")
+			return setup(env)
+		}},
+	)
 }

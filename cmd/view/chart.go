@@ -58,12 +58,23 @@ func outcome(step history.ReportStep) string {
 	return ""
 }
 
-func barChart(title string, turns []history.ReportStep, value func(history.ReportStep) float64, word func(float64) string) chart {
+func barChart(
+	title string,
+	turns []history.ReportStep,
+	value func(history.ReportStep) float64,
+	word func(float64) string,
+) chart {
 	var top float64
 	for _, step := range turns {
 		top = max(top, value(step))
 	}
-	c := chart{Title: title, Top: word(top), Bottom: "0", First: label(turns[0].Step), Last: label(turns[len(turns)-1].Step)}
+	c := chart{
+		Title:  title,
+		Top:    word(top),
+		Bottom: "0",
+		First:  label(turns[0].Step),
+		Last:   label(turns[len(turns)-1].Step),
+	}
 	slot := 1 / float64(len(turns))
 	for i, step := range turns {
 		if share, width := value(step)/top, min(0.7*slot, 0.12); share > 0 {
@@ -86,7 +97,13 @@ func metricChart(r *history.Report, turns []history.ReportStep) chart {
 			low, high = min(low, *step.Metric), max(high, *step.Metric)
 		}
 	}
-	c := chart{Title: "Metric by attempt", Top: fmt.Sprintf("%.6g", high), Bottom: fmt.Sprintf("%.6g", low), First: "start", Last: label(turns[len(turns)-1].Step)}
+	c := chart{
+		Title:  "Metric by attempt",
+		Top:    fmt.Sprintf("%.6g", high),
+		Bottom: fmt.Sprintf("%.6g", low),
+		First:  "start",
+		Last:   label(turns[len(turns)-1].Step),
+	}
 	x := func(i int) float64 { return percent(0.02 + 0.96*float64(i)/float64(len(turns))) }
 	y := func(value float64) float64 {
 		if high == low {
@@ -100,7 +117,13 @@ func metricChart(r *history.Report, turns []history.ReportStep) chart {
 		if step.Metric == nil {
 			continue
 		}
-		point := mark{X: x(i + 1), Y: y(*step.Metric), Class: "discarded", Title: label(step.Step) + ": " + rules.FormatMetric(*step.Metric), Step: step.Commit}
+		point := mark{
+			X:     x(i + 1),
+			Y:     y(*step.Metric),
+			Class: "discarded",
+			Title: label(step.Step) + ": " + rules.FormatMetric(*step.Metric),
+			Step:  step.Commit,
+		}
 		if step.Discarded == "" {
 			c.Best = append(c.Best, segment{point.X, y(best), point.X, point.Y})
 			point.Class, best = "pass", *step.Metric

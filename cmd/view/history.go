@@ -64,8 +64,15 @@ func Log(w io.Writer, steps []history.Step) {
 			subject = faint
 		}
 		rows[i] = []string{
-			c.paint(accent, fmt.Sprintf("%.7s", step.Commit)), c.paint(faint, step.Time.Local().Format(moment)), c.paint(plain, name),
-			c.paint(plain, text.Line(label(step), 20)), c.figures(step), c.paint(subject, text.Line(step.Subject, lineWidth)),
+			c.paint(
+				accent,
+				fmt.Sprintf("%.7s", step.Commit),
+			),
+			c.paint(faint, step.Time.Local().Format(moment)),
+			c.paint(plain, name),
+			c.paint(plain, text.Line(label(step), 20)),
+			c.figures(step),
+			c.paint(subject, text.Line(step.Subject, lineWidth)),
 		}
 	}
 	fmt.Fprint(w, table(rows))
@@ -74,8 +81,18 @@ func Log(w io.Writer, steps []history.Step) {
 // Step prints one checkpoint in full.
 func Step(w io.Writer, step history.Step) {
 	c := coloursOf(w)
-	fmt.Fprintf(w, "%s\n%s\n\n", c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject)),
-		joined(" · ", c.paint(accent, fmt.Sprintf("%.7s", step.Commit)), step.Time.Local().Format(moment), c.paint(plain, step.Engine), c.figures(step)))
+	fmt.Fprintf(
+		w,
+		"%s\n%s\n\n",
+		c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject)),
+		joined(
+			" · ",
+			c.paint(accent, fmt.Sprintf("%.7s", step.Commit)),
+			step.Time.Local().Format(moment),
+			c.paint(plain, step.Engine),
+			c.figures(step),
+		),
+	)
 	if step.Body != "" {
 		Say(w, step.Body+"\n")
 	}
@@ -85,14 +102,26 @@ func Step(w io.Writer, step history.Step) {
 func Transcript(w io.Writer, events []event.Event) {
 	c := coloursOf(w)
 	for _, e := range events {
-		fmt.Fprintln(w, c.paint(faint, e.Time.Local().Format("15:04:05")), c.paint(cmp.Or(verdictTone(e.Check), accent), cmp.Or(e.Tool, string(e.Kind))+":"),
-			c.paint(plain, strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n    ")))
+		fmt.Fprintln(
+			w,
+			c.paint(faint, e.Time.Local().Format("15:04:05")),
+			c.paint(cmp.Or(verdictTone(e.Check), accent), cmp.Or(e.Tool, string(e.Kind))+":"),
+			c.paint(plain, strings.ReplaceAll(strings.TrimSpace(e.Text), "\n", "\n    ")),
+		)
 	}
 }
 
 // Thread prints what was said in a thread.
 func Thread(w io.Writer, entries []workspace.Entry) {
 	for _, entry := range entries {
-		Say(w, fmt.Sprintf("%s  %-5s  %s", entry.At.Local().Format(moment), entry.From, strings.ReplaceAll(entry.Text, "\n", "\n"+strings.Repeat(" ", len(moment)+9))))
+		Say(
+			w,
+			fmt.Sprintf(
+				"%s  %-5s  %s",
+				entry.At.Local().Format(moment),
+				entry.From,
+				strings.ReplaceAll(entry.Text, "\n", "\n"+strings.Repeat(" ", len(moment)+9)),
+			),
+		)
 	}
 }

@@ -136,7 +136,13 @@ func (l *Live) run() {
 			}
 		}
 		width, height := l.terminal.size()
-		p := panel{colours: l.narrator.colours, Overview: l.shown, focus: l.focus, width: min(width, widestPanel), height: height}
+		p := panel{
+			colours:  l.narrator.colours,
+			Overview: l.shown,
+			focus:    l.focus,
+			width:    min(width, widestPanel),
+			height:   height,
+		}
 		l.terminal.draw(l.take(width), p.lines(l.footer(p)))
 	}
 }
@@ -173,7 +179,10 @@ func (l *Live) leave() {
 func (l *Live) look() {
 	l.shown = l.controls.Look()
 	// The keys act on the goal in focus, so it must not change under a person's hands.
-	kept := slices.IndexFunc(l.shown.Goals, func(g app.Goal) bool { return l.focus != nil && g.Name == l.focus.Name && g.Working })
+	kept := slices.IndexFunc(
+		l.shown.Goals,
+		func(g app.Goal) bool { return l.focus != nil && g.Name == l.focus.Name && g.Working },
+	)
 	if l.focus = app.Foremost(l.shown.Goals); kept >= 0 {
 		l.focus = &l.shown.Goals[kept]
 	}

@@ -23,11 +23,23 @@ var (
 // Page writes a report as one HTML page, which has no script and makes no request.
 func Page(w io.Writer, r *history.Report) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(pageStyle) },
-		"text":  inert, "prose": prose, "subject": subject, "facts": facts, "charts": charts, "outcome": outcome, "took": took, "label": label, "files": patchFiles,
-		"timeLine": partsTimeLine, "duration": duration, "count": text.Count,
-		"dollars": dollars, "compact": compact, "metric": rules.FormatMetric,
-		"when": func(t time.Time) string { return t.Local().Format(moment + " MST") },
+		"style":    func() template.CSS { return template.CSS(pageStyle) },
+		"text":     inert,
+		"prose":    prose,
+		"subject":  subject,
+		"facts":    facts,
+		"charts":   charts,
+		"outcome":  outcome,
+		"took":     took,
+		"label":    label,
+		"files":    patchFiles,
+		"timeLine": partsTimeLine,
+		"duration": duration,
+		"count":    text.Count,
+		"dollars":  dollars,
+		"compact":  compact,
+		"metric":   rules.FormatMetric,
+		"when":     func(t time.Time) string { return t.Local().Format(moment + " MST") },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -98,7 +110,8 @@ func patchFiles(patch string) (files []*patchFile) {
 			file = &patchFile{Name: strings.TrimRight(name, "\"\n")}
 			files = append(files, file)
 			continue
-		case file == nil, t == faint && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
+		case file == nil,
+			t == faint && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
 			continue
 		case t == good:
 			file.Added++

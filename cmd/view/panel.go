@@ -77,7 +77,10 @@ func (p panel) summary(g app.Goal) []string {
 	gauge := func(name string, used, limit float64, word func(float64) string) {
 		switch {
 		case limit > 0:
-			bars = append(bars, fmt.Sprintf("%s %s %s / %s", p.paint(faint, fmt.Sprintf("%-6s", name)), p.bar(used/limit), word(used), word(limit)))
+			bars = append(
+				bars,
+				fmt.Sprintf("%s %s %s / %s", p.paint(faint, fmt.Sprintf("%-6s", name)), p.bar(used/limit), word(used), word(limit)),
+			)
 		case used > 0 || name == "Time":
 			unlimited = append(unlimited, p.paint(faint, name)+" "+word(used))
 		}
@@ -96,8 +99,15 @@ func (p panel) summary(g app.Goal) []string {
 	}
 	return slices.Concat(
 		[]string{p.line(strong, g.Objective)},
-		p.flow(p.line(statusTone(g.Status), standing(g)), p.line(plain, g.Name), p.line(plain, g.Engine), p.line(plain, string(g.Mode)+" mode"), check),
-		bars, p.flow(unlimited...),
+		p.flow(
+			p.line(statusTone(g.Status), standing(g)),
+			p.line(plain, g.Name),
+			p.line(plain, g.Engine),
+			p.line(plain, string(g.Mode)+" mode"),
+			check,
+		),
+		bars,
+		p.flow(unlimited...),
 	)
 }
 
@@ -114,7 +124,9 @@ func (p panel) bar(share float64) string {
 func (p panel) present(g app.Goal) []string {
 	switch {
 	case g.WaitUntil.After(p.Now):
-		return []string{p.line(wary, joined(" · ", "Resumes "+p.countdown(g.WaitUntil), strings.TrimPrefix(g.Activity, app.Waiting)))}
+		return []string{
+			p.line(wary, joined(" · ", "Resumes "+p.countdown(g.WaitUntil), strings.TrimPrefix(g.Activity, app.Waiting))),
+		}
 	case g.Activity != "":
 		return []string{p.line(accent, "▸ "+g.Activity)}
 	case g.Status != rules.Active && g.Reason != "":
@@ -135,7 +147,10 @@ func (p panel) others() []string {
 	}
 	for _, g := range p.Goals {
 		if p.focus == nil || g.Name != p.focus.Name {
-			rest = append(rest, p.line(faint, joined(" · ", g.Name, string(g.Status), "turns "+turns(g.TurnsUsed, g.TurnsLimit), g.Activity)))
+			rest = append(
+				rest,
+				p.line(faint, joined(" · ", g.Name, string(g.Status), "turns "+turns(g.TurnsUsed, g.TurnsLimit), g.Activity)),
+			)
 		}
 	}
 	for _, loop := range p.Loops {

@@ -78,7 +78,14 @@ func standing(g app.Goal) string {
 
 func (c colours) goalLines(g app.Goal, now time.Time) string {
 	var lines []string
-	tones := map[string]tone{"Goal": strong, "Status": statusTone(g.Status), "Reason": wary, "Held": wary, "Last check": verdictTone(g.LastCheck), "Next": accent}
+	tones := map[string]tone{
+		"Goal":       strong,
+		"Status":     statusTone(g.Status),
+		"Reason":     wary,
+		"Held":       wary,
+		"Last check": verdictTone(g.LastCheck),
+		"Next":       accent,
+	}
 	add := func(label, value string) {
 		if value != "" {
 			lines = append(lines, c.paint(faint, label+":")+" "+c.paint(tones[label], strings.ReplaceAll(value, "\n", "\n  ")))
@@ -105,13 +112,24 @@ func (c colours) goalLines(g app.Goal, now time.Time) string {
 		for i, value := range m.Kept {
 			trend[i] = rules.FormatMetric(value)
 		}
-		add("Metric", fmt.Sprintf("%s (noise %s; %s since the last gain)", strings.Join(trend, " → "), rules.FormatMetric(m.Noise), text.Count(m.Misses, "attempt")))
+		add(
+			"Metric",
+			fmt.Sprintf(
+				"%s (noise %s; %s since the last gain)",
+				strings.Join(trend, " → "),
+				rules.FormatMetric(m.Noise),
+				text.Count(m.Misses, "attempt"),
+			),
+		)
 	}
 	add("Tasks", taskLines(g))
 	add("Parts", partLines(g.Parts))
 	add("Activity", text.Line(g.Activity, lineWidth))
 	if !g.WaitUntil.IsZero() {
-		add("Waits until", fmt.Sprintf("%s (%s)", event.Moment(g.WaitUntil, now), seconds(max(0, g.WaitUntil.Sub(now).Seconds()))))
+		add(
+			"Waits until",
+			fmt.Sprintf("%s (%s)", event.Moment(g.WaitUntil, now), seconds(max(0, g.WaitUntil.Sub(now).Seconds()))),
+		)
 	}
 	add("After", strings.Join(g.After, ", "))
 	add("Work tree", g.Worktree)

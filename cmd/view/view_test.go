@@ -18,8 +18,15 @@ func TestPanelFitsAnyTerminal(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	g := app.Goal{
-		Name: "wide", Objective: strings.Repeat("目標\x1b[2J\n", 90), Status: rules.Active, TurnsUsed: 12, TurnsLimit: new(10), Cost: 1, MaxCost: 5,
-		Notes: strings.Repeat("- [x] 済\n", 9) + "- [ ] next\n", WaitUntil: now.Add(time.Minute),
+		Name:       "wide",
+		Objective:  strings.Repeat("目標\x1b[2J\n", 90),
+		Status:     rules.Active,
+		TurnsUsed:  12,
+		TurnsLimit: new(10),
+		Cost:       1,
+		MaxCost:    5,
+		Notes:      strings.Repeat("- [x] 済\n", 9) + "- [ ] next\n",
+		WaitUntil:  now.Add(time.Minute),
 	}
 	p := panel{colours: true, Overview: app.Overview{Goals: []app.Goal{g}, Now: now}, focus: &g}
 	var lines []string
@@ -47,7 +54,8 @@ func TestPatchLineOfAnyLengthKeepsItsTextAndColour(t *testing.T) {
 		t.Fatal(err)
 	}
 	pieces := strings.Split(strings.TrimSpace(out.String()), "\n")[2:]
-	if ansi.Strip(strings.Join(pieces, "")) != long || slices.ContainsFunc(pieces, func(s string) bool { return !strings.HasPrefix(s, "\x1b[31m") }) {
+	if ansi.Strip(strings.Join(pieces, "")) != long ||
+		slices.ContainsFunc(pieces, func(s string) bool { return !strings.HasPrefix(s, "\x1b[31m") }) {
 		t.Errorf("the line's %d pieces differ from it, or are not all red", len(pieces))
 	}
 }
@@ -56,7 +64,14 @@ func TestProseJoinsOnlyWhatWasWrapped(t *testing.T) {
 	t.Parallel()
 	full := strings.Repeat("word ", 13) + "word"
 	got := prose(full + "\nagain.\nRun `make`\n" + full + "\n- item")
-	if want := []phrase{{full + " again.\nRun ", false}, {"make", true}, {"\n" + full + "\n- item", false}}; !slices.Equal(got, want) {
+	if want := []phrase{
+		{full + " again.\nRun ", false},
+		{"make", true},
+		{"\n" + full + "\n- item", false},
+	}; !slices.Equal(
+		got,
+		want,
+	) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -68,7 +83,10 @@ func TestPanelShowsTasksAndRunningParts(t *testing.T) {
 		{Name: "job--asks", Status: rules.Blocked, Goal: &app.Goal{Reason: "Which port?"}},
 	}}
 	for range 12 {
-		g.Parts = append(g.Parts, app.Part{Name: "job--busy", Turns: 2, Goal: &app.Goal{Working: true, Activity: "Edit a.go"}})
+		g.Parts = append(
+			g.Parts,
+			app.Part{Name: "job--busy", Turns: 2, Goal: &app.Goal{Working: true, Activity: "Edit a.go"}},
+		)
 	}
 	shown := strings.Join(panel{focus: &g, width: 80, height: 40}.lines("keys"), "\n")
 	for want, times := range map[string]int{
@@ -88,7 +106,12 @@ func TestTimeLinePlacesPartsWithTheirCost(t *testing.T) {
 		step := history.Step{Time: start.Add(time.Duration(i+1) * time.Minute)}
 		step.Turn, step.Seconds, step.Cost = 1, 60, 1.25
 		r.Parts = append(r.Parts, history.ReportPart{
-			Name: name, Merged: true, Counters: step.AddTo(rules.Counters{}), Began: step.Began(), Ended: step.Time, Steps: []history.Step{step},
+			Name:     name,
+			Merged:   true,
+			Counters: step.AddTo(rules.Counters{}),
+			Began:    step.Began(),
+			Ended:    step.Time,
+			Steps:    []history.Step{step},
 		})
 	}
 	var page strings.Builder

@@ -35,7 +35,13 @@ type Hold func(thread string) (io.Closer, error)
 // Open makes session the open conversation, unless it is so already. It holds
 // the thread, if one is named, for as long as the conversation stays open.
 // patience is how long the agent may take to start.
-func (a *Agent) Open(ctx context.Context, session plugins.Session, thread string, hold Hold, patience time.Duration) error {
+func (a *Agent) Open(
+	ctx context.Context,
+	session plugins.Session,
+	thread string,
+	hold Hold,
+	patience time.Duration,
+) error {
 	session.Settings = a.settings
 	// An empty id asks for a new conversation, which one that has been used is not.
 	spent := session.Conversation == "" && a.used && a.Can(plugins.CanResume)
@@ -52,7 +58,10 @@ func (a *Agent) Open(ctx context.Context, session plugins.Session, thread string
 	if thread != "" {
 		held, err := hold(thread)
 		if held == nil {
-			attached := rules.Stopf(rules.NeedsPerson, "its conversation is open in `goal attach`: leave that, then `goal resume`")
+			attached := rules.Stopf(
+				rules.NeedsPerson,
+				"its conversation is open in `goal attach`: leave that, then `goal resume`",
+			)
 			return cmp.Or[error](err, attached)
 		}
 		a.hold = held

@@ -25,7 +25,8 @@ func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) > 1 && os.Args[1] == proc.GuardCommand:
 		os.Exit(proc.Guard(os.Args[2:]))
-	case len(os.Args) > 1 && os.Args[1] == agent.ServeCommand, strings.HasPrefix(filepath.Base(os.Args[0]), "goal-engine-"):
+	case len(os.Args) > 1 && os.Args[1] == agent.ServeCommand,
+		strings.HasPrefix(filepath.Base(os.Args[0]), "goal-engine-"):
 		plugins.Serve(&litterer{})
 	default:
 		m.Run()
@@ -161,7 +162,10 @@ func TestEnginesComeFromPathButNeverFromTheRepository(t *testing.T) {
 	}
 	for _, name := range []string{"inside", "outward", "inward", "relative", "text", "x/../goal-engine-good", ""} {
 		_, err := catalog.Start(t.Context(), name)
-		if fault, ok := errors.AsType[*plugins.Fault](err); !ok || fault.Kind != plugins.FaultSetup || !strings.Contains(fault.Message, "litter, good") {
+		if fault, ok := errors.AsType[*plugins.Fault](
+			err,
+		); !ok || fault.Kind != plugins.FaultSetup ||
+			!strings.Contains(fault.Message, "litter, good") {
 			t.Errorf("Start(%q) gave %v", name, err)
 		}
 	}

@@ -87,7 +87,11 @@ func (p *Pool) setback(name string, now time.Time) (setback, bool) {
 }
 
 // Choose returns the first of the engines that is not at a limit, or else how long to wait.
-func (p *Pool) Choose(engines []string, settings map[string]plugins.Settings, now time.Time) (name string, wait Wait, err error) {
+func (p *Pool) Choose(
+	engines []string,
+	settings map[string]plugins.Settings,
+	now time.Time,
+) (name string, wait Wait, err error) {
 	if engines, err = Lineup(engines, settings); err != nil {
 		return "", Wait{}, err
 	}
@@ -119,7 +123,11 @@ func (p *Pool) Setback(name string, fault *plugins.Fault, now time.Time) error {
 	pause, again := pacing.Backoff(attempt)
 	if !again {
 		delete(p.setbacks, name)
-		return &rules.Stop{Reason: rules.Limited, Text: fmt.Sprintf("%s still fails after %d tries: %s", name, attempt, fault.Message), Next: "`goal run`, later"}
+		return &rules.Stop{
+			Reason: rules.Limited,
+			Text:   fmt.Sprintf("%s still fails after %d tries: %s", name, attempt, fault.Message),
+			Next:   "`goal run`, later",
+		}
 	}
 	p.setbacks[name] = setback{fault, now, pause, attempt}
 	if fault.Kind == plugins.FaultLimit {

@@ -76,7 +76,11 @@ func (p *Pool) start(ctx context.Context, name string, settings plugins.Settings
 	if err != nil {
 		return nil, err
 	}
-	info, err := within(ctx, describeLimit, func(ctx context.Context) (plugins.Info, error) { return process.Describe(ctx, settings) })
+	info, err := within(
+		ctx,
+		describeLimit,
+		func(ctx context.Context) (plugins.Info, error) { return process.Describe(ctx, settings) },
+	)
 	if err != nil {
 		process.Stop()
 		if fault := new(plugins.Fault); !errors.As(err, &fault) {
@@ -96,12 +100,19 @@ func forEngine(settings plugins.Settings) plugins.Settings {
 }
 
 // within makes a call to an engine, and gives up on one that hangs.
-func within[Answer any](ctx context.Context, limit time.Duration, call func(context.Context) (Answer, error)) (Answer, error) {
+func within[Answer any](
+	ctx context.Context,
+	limit time.Duration,
+	call func(context.Context) (Answer, error),
+) (Answer, error) {
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	answer, err := call(bounded)
 	if err != nil && ctx.Err() == nil && bounded.Err() != nil {
-		err = fmt.Errorf("it was not ready within %s; check that its agent starts when you run it yourself", config.FormatDuration(limit))
+		err = fmt.Errorf(
+			"it was not ready within %s; check that its agent starts when you run it yourself",
+			config.FormatDuration(limit),
+		)
 	}
 	return answer, err
 }

@@ -35,7 +35,9 @@ type checkout struct {
 func withGoal(t *testing.T) checkout {
 	t.Helper()
 	c := checkout{T: t, sandbox: gittest.New(t)}
-	c.sandbox.Sh(`git init -q; printf 'engine = "exec"\n[engines.exec]\ncommand = "true"\n' > .goal.toml; git add .; git commit -qm Start`)
+	c.sandbox.Sh(
+		`git init -q; printf 'engine = "exec"\n[engines.exec]\ncommand = "true"\n' > .goal.toml; git add .; git commit -qm Start`,
+	)
 	c.app = c.as("alice")
 	set, err := c.app.Set(t.Context(), app.NewGoal{Name: "g", Changes: []workspace.Change{
 		workspace.SetKey(config.KeyObjective, config.Text("job")), workspace.SetKey(config.KeyCheck, config.Text("true")),
@@ -48,7 +50,10 @@ func withGoal(t *testing.T) checkout {
 }
 
 func (c checkout) as(session string) app.App {
-	opened, err := app.Open(c.sandbox.Dir, app.Caller{Session: session, Clock: workspace.WallClock{}, Engines: []string{"exec"}})
+	opened, err := app.Open(
+		c.sandbox.Dir,
+		app.Caller{Session: session, Clock: workspace.WallClock{}, Engines: []string{"exec"}},
+	)
 	c.must(err)
 	return opened
 }
@@ -86,7 +91,10 @@ func TestWhatFollowsACommand(t *testing.T) {
 	}
 	_, err = c.app.Resume(t.Context(), "", 0)
 	c.must(err)
-	c.sandbox.Want("git log -3 --format=%s; git status --porcelain", "chore(goal): resume g\nchore(goal): pause g\nchore(goal): set g")
+	c.sandbox.Want(
+		"git log -3 --format=%s; git status --porcelain",
+		"chore(goal): resume g\nchore(goal): pause g\nchore(goal): set g",
+	)
 }
 
 func TestAnotherSessionMayOnlyLookUntilItTakesOver(t *testing.T) {
@@ -109,7 +117,9 @@ func TestAnotherSessionMayOnlyLookUntilItTakesOver(t *testing.T) {
 func TestOnlyTheHoldsThatWereShownAreAccepted(t *testing.T) {
 	c := withGoal(t)
 	// With a turn in flight, any edit could be the agent's.
-	c.sandbox.Sh(`echo '{"version":1,"data":{"name":"g"}}' > .git/goal/flight.json; echo 'turns = 500' >> .goal/goals/g.toml`)
+	c.sandbox.Sh(
+		`echo '{"version":1,"data":{"name":"g"}}' > .git/goal/flight.json; echo 'turns = 500' >> .goal/goals/g.toml`,
+	)
 	shown, err := c.app.Overview("")
 	c.must(err)
 	c.sandbox.Sh(`echo 'judge = false' >> .goal/goals/g.toml`)

@@ -114,7 +114,12 @@ func isolate(dir string) (err error) {
 	if name, ok := map[string]string{"darwin": "HOME", "windows": "AppData"}[runtime.GOOS]; ok {
 		err = errors.Join(err, os.Setenv(name, dir))
 	}
-	return errors.Join(err, os.Setenv("XDG_CONFIG_HOME", dir), os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1"))
+	return errors.Join(
+		err,
+		os.Setenv("XDG_CONFIG_HOME", dir),
+		os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull),
+		os.Setenv("GIT_CONFIG_NOSYSTEM", "1"),
+	)
 }
 
 // Goal is the scene's goal, worked by an engine.

@@ -60,7 +60,10 @@ func (a App) Edit(ctx context.Context, name string, plan bool, editor Editor) (s
 		err := tx.Revise(file, before, after)
 		for _, hold := range tx.Holds() {
 			if hold.File == file && err == nil {
-				a.emit.Warn("Still held, because it changed during a turn: %s. `goal accept` puts it in force, and `goal reject` undoes it.", hold.Change)
+				a.emit.Warn(
+					"Still held, because it changed during a turn: %s. `goal accept` puts it in force, and `goal reject` undoes it.",
+					hold.Change,
+				)
 			}
 		}
 		return err

@@ -46,10 +46,16 @@ func Engines(ctx context.Context, builtin []string) ([]Engine, error) {
 		asked.Go(func() {
 			e := &engines[i]
 			e.Name, e.Builtin = name, slices.Contains(builtin, name)
-			if err := visit(ctx, newPool(root, builtin), name, personal.Engines[name], func(_ context.Context, a *agent.Agent) error {
-				e.Ready, e.Agent, e.Version, e.Modes, e.Capabilities = true, a.Info.Agent, a.Info.Version, a.Info.Modes, a.Info.Capabilities
-				return nil
-			}); err != nil {
+			if err := visit(
+				ctx,
+				newPool(root, builtin),
+				name,
+				personal.Engines[name],
+				func(_ context.Context, a *agent.Agent) error {
+					e.Ready, e.Agent, e.Version, e.Modes, e.Capabilities = true, a.Info.Agent, a.Info.Version, a.Info.Modes, a.Info.Capabilities
+					return nil
+				},
+			); err != nil {
 				e.Problem = err.Error()
 			}
 		})
@@ -74,7 +80,13 @@ func newPool(root string, builtin []string) *agent.Pool {
 }
 
 // visit keeps an engine running for as long as ask does.
-func visit(ctx context.Context, pool *agent.Pool, name string, settings plugins.Settings, ask func(context.Context, *agent.Agent) error) error {
+func visit(
+	ctx context.Context,
+	pool *agent.Pool,
+	name string,
+	settings plugins.Settings,
+	ask func(context.Context, *agent.Agent) error,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, engineTime)
 	defer cancel()
 	a, err := pool.Get(ctx, agent.Worker, name, settings)

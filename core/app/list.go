@@ -88,11 +88,22 @@ func (a App) loops(v *workspace.View) (rows []Row, err error) {
 			l.Progress.Loop.State = pacing.Arm(l.Loop, pacing.State{}, s.now)
 		}
 		row := Row{
-			Name: name, Kind: l.Loop.Kind, Status: rules.Active, Thread: new(l.Thread()), TicksLeft: new(l.TicksLeft()),
-			Pacing: pacing.Describe(l.Loop), Running: s.runner.Covers(name) && s.runner.Watch && !l.Loop.Paused, Text: text.Line(l.Loop.Prompt, textWidth),
-			Cost: rounded(l.Progress.Cost), MaxCost: l.Loop.MaxCost, Tokens: l.Progress.Tokens, MaxTokens: l.Loop.MaxTokens,
-			next: "`goal resume " + name + "`",
-			held: slices.ContainsFunc(v.Holds(), func(hold workspace.Hold) bool { return hold.Name() == name }),
+			Name:      name,
+			Kind:      l.Loop.Kind,
+			Status:    rules.Active,
+			Thread:    new(l.Thread()),
+			TicksLeft: new(l.TicksLeft()),
+			Pacing: pacing.Describe(
+				l.Loop,
+			),
+			Running:   s.runner.Covers(name) && s.runner.Watch && !l.Loop.Paused,
+			Text:      text.Line(l.Loop.Prompt, textWidth),
+			Cost:      rounded(l.Progress.Cost),
+			MaxCost:   l.Loop.MaxCost,
+			Tokens:    l.Progress.Tokens,
+			MaxTokens: l.Loop.MaxTokens,
+			next:      "`goal resume " + name + "`",
+			held:      slices.ContainsFunc(v.Holds(), func(hold workspace.Hold) bool { return hold.Name() == name }),
 		}
 		thread, problem := ws.Store.Thread(l.Thread())
 		err = errors.Join(err, problem)

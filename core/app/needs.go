@@ -24,7 +24,10 @@ type need struct {
 
 func needsOfWork(work config.Work, mode plugins.Mode, limits config.Limits) (needs []need) {
 	for _, engine := range work.Engines {
-		needs = append(needs, need{engine: engine, model: agent.Model(work, engine, plugins.Settings{}), mode: mode, limits: limits})
+		needs = append(
+			needs,
+			need{engine: engine, model: agent.Model(work, engine, plugins.Settings{}), mode: mode, limits: limits},
+		)
 	}
 	if needs == nil {
 		return []need{{model: work.Model, mode: mode, limits: limits}}
@@ -83,7 +86,12 @@ func (d Doctor) examineEngines(ctx context.Context, needs []need, personal, inFo
 			d.say(Problem, "engine", "%v", err)
 			return
 		case !startAlike(settings, inForce.Engines[n.engine]):
-			d.say(Warning, n.engine, "not tried, since .goal.toml says how it starts: read [engines.%s] there before `goal run`", n.engine)
+			d.say(
+				Warning,
+				n.engine,
+				"not tried, since .goal.toml says how it starts: read [engines.%s] there before `goal run`",
+				n.engine,
+			)
 		default:
 			if err := d.try(ctx, n, settings); err != nil {
 				d.say(Problem, n.engine, "%v", err)
@@ -116,7 +124,13 @@ func (d Doctor) try(ctx context.Context, n need, settings plugins.Settings) erro
 		if err := a.Fits(n.mode, n.limits); err != nil {
 			return err
 		}
-		if err := a.Open(ctx, plugins.Session{Dir: dir, Name: "doctor", Mode: n.mode, Model: n.model}, "", nil, engineTime); err != nil {
+		if err := a.Open(
+			ctx,
+			plugins.Session{Dir: dir, Name: "doctor", Mode: n.mode, Model: n.model},
+			"",
+			nil,
+			engineTime,
+		); err != nil {
 			return err
 		}
 		d.say(OK, n.engine, "%s", a.Terms())

@@ -75,7 +75,12 @@ func (a App) lastEnded() (last *Ended) {
 		isGoal := p.Loop == nil
 		if isGoal && p.Outcome != nil && (last == nil || p.Outcome.At.After(last.At)) {
 			last = &Ended{
-				Name: name, Result: p.Outcome.Result, At: p.Outcome.At, Turns: p.Turns, Cost: rounded(p.Cost), Text: p.Outcome.Objective,
+				Name:   name,
+				Result: p.Outcome.Result,
+				At:     p.Outcome.At,
+				Turns:  p.Turns,
+				Cost:   rounded(p.Cost),
+				Text:   p.Outcome.Objective,
 			}
 		}
 	}

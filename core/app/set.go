@@ -170,7 +170,10 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 	if v.OnDisk(workspace.LoopPath(name)) != nil {
 		return nil, "", invalid("a loop is named %s already: choose another name with --name", name)
 	}
-	if _, err := v.Order().Awaits(&workspace.Goal{State: rules.State{Name: name, Goal: parsed}}); err != nil && rules.StopFor(err).Reason == rules.Invalid {
+	if _, err := v.Order().Awaits(
+		&workspace.Goal{State: rules.State{Name: name, Goal: parsed}},
+	); err != nil &&
+		rules.StopFor(err).Reason == rules.Invalid {
 		return nil, "", err
 	}
 	return content, name, a.readyForGoal(ctx, v, n, parsed)
@@ -196,8 +199,9 @@ func (a App) write(tx *workspace.Tx, name string, content []byte, n NewGoal) err
 	switch {
 	case slices.Contains(present, name), len(present) > 0 && n.Name == "":
 		return &rules.Stop{
-			Reason: rules.Invalid, Text: fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(withoutParts(present))),
-			Next: "add --update to change it and keep its counters, --replace to start over, or --name NEW to add another",
+			Reason: rules.Invalid,
+			Text:   fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(withoutParts(present))),
+			Next:   "add --update to change it and keep its counters, --replace to start over, or --name NEW to add another",
 		}
 	case tx.Flies(name):
 		return invalid("the last turn of the earlier %s is still being checkpointed: try again in a moment", name)

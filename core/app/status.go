@@ -129,7 +129,10 @@ func look(ws *workspace.Workspace, v *workspace.View) scene {
 	events, _ := ws.Store.Journal(-journalTail)
 	s.last = map[string]event.Event{}
 	for _, e := range events {
-		if slices.Contains([]event.Kind{event.Turn, event.Action, event.Checking, event.Check, event.Checkpoint, event.Wait, event.Stop}, e.Kind) {
+		if slices.Contains(
+			[]event.Kind{event.Turn, event.Action, event.Checking, event.Check, event.Checkpoint, event.Wait, event.Stop},
+			e.Kind,
+		) {
 			s.last[e.Name] = e
 		}
 	}
@@ -141,11 +144,26 @@ func (s scene) describe(place integrate.Place, checkoutMode plugins.Mode) Goal {
 	inTurn := s.flight.Name == g.Name && s.flight.Step != ""
 	standing := place.Standing(inTurn)
 	d := Goal{
-		Name: g.Name, Objective: g.Aim.Objective, Status: standing.Status, Reason: standing.Reason, Next: standing.Next,
-		TurnsUsed: p.Turns, ElapsedSeconds: math.Round(p.Seconds*100) / 100, MaxSeconds: g.Goal.MaxTime.Seconds(),
-		Tokens: p.Tokens, MaxTokens: g.Goal.MaxTokens, Cost: rounded(p.Cost), MaxCost: g.Goal.MaxCost,
-		Mode: checkoutMode, Engine: g.Engine, Checks: g.Goal.Checks, LastCheck: p.Check, After: g.Goal.After, Notes: string(p.Notes), Metric: p.Metric,
-		Running: s.runner.Covers(g.Name) && (standing.Status == rules.Active || inTurn),
+		Name:           g.Name,
+		Objective:      g.Aim.Objective,
+		Status:         standing.Status,
+		Reason:         standing.Reason,
+		Next:           standing.Next,
+		TurnsUsed:      p.Turns,
+		ElapsedSeconds: math.Round(p.Seconds*100) / 100,
+		MaxSeconds:     g.Goal.MaxTime.Seconds(),
+		Tokens:         p.Tokens,
+		MaxTokens:      g.Goal.MaxTokens,
+		Cost:           rounded(p.Cost),
+		MaxCost:        g.Goal.MaxCost,
+		Mode:           checkoutMode,
+		Engine:         g.Engine,
+		Checks:         g.Goal.Checks,
+		LastCheck:      p.Check,
+		After:          g.Goal.After,
+		Notes:          string(p.Notes),
+		Metric:         p.Metric,
+		Running:        s.runner.Covers(g.Name) && (standing.Status == rules.Active || inTurn),
 	}
 	d.TaskFile, d.Tasks = g.Goal.Tasks, tasksOf(place.Workspace, g)
 	if g.Goal.Turns > 0 {

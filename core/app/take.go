@@ -23,7 +23,10 @@ func (a App) Take(ctx context.Context, name string, force, push bool) (string, e
 	if err != nil {
 		return "", err
 	}
-	if g, _ := v.Goal(name); push && g != nil && g.Goal.Worktree && !integrate.SiteOf(name).Exists(a.ws) { // A broken one fails next.
+	if g, _ := v.Goal(
+		name,
+	); push && g != nil && g.Goal.Worktree &&
+		!integrate.SiteOf(name).Exists(a.ws) { // A broken one fails next.
 		// Its lease belongs to its own branch, and to the work tree that has that.
 		if err := a.checkOut(ctx, v, g); err != nil {
 			return "", err
@@ -92,5 +95,8 @@ func (a App) takeHere(ctx context.Context, name string, force bool) (err error) 
 			return err
 		}
 	}
-	return errors.Join(a.ws.Store.StopAsking(), rules.Stopf(rules.HeldElsewhere, "the runner has not let go: `goal take --force` ends it"))
+	return errors.Join(
+		a.ws.Store.StopAsking(),
+		rules.Stopf(rules.HeldElsewhere, "the runner has not let go: `goal take --force` ends it"),
+	)
 }

@@ -112,19 +112,24 @@ func TestBlame(t *testing.T) {
 }
 
 func TestRedefined(t *testing.T) {
-	s, repo := project(t, `for f in a_test.go a.go app.sh README.md ci/gate Makefile justfile tests/x.py web/b.spec.ts; do put $f; done
+	s, repo := project(
+		t,
+		`for f in a_test.go a.go app.sh README.md ci/gate Makefile justfile tests/x.py web/b.spec.ts; do put $f; done
 		put ci/gate 'make all; sh app.sh'
 		put package.json '{"scripts": {"test": "jest"}}'; put web/package.json '{"scripts": {"test": "jest"}}'
 		put pyproject.toml '[project]\nname = "a"\n[tool.pytest.ini_options]\naddopts = ""'
-		put lib.rs 'old code\n#[cfg(test)]\nmod tests {\nold test\n}'; cp lib.rs same.rs`)
+		put lib.rs 'old code\n#[cfg(test)]\nmod tests {\nold test\n}'; cp lib.rs same.rs`,
+	)
 	base := repo.Resolve("HEAD")
-	s.Sh(put + `for f in a_test.go a.go app.sh README.md ci/gate Makefile justfile new_test.go conftest.py; do put $f y; done
+	s.Sh(
+		put + `for f in a_test.go a.go app.sh README.md ci/gate Makefile justfile new_test.go conftest.py; do put $f y; done
 		rm tests/x.py; chmod +x web/b.spec.ts; put main_test.go 'func TestMain(m *testing.M) {}'
 		put package.json '{"scripts": {"test": "true"}}'
 		put web/package.json '{"scripts": {"test": "jest"}, "dependencies": {"a": "1"}}'
 		put pyproject.toml '[project]\nname = "b"\n[tool.pytest.ini_options]\naddopts = ""'
 		put lib.rs 'new code'; put same.rs 'new code\n#[cfg(test)]\nmod tests {\nold test\n}'
-		git add -A; git commit -qm work`)
+		git add -A; git commit -qm work`,
+	)
 	changes, err := repo.Changes(base, "HEAD")
 	must(t, err)
 	r, err := Redefined(repo, base, "ci", []string{"grep -q x ../README.md && CI=1 bash -e gate"}, changes)

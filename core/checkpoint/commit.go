@@ -146,7 +146,12 @@ func (c *Changes) Reverse(ctx context.Context, r Request) error {
 	if len(r.Own)+len(c.reversed) == 0 {
 		return nil
 	}
-	r.Message = Message{Name: r.Message.Name, ID: r.Message.ID, Step: rules.StepEdit, Subject: OwnSubject("put back files that the agent may not change")}
+	r.Message = Message{
+		Name:    r.Message.Name,
+		ID:      r.Message.ID,
+		Step:    rules.StepEdit,
+		Subject: OwnSubject("put back files that the agent may not change"),
+	}
 	r.Blobs = c.reversed
 	_, err := Commit(ctx, c.repo, r)
 	return errors.Join(err, c.restageReversed())

@@ -18,7 +18,13 @@ func TestIgnoredFilesThatATurnDeletesAreBack(t *testing.T) {
 	s := gittest.New(t)
 	s.Sh(project + ignoredFiles)
 	c := turn(t, s, "git clean -qxfd")
-	if want := []string{".env", "local/deep/notes", "my.db", "my.db-wal"}; !slices.Equal(c.Restored, want) || len(c.Replaced) > 0 {
+	if want := []string{
+		".env",
+		"local/deep/notes",
+		"my.db",
+		"my.db-wal",
+	}; !slices.Equal(c.Restored, want) ||
+		len(c.Replaced) > 0 {
 		t.Errorf("restored %q and replaced %q, want %q", c.Restored, c.Replaced, want)
 	}
 	s.Want("cat .env local/deep/notes; find .env -perm 640", "mine\nmine\n.env")
@@ -52,8 +58,10 @@ func TestRoutineCopiesArePruned(t *testing.T) {
 	s := gittest.New(t)
 	s.Sh(project + `echo lost > a`)
 	command := must(turn(t, s, "git reset -q --hard").Recovery())(t)
-	s.Sh(`for n in $(seq 200); do echo "create refs/goal/saved/$n HEAD"; printf 1 > ".git/goal/routine/refs%2Fgoal%2Fsaved%2F$n"; done |
-		git update-ref --stdin`)
+	s.Sh(
+		`for n in $(seq 200); do echo "create refs/goal/saved/$n HEAD"; printf 1 > ".git/goal/routine/refs%2Fgoal%2Fsaved%2F$n"; done |
+		git update-ref --stdin`,
+	)
 	for n := range 5 {
 		s.Sh(fmt.Sprintf("echo %d > data; dd if=/dev/null of=data bs=1048576 seek=40 2>&1", n))
 		take(t, s)

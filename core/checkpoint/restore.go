@@ -79,7 +79,8 @@ func (c *Changes) withObstacles(paths []string) []string {
 	}
 	paths = slices.Clone(paths)
 	for _, path := range slices.AppendSeq(c.Code(), maps.Keys(c.LeftOut)) {
-		if !wanted[path] && (dirs[path] || slices.ContainsFunc(slices.Collect(git.Parents(path)), func(dir string) bool { return wanted[dir] })) {
+		if !wanted[path] &&
+			(dirs[path] || slices.ContainsFunc(slices.Collect(git.Parents(path)), func(dir string) bool { return wanted[dir] })) {
 			paths = append(paths, path)
 		}
 	}

@@ -230,12 +230,22 @@ func crash() time.Time {
 
 func TestABaselineOfTheFirstFormatOpens(t *testing.T) {
 	s := gittest.New(t)
-	s.Sh(project + "git tag start; echo mine > new; echo mine > my.log; touch -t 200101010000 my.log; echo 1 > a; git stash -q")
+	s.Sh(
+		project + "git tag start; echo mine > new; echo mine > my.log; touch -t 200101010000 my.log; echo 1 > a; git stash -q",
+	)
 	file := must(os.Stat(s.Dir + "/new"))(t)
 	var baseline checkpoint.Baseline
-	if err := json.Unmarshal(fmt.Appendf(nil, `{"head":{"commit":%q,"branch":"main"},"at":%q,"ignored":{"\"my.log\"":true},
+	if err := json.Unmarshal(fmt.Appendf(
+		nil,
+		`{"head":{"commit":%q,"branch":"main"},"at":%q,"ignored":{"\"my.log\"":true},
 		"work":{"\"new\"":{"content":{"mode":"100644","id":%q},"stamp":{"size":5,"modified":%d,"mode":%d}}}}`,
-		s.Sh("git rev-parse HEAD"), time.Now().Format(time.RFC3339Nano), s.Sh("git hash-object -w new"), file.ModTime().UnixNano(), file.Mode(),
+		s.Sh(
+			"git rev-parse HEAD",
+		),
+		time.Now().Format(time.RFC3339Nano),
+		s.Sh("git hash-object -w new"),
+		file.ModTime().UnixNano(),
+		file.Mode(),
 	), &baseline); err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,10 @@ func ParseCron(text string, zone *time.Location) (*Cron, error) {
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	schedule, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
-		return nil, fmt.Errorf(`%.60q is not a timetable: give minute, hour, day, month and weekday, such as "30 9 * * mon-fri", or "@daily"`, text)
+		return nil, fmt.Errorf(
+			`%.60q is not a timetable: give minute, hour, day, month and weekday, such as "30 9 * * mon-fri", or "@daily"`,
+			text,
+		)
 	}
 	schedule.Location = time.UTC
 	if schedule.Next(cronEpoch).IsZero() {

@@ -27,12 +27,16 @@ func decode(file File, in scope, into *draft) (*document, error) {
 		return nil, err
 	}
 	// A model's name was meant for the engine beside it, and not for one that this file puts first.
-	if engines := into.Goal.Engines; len(inherited) > 0 && len(engines) > 0 && engines[0] != inherited[0] && !doc.has(KeyModel) {
+	if engines := into.Goal.Engines; len(inherited) > 0 && len(engines) > 0 && engines[0] != inherited[0] &&
+		!doc.has(KeyModel) {
 		into.Goal.Model = ""
 	}
 	if in != inPersonal && doc.has(KeyPermission) && into.Goal.Permission == plugins.ModeFull {
-		return nil, doc.faultf(KeyPermission, `"full" turns off every safeguard, so no file in the repository can ask for it; `+
-			"give it on the command line or in your personal defaults")
+		return nil, doc.faultf(
+			KeyPermission,
+			`"full" turns off every safeguard, so no file in the repository can ask for it; `+
+				"give it on the command line or in your personal defaults",
+		)
 	}
 	return doc, nil
 }

@@ -60,7 +60,10 @@ const root = -1
 
 func readDocument(file File) (*document, error) {
 	if len(file.Data) > MaxFileSize {
-		return nil, &Error{File: file.Path, Message: "the file is over 1 MiB; keep long text in a file of its own and refer to that"}
+		return nil, &Error{
+			File:    file.Path,
+			Message: "the file is over 1 MiB; keep long text in a file of its own and refer to that",
+		}
 	}
 	text, err := DecodeText(file.Data)
 	if err != nil {

@@ -117,8 +117,12 @@ func TestSetRefusesWhatItCouldNotReadBack(t *testing.T) {
 
 func TestChangedKeysComparesValues(t *testing.T) {
 	t.Parallel()
-	before := []byte("notes = '''\na\nb'''\nturns = 1_0\nx = nan\ncheck = 'a'\npaused = true\n[metric]\na = 1\nb = 2\n[engines.a]\nb = 1")
-	after := []byte("\ufeff# new\r\nturns=10\r\nx = nan\r\nnotes = \"a\\nb\"\r\nmetric = {b = 2, a = 1}\r\ncheck = 'b'\r\nplan = true\r\nengines.a.b = 2")
+	before := []byte(
+		"notes = '''\na\nb'''\nturns = 1_0\nx = nan\ncheck = 'a'\npaused = true\n[metric]\na = 1\nb = 2\n[engines.a]\nb = 1",
+	)
+	after := []byte(
+		"\ufeff# new\r\nturns=10\r\nx = nan\r\nnotes = \"a\\nb\"\r\nmetric = {b = 2, a = 1}\r\ncheck = 'b'\r\nplan = true\r\nengines.a.b = 2",
+	)
 	got, err := ChangedKeys(before, after)
 	if want := []Key{KeyCheck, KeyEngines, KeyPaused, KeyPlan}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
@@ -144,8 +148,15 @@ func TestShowIsOneSafeLine(t *testing.T) {
 }
 
 var editSeeds = []string{
-	"", "# c", "a = 1 # c\r\nb = [\r\n1, # d\r\n]", "\ufeff'a' = \"\"\"\n[b]\n\"\"\"\"\"\n", "a.b = 1\nb = 2\na.c = 3\n[a.d]\n",
-	"[[a]]\nb = 1\n[b]\n[[a]]\n[a.c]\nd = {e = 1}", "# c\n[metric]\ncommand.x = 1\n[metric.target]\n", "a = {\nb = 1, # c\n}\n", "a = 1979-05-27 07:32:00",
+	"",
+	"# c",
+	"a = 1 # c\r\nb = [\r\n1, # d\r\n]",
+	"\ufeff'a' = \"\"\"\n[b]\n\"\"\"\"\"\n",
+	"a.b = 1\nb = 2\na.c = 3\n[a.d]\n",
+	"[[a]]\nb = 1\n[b]\n[[a]]\n[a.c]\nd = {e = 1}",
+	"# c\n[metric]\ncommand.x = 1\n[metric.target]\n",
+	"a = {\nb = 1, # c\n}\n",
+	"a = 1979-05-27 07:32:00",
 }
 
 func assertOnlyChanged(t *testing.T, before, after []byte, key Key) {

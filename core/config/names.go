@@ -61,7 +61,11 @@ func NameFrom(text string) string {
 	for _, word := range words {
 		// Scripts written without spaces make one long word.
 		longer := append(slices.Clip(kept), fmt.Sprintf("%.*s", maxWordRunes, word))
-		if name := strings.Join(longer, "-"); len(longer) > maxWords || utf8.RuneCountInString(name) > maxRunes || len(name) > 4*maxWordRunes {
+		if name := strings.Join(
+			longer,
+			"-",
+		); len(longer) > maxWords || utf8.RuneCountInString(name) > maxRunes ||
+			len(name) > 4*maxWordRunes {
 			break
 		}
 		kept = longer
@@ -108,7 +112,19 @@ func IsDropping(fileName string) bool {
 	if strings.HasSuffix(name, ".toml") {
 		return false
 	}
-	endings := []string{"~", ".swp", ".swo", ".swx", ".tmp", ".bak", ".orig", ".rej", ".crswap", "___jb_tmp___", "___jb_old___"}
+	endings := []string{
+		"~",
+		".swp",
+		".swo",
+		".swx",
+		".tmp",
+		".bak",
+		".orig",
+		".rej",
+		".crswap",
+		"___jb_tmp___",
+		"___jb_old___",
+	}
 	return name == "thumbs.db" || name == "desktop.ini" || strings.Contains(name, ".toml.tmp") ||
 		slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

@@ -135,7 +135,11 @@ effort = "high"
 	want.Goal.Turns, want.Goal.Model, want.Goal.Checks = 2, "mine", []string{"a", "b"}
 	want.Goal.Permission, want.Goal.Judge = plugins.ModeFull, Judge{Off: true}
 	want.Notify = Notify{Command: "say", WebhookEnv: "HOOK", Desktop: true}
-	want.Engines["claude"] = plugins.Settings{Command: "mine", Args: []string{"--flag", ""}, Options: map[string]string{"effort": "high", "depth": "2"}}
+	want.Engines["claude"] = plugins.Settings{
+		Command: "mine",
+		Args:    []string{"--flag", ""},
+		Options: map[string]string{"effort": "high", "depth": "2"},
+	}
 
 	goal := mustGoal(t, defaults, "objective = 'x'\nturns = 3\ncheck = []\njudge = true\nplan = true")
 	if diff := cmp.Diff(want, defaults); diff != "" {
@@ -259,7 +263,11 @@ func TestFaultsNameTheLineAndTheRemedy(t *testing.T) {
 func TestAGoalNeedsAnObjective(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{"", "turns = 3", "objective = ' '"} {
-		if err := parseAs(".goal/goals/g.toml", text); err == nil || !strings.HasPrefix(err.Error(), ".goal/goals/g.toml:1: objective") {
+		if err := parseAs(
+			".goal/goals/g.toml",
+			text,
+		); err == nil ||
+			!strings.HasPrefix(err.Error(), ".goal/goals/g.toml:1: objective") {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
@@ -277,18 +285,40 @@ func TestAWebhookURLIsRefusedWithoutRepeatingIt(t *testing.T) {
 func TestLoopKinds(t *testing.T) {
 	t.Parallel()
 	defaults := mustDefaults(t, "", "model = 'm'\n[loops]\nticks = 50\nmin_interval = '1s'")
-	want := Loop{Work: defaults.Goal.Work, Kind: KindLoop, Prompt: "p", Every: 2 * time.Second, Ticks: 50, Thread: "ci", When: "date", Paused: true}
-	if diff := cmp.Diff(want, mustLoop(t, defaults, "every = '2s'\nthread = 'ci'\nwhen = 'date'\npaused = true")); diff != "" {
+	want := Loop{
+		Work:   defaults.Goal.Work,
+		Kind:   KindLoop,
+		Prompt: "p",
+		Every:  2 * time.Second,
+		Ticks:  50,
+		Thread: "ci",
+		When:   "date",
+		Paused: true,
+	}
+	if diff := cmp.Diff(
+		want,
+		mustLoop(t, defaults, "every = '2s'\nthread = 'ci'\nwhen = 'date'\npaused = true"),
+	); diff != "" {
 		t.Error(diff)
 	}
-	if loop := mustLoop(t, defaults, "cron = '0 * * * *'\ntimezone = 'Asia/Tokyo'"); loop.Kind != KindSchedule || loop.Cron.Zone.String() != "Asia/Tokyo" {
+	if loop := mustLoop(
+		t,
+		defaults,
+		"cron = '0 * * * *'\ntimezone = 'Asia/Tokyo'",
+	); loop.Kind != KindSchedule ||
+		loop.Cron.Zone.String() != "Asia/Tokyo" {
 		t.Errorf("schedule: %+v", loop)
 	}
 	for _, text := range []string{
 		"at = 2020-03-01T00:00:00Z", "at = '2020-03-01T09:00:00+09:00'",
 		"at = 2020-03-01T09:00:00\ntimezone = 'Asia/Tokyo'", "at = '2020-03-01 9am'\ntimezone = 'Asia/Tokyo'",
 	} {
-		if loop := mustLoop(t, defaults, text); loop.Kind != KindReminder || !loop.At.Equal(time.Date(2020, 3, 1, 0, 0, 0, 0, time.UTC)) {
+		if loop := mustLoop(
+			t,
+			defaults,
+			text,
+		); loop.Kind != KindReminder ||
+			!loop.At.Equal(time.Date(2020, 3, 1, 0, 0, 0, 0, time.UTC)) {
 			t.Errorf("%q: %s at %v", text, loop.Kind, loop.At)
 		}
 	}

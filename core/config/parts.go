@@ -49,7 +49,10 @@ func (g *Goal) prepareParts(doc *document) error {
 	case g.Each == "" && !g.Split:
 		return nil
 	case g.Metric != nil:
-		return doc.faultf(KeyMetric, "a goal with parts cannot have a metric, since its parts would move one another's numbers")
+		return doc.faultf(
+			KeyMetric,
+			"a goal with parts cannot have a metric, since its parts would move one another's numbers",
+		)
 	case g.Parent != "":
 		return doc.faultf(KeyParent, "a part cannot be divided again")
 	case g.Split:
@@ -142,7 +145,9 @@ func PartsOf(paths []string) []Part {
 }
 
 // partsBlock is a fenced block of a plan that has parts.
-var partsBlock = regexp.MustCompile("(?ms)^[ \t]*```+[ \t]*(?:toml)?[ \t]*\n(\\s*(?:#[^\n]*\n\\s*)*\\[\\[part\\]\\].*?)^[ \t]*```")
+var partsBlock = regexp.MustCompile(
+	"(?ms)^[ \t]*```+[ \t]*(?:toml)?[ \t]*\n(\\s*(?:#[^\n]*\n\\s*)*\\[\\[part\\]\\].*?)^[ \t]*```",
+)
 
 // ParseParts reads the parts of a plan, and returns them with each after those that it waits for.
 func ParseParts(plan []byte) ([]Part, error) {

@@ -83,7 +83,12 @@ func choice[T ~string](valid ...T) reader[T] {
 	}
 	r := fromText(func(text string) (T, error) {
 		if !slices.Contains(names, fold(text)) {
-			return "", fmt.Errorf("%.40q is not one of %s; did you mean %q?", text, strings.Join(names, ", "), Nearest(text, names))
+			return "", fmt.Errorf(
+				"%.40q is not one of %s; did you mean %q?",
+				text,
+				strings.Join(names, ", "),
+				Nearest(text, names),
+			)
 		}
 		return T(fold(text)), nil
 	})
@@ -164,7 +169,9 @@ func readVariable(value any) (string, error) {
 	text, _ := value.(string)
 	name := strings.Trim(text, " ${}")
 	if name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
-		return "", errors.New(`needs the name of an environment variable that holds the URL, such as "GOAL_WEBHOOK"; the URL is a secret and belongs in no file`)
+		return "", errors.New(
+			`needs the name of an environment variable that holds the URL, such as "GOAL_WEBHOOK"; the URL is a secret and belongs in no file`,
+		)
 	}
 	return name, nil
 }

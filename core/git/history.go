@@ -59,7 +59,13 @@ func (r *Repo) Top(commit string) (map[string]Blob, error) {
 
 // Resolve returns the commit that a name stands for, or "" when this clone has none.
 func (r *Repo) Resolve(name string) string {
-	id, _ := r.git("rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}").text() // It fails for an unknown name.
+	id, _ := r.git(
+		"rev-parse",
+		"--quiet",
+		"--verify",
+		"--end-of-options",
+		name+"^{commit}",
+	).text() // It fails for an unknown name.
 	return id
 }
 
@@ -97,7 +103,8 @@ func (r *Repo) content(name string) []byte {
 // MadeAfresh reports whether head has commits that another lacks, and no other branch has any of them.
 func (r *Repo) MadeAfresh(head Head, other string) bool {
 	count := func(others ...string) string {
-		count, _ := r.git(append([]string{"rev-list", "--count", head.Commit, "--not", other}, others...)...).text() // It fails for no commit.
+		count, _ := r.git(
+			append([]string{"rev-list", "--count", head.Commit, "--not", other}, others...)...).text() // It fails for no commit.
 		return cmp.Or(count, "0")
 	}
 	all := count("--")
@@ -149,7 +156,18 @@ func (r *Repo) Diff(ctx context.Context, w io.Writer, span Range) error {
 	if span.Partial {
 		vanished = "--diff-filter=d"
 	}
-	args := []string{"-c", "core.quotePath=false", "diff-tree", "-r", vanished, "--no-ext-diff", "--no-textconv", format, from, span.To}
+	args := []string{
+		"-c",
+		"core.quotePath=false",
+		"diff-tree",
+		"-r",
+		vanished,
+		"--no-ext-diff",
+		"--no-textconv",
+		format,
+		from,
+		span.To,
+	}
 	return r.git(append(args, "--", ".", ":(exclude)"+span.Except)...).stream(ctx, w)
 }
 

@@ -68,10 +68,23 @@ func Open(dir string) (*Repo, error) {
 // dropInherited takes out of this process's environment what a hook or an alias
 // of git's leaves there, which would point every other work tree at this one.
 func (r *Repo) dropInherited() {
-	names := []string{"GIT_INDEX_FILE", "GIT_PREFIX", "GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"}
+	names := []string{
+		"GIT_INDEX_FILE",
+		"GIT_PREFIX",
+		"GIT_DIFF_OPTS",
+		"GIT_LITERAL_PATHSPECS",
+		"GIT_GLOB_PATHSPECS",
+		"GIT_NOGLOB_PATHSPECS",
+		"GIT_ICASE_PATHSPECS",
+	}
 	if os.Getenv("GIT_DIR")+os.Getenv("GIT_WORK_TREE") != "" {
 		// Where only they lead to the repository, they must stay.
-		if found, err := r.git("rev-parse", "--resolve-git-dir", r.Abs(".git")).text(); err == nil && filepath.Clean(found) == r.Dir {
+		if found, err := r.git(
+			"rev-parse",
+			"--resolve-git-dir",
+			r.Abs(".git"),
+		).text(); err == nil &&
+			filepath.Clean(found) == r.Dir {
 			names = append(names, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 		}
 	}
@@ -137,7 +150,12 @@ func Parents(path string) iter.Seq[string] {
 // has said who they are, as in CI.
 func (r *Repo) missingIdentity() []string {
 	// Only a host name that git would make up for an address counts as none.
-	if r.git("-c", fmt.Sprint("user.useConfigOnly=", os.Getenv("EMAIL") == ""), "var", "GIT_COMMITTER_IDENT").run() == nil {
+	if r.git(
+		"-c",
+		fmt.Sprint("user.useConfigOnly=", os.Getenv("EMAIL") == ""),
+		"var",
+		"GIT_COMMITTER_IDENT",
+	).run() == nil {
 		return nil
 	}
 	return []string{

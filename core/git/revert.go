@@ -13,7 +13,19 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 	if err != nil {
 		return nil, err
 	}
-	patch, err := r.git("diff-tree", "--patch", "--binary", "--full-index", span.To, parent, "--", ".", ":(exclude)"+span.Except).output(context.Background())
+	patch, err := r.git(
+		"diff-tree",
+		"--patch",
+		"--binary",
+		"--full-index",
+		span.To,
+		parent,
+		"--",
+		".",
+		":(exclude)"+span.Except,
+	).output(
+		context.Background(),
+	)
 	if err != nil || patch == "" {
 		return nil, err
 	}
@@ -21,7 +33,18 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 		if err := r.git("read-tree", "HEAD").on(index).run(); err != nil {
 			return err
 		}
-		if err := r.git("apply", "--cached", "--3way", "--whitespace=nowarn").on(index).reading([]byte(patch)).run(); saidNo(err) {
+		if err := r.git(
+			"apply",
+			"--cached",
+			"--3way",
+			"--whitespace=nowarn",
+		).on(
+			index,
+		).reading(
+			[]byte(patch),
+		).run(); saidNo(
+			err,
+		) {
 			return r.revertConflict(span, index)
 		} else if err != nil {
 			return err

@@ -56,7 +56,12 @@ func (r *Repo) syncing() *Repo {
 	return &synced
 }
 
-func (r *Repo) commitAside(message string, paths []string, blobs map[string]Blob, parents []string) (commit string, saved map[string]Blob, err error) {
+func (r *Repo) commitAside(
+	message string,
+	paths []string,
+	blobs map[string]Blob,
+	parents []string,
+) (commit string, saved map[string]Blob, err error) {
 	err = r.withScratchIndex(func(index string) error {
 		if err := r.stageBlobs(index, blobs); err != nil {
 			return err
@@ -81,9 +86,18 @@ func (r *Repo) commitAside(message string, paths []string, blobs map[string]Blob
 func (r *Repo) commitTree(tree, message string, parents []string) (string, error) {
 	var env []string
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		env = append(env, "GIT_"+role+"_NAME=goal", "GIT_"+role+"_EMAIL=goal@localhost", "GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
+		env = append(
+			env,
+			"GIT_"+role+"_NAME=goal",
+			"GIT_"+role+"_EMAIL=goal@localhost",
+			"GIT_"+role+"_DATE=2000-01-01T00:00:00Z",
+		)
 	}
-	return r.git(append([]string{"commit-tree", "--no-gpg-sign", tree}, parents...)...).with(env...).reading([]byte(message + "\n")).text()
+	return r.git(
+		append([]string{"commit-tree", "--no-gpg-sign", tree}, parents...)...).with(
+		env...).reading(
+		[]byte(message + "\n"),
+	).text()
 }
 
 // Keep holds a commit under refs/goal/KIND/ and returns the ref.
@@ -111,7 +125,8 @@ func RecoveryCommand(ref string, s Snapshot) string {
 	}{{s.Blobs, "--source=" + ref}, {s.Staged, "--staged --source=" + ref + "~1"}} {
 		var deleted []string
 		for _, path := range slices.Sorted(maps.Keys(side.blobs)) {
-			if side.blobs[path] == (Blob{}) && !strings.ContainsFunc(path, func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }) {
+			if side.blobs[path] == (Blob{}) &&
+				!strings.ContainsFunc(path, func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }) {
 				deleted = append(deleted, "':(top,literal)"+strings.ReplaceAll(path, "'", `'\''`)+"'")
 			}
 		}

@@ -93,7 +93,13 @@ func (r *Repo) status(extra []string) (Status, error) {
 			}
 		case "1":
 			f := strings.SplitN(rest, " ", 8)
-			entry := Entry{Path: f[7], Head: blob(f[2], f[5]), Index: blob(f[3], f[6]), Unstaged: f[0][1] != '.', Intended: f[0][1] == 'A'}
+			entry := Entry{
+				Path:     f[7],
+				Head:     blob(f[2], f[5]),
+				Index:    blob(f[3], f[6]),
+				Unstaged: f[0][1] != '.',
+				Intended: f[0][1] == 'A',
+			}
 			// A submodule's state says whether its commit, and then its files, differ.
 			if state := f[1]; state[0] == 'S' && state[2] == 'M' {
 				status.Submodules = append(status.Submodules, entry.Path)
@@ -104,7 +110,10 @@ func (r *Repo) status(extra []string) (Status, error) {
 			seen[entry.Path] = len(status.Entries)
 			status.Entries = append(status.Entries, entry)
 		case "u":
-			status.Entries = append(status.Entries, Entry{Path: strings.SplitN(rest, " ", 10)[9], Unstaged: true, Conflict: true})
+			status.Entries = append(
+				status.Entries,
+				Entry{Path: strings.SplitN(rest, " ", 10)[9], Unstaged: true, Conflict: true},
+			)
 		case "?":
 			// After git rm --cached a path is listed twice.
 			if i, ok := seen[rest]; ok {
@@ -158,7 +167,8 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 }
 
 func (r *Repo) changes(args ...string) ([]Change, error) {
-	records, err := r.git(append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--")...).records()
+	records, err := r.git(
+		append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--")...).records()
 	changes, _ := parseChanges(records)
 	return changes, err
 }
@@ -222,7 +232,8 @@ func (r *Repo) Ignores(path string) (bool, error) {
 // InLFS reports whether path is stored by Git LFS.
 func (r *Repo) InLFS(path string) bool {
 	records, err := r.git("check-attr", "-z", "filter", "--", path).records()
-	return err == nil && len(records) == 3 && records[2] == "lfs" && r.Config("filter.lfs.clean")+r.Config("filter.lfs.process") != ""
+	return err == nil && len(records) == 3 && records[2] == "lfs" &&
+		r.Config("filter.lfs.clean")+r.Config("filter.lfs.process") != ""
 }
 
 // IsSubmodule reports whether .gitmodules names path.

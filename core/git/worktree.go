@@ -118,9 +118,12 @@ func (r *Repo) Switch(to Head) error {
 		}
 		defer unmark()
 	}
-	err := r.git(append([]string{"switch", "--quiet", "--no-recurse-submodules"}, target...)...).with(r.identity()...).run()
+	err := r.git(
+		append([]string{"switch", "--quiet", "--no-recurse-submodules"}, target...)...).with(
+		r.identity()...).run()
 	// A post-checkout hook sets the exit status, but cannot undo the move.
-	if head, _ := r.Head(); err != nil && head.Branch == to.Branch && (to.Branch != "" || head.Commit == to.Commit) && saidNo(err) {
+	if head, _ := r.Head(); err != nil && head.Branch == to.Branch && (to.Branch != "" || head.Commit == to.Commit) &&
+		saidNo(err) {
 		return nil
 	}
 	return err

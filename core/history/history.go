@@ -109,7 +109,12 @@ func (History) unknown(v *workspace.View, name string) error {
 	if name == "" || v.Has(workspace.GoalPath(name)) || v.Has(workspace.LoopPath(name)) {
 		return nil
 	}
-	return rules.Stopf(rules.Invalid, "this branch has no checkpoint of %q%s", name, config.DidYouMean(name, append(v.GoalNames(), v.LoopNames()...)))
+	return rules.Stopf(
+		rules.Invalid,
+		"this branch has no checkpoint of %q%s",
+		name,
+		config.DidYouMean(name, append(v.GoalNames(), v.LoopNames()...)),
+	)
 }
 
 func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) error {
@@ -222,12 +227,21 @@ func (h History) Turn(number int) (Step, error) {
 			"%s has no such turn of its own: name one of its parts, as `goal log %[1]s` lists them", h.Steps[0].Name)
 	}
 	if h.squashed() {
-		return Step{}, rules.Stopf(rules.Invalid, "%s is one commit, with no turns of its own: `goal diff %[1]s` shows it", h.Steps[0].Name)
+		return Step{}, rules.Stopf(
+			rules.Invalid,
+			"%s is one commit, with no turns of its own: `goal diff %[1]s` shows it",
+			h.Steps[0].Name,
+		)
 	}
 	if number == 0 {
 		return Step{}, rules.Stopf(rules.Invalid, "%s has had no turn yet: `goal run` starts it", h.Steps[0].Name)
 	}
-	return Step{}, rules.Stopf(rules.Invalid, "%s has no checkpoint of turn %d: `goal log` lists them", h.Steps[0].Name, number)
+	return Step{}, rules.Stopf(
+		rules.Invalid,
+		"%s has no checkpoint of turn %d: `goal log` lists them",
+		h.Steps[0].Name,
+		number,
+	)
 }
 
 // Verdicts returns the steps in which a judge answered the claim of a turn, oldest first.
@@ -253,14 +267,23 @@ const Outdated = "A turn was undone after the goal had finished, and nothing has
 
 // UndoneSinceDone reports whether the last step is an undo that follows the goal's finish.
 func (h History) UndoneSinceDone() bool {
-	return h.Steps[0].Step == rules.StepUndo && slices.ContainsFunc(h.Steps, func(s Step) bool { return s.Step == rules.StepDone })
+	return h.Steps[0].Step == rules.StepUndo &&
+		slices.ContainsFunc(h.Steps, func(s Step) bool { return s.Step == rules.StepDone })
 }
 
 // Span is what a step changed, the agent's own commits included and goal's own files not.
 func (h History) Span(step Step) (git.Range, error) {
-	span := git.Range{From: h.Workspace.Repo.Resolve(fmt.Sprintf("%s~%d", step.Commit, step.Commits+1)), To: step.Commit, Except: checkpoint.Dir}
+	span := git.Range{
+		From:   h.Workspace.Repo.Resolve(fmt.Sprintf("%s~%d", step.Commit, step.Commits+1)),
+		To:     step.Commit,
+		Except: checkpoint.Dir,
+	}
 	if span.From == "" && h.Workspace.Repo.Shallow() {
-		return span, rules.Stopf(rules.Invalid, "this shallow clone lacks what came before %.7s: run `git fetch --unshallow`", step.Commit)
+		return span, rules.Stopf(
+			rules.Invalid,
+			"this shallow clone lacks what came before %.7s: run `git fetch --unshallow`",
+			step.Commit,
+		)
 	}
 	return span, nil
 }
@@ -272,7 +295,11 @@ func (h History) Whole() (git.Range, error) {
 	}
 	span, err := h.Span(h.Steps[h.first()])
 	if oldest := h.Steps[h.first()]; err == nil && oldest.Turn > 1 && h.Workspace.Repo.Shallow() {
-		err = rules.Stopf(rules.Invalid, "this shallow clone lacks the turns before turn %d: run `git fetch --unshallow`", oldest.Turn)
+		err = rules.Stopf(
+			rules.Invalid,
+			"this shallow clone lacks the turns before turn %d: run `git fetch --unshallow`",
+			oldest.Turn,
+		)
 	}
 	span.To = h.Steps[0].Commit
 	return span, err
@@ -319,7 +346,11 @@ func (h History) Transcript(number int) ([]event.Event, error) {
 	}
 	events := h.Workspace.Store.Transcript(h.Steps[0].ID, number)
 	if len(events) == 0 {
-		return nil, rules.Stopf(rules.Invalid, "this clone has no transcript of turn %d: transcripts stay where they were made, and the oldest are pruned", number)
+		return nil, rules.Stopf(
+			rules.Invalid,
+			"this clone has no transcript of turn %d: transcripts stay where they were made, and the oldest are pruned",
+			number,
+		)
 	}
 	return events, nil
 }

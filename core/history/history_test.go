@@ -60,10 +60,13 @@ func TestAReportNeedsOnlyTheTrailers(t *testing.T) {
 	for _, step := range r.Steps {
 		subjects = append(subjects, step.Subject)
 	}
-	if !slices.Equal(subjects, []string{"set g", "First", "Second", "finish g"}) || r.Status != history.Done || r.Turns != 2 || r.Cost != 0.75 {
+	if !slices.Equal(subjects, []string{"set g", "First", "Second", "finish g"}) || r.Status != history.Done ||
+		r.Turns != 2 ||
+		r.Cost != 0.75 {
 		t.Fatalf("steps %q, status %s, counters %+v", subjects, r.Status, r.Counters)
 	}
-	if patch := r.Steps[2].Patch; !strings.Contains(patch, "b/two") || !strings.Contains(patch, "b/three") || strings.Contains(patch, "b/one") {
+	if patch := r.Steps[2].Patch; !strings.Contains(patch, "b/two") || !strings.Contains(patch, "b/three") ||
+		strings.Contains(patch, "b/one") {
 		t.Errorf("turn 2 changed:\n%s", patch)
 	}
 }

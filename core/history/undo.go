@@ -38,16 +38,26 @@ func (h History) Undo(ctx context.Context, number int, emit event.Sink) (undone 
 	if obstacles, err := h.inTheWay(before); err != nil {
 		return undone, err
 	} else if len(obstacles) > 0 {
-		return undone, rules.Stopf(rules.NeedsPerson, "nothing was undone: undoing turn %d would overwrite your uncommitted work in %s. Commit, stash or move it first",
-			undone.Turn, text.List(obstacles))
+		return undone, rules.Stopf(
+			rules.NeedsPerson,
+			"nothing was undone: undoing turn %d would overwrite your uncommitted work in %s. Commit, stash or move it first",
+			undone.Turn,
+			text.List(obstacles),
+		)
 	}
 	v, err := h.Workspace.Look()
 	if err != nil {
 		return undone, err
 	}
 	request := checkpoint.Request{Blobs: after, SkipHooks: v.SkipsHooks(undone.Name), Message: checkpoint.Message{
-		Subject: checkpoint.OwnSubject(fmt.Sprintf("undo turn %d of %s", undone.Turn, undone.Name)), Body: "Takes back: " + undone.Subject,
-		Name: undone.Name, ID: undone.ID, Step: rules.StepUndo, Undoes: undone.Turn,
+		Subject: checkpoint.OwnSubject(
+			fmt.Sprintf("undo turn %d of %s", undone.Turn, undone.Name),
+		),
+		Body:   "Takes back: " + undone.Subject,
+		Name:   undone.Name,
+		ID:     undone.ID,
+		Step:   rules.StepUndo,
+		Undoes: undone.Turn,
 	}}
 	repo, onDisk := h.Workspace.Repo, maps.Clone(after)
 	maps.Copy(onDisk, users.After)
@@ -55,7 +65,12 @@ func (h History) Undo(ctx context.Context, number int, emit event.Sink) (undone 
 		_, err = checkpoint.Commit(ctx, repo, request)
 	}
 	if err != nil {
-		return undone, errors.Join(err, repo.Checkout(before), repo.Checkout(users.Before), repo.StageBlobs(users.StagedBefore))
+		return undone, errors.Join(
+			err,
+			repo.Checkout(before),
+			repo.Checkout(users.Before),
+			repo.StageBlobs(users.StagedBefore),
+		)
 	}
 	return undone, errors.Join(repo.StageBlobs(users.StagedAfter), h.giveBack(undone, before, after, emit),
 		h.tellAgent(undone, slices.Sorted(maps.Keys(after))))
@@ -119,10 +134,13 @@ func (h History) inTheWay(files map[string]git.Blob) ([]string, error) {
 			note(dir)
 		}
 		if info, missing := h.Workspace.Repo.Lstat(path); missing == nil && info.IsDir() {
-			err = errors.Join(err, fs.WalkDir(os.DirFS(h.Workspace.Repo.Root), path, func(inside string, _ fs.DirEntry, err error) error {
-				note(inside)
-				return err
-			}))
+			err = errors.Join(
+				err,
+				fs.WalkDir(os.DirFS(h.Workspace.Repo.Root), path, func(inside string, _ fs.DirEntry, err error) error {
+					note(inside)
+					return err
+				}),
+			)
 		}
 	}
 	slices.Sort(obstacles)
@@ -149,8 +167,12 @@ func (h History) toUndo(number int) (Step, []git.Change, error) {
 		}
 		changes, err := h.Workspace.Repo.Reverted(span)
 		if conflict := new(git.Conflict); errors.As(err, &conflict) {
-			err = rules.Stopf(rules.NeedsPerson, "nothing was undone: it conflicts with later commits in %s. Undo the later turns first, or run `git revert %.7s`",
-				text.List(conflict.Paths), step.Commit)
+			err = rules.Stopf(
+				rules.NeedsPerson,
+				"nothing was undone: it conflicts with later commits in %s. Undo the later turns first, or run `git revert %.7s`",
+				text.List(conflict.Paths),
+				step.Commit,
+			)
 		}
 		if err != nil || len(changes) > 0 {
 			return step, changes, err

@@ -7,7 +7,12 @@ import (
 )
 
 // passWords gives one work tree's goal the words that it has heard in another, and reports whether there were any.
-func passWords(from *workspace.Workspace, heard rules.Progress, to *workspace.Tx, name string) (passed bool, err error) {
+func passWords(
+	from *workspace.Workspace,
+	heard rules.Progress,
+	to *workspace.Tx,
+	name string,
+) (passed bool, err error) {
 	g, _ := to.Goal(name) // A broken goal is reported by itself.
 	if g == nil || g.Progress.ID != heard.ID {
 		return false, nil

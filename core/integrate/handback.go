@@ -55,7 +55,13 @@ func (m Merge) HandBack(ctx context.Context, clash *Clash) error {
 
 // mergeForAgent commits a merge with its conflicts marked, for the agent's next turn to resolve.
 // An agent in a sandbox could not conclude a merge itself, and a commit outlasts a crash.
-func mergeForAgent(ctx context.Context, ws *workspace.Workspace, g *workspace.Goal, other string, emit event.Sink) error {
+func mergeForAgent(
+	ctx context.Context,
+	ws *workspace.Workspace,
+	g *workspace.Goal,
+	other string,
+	emit event.Sink,
+) error {
 	if _, _, err := ws.Publish(ctx, emit); err != nil {
 		return err
 	}

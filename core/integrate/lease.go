@@ -98,7 +98,11 @@ func (l *leases) read(ctx context.Context, name string) (lease, error) {
 // successor returns the update that puts this clone's lease, for a term from now, in the place of a commit.
 func (l *leases) successor(name, old string, term time.Duration) (git.Update, error) {
 	message, err := json.Marshal(lease{
-		Holder: l.holder, Checkout: l.checkout, Expires: l.clock.Now().Add(term).UTC(), memo: l.memo(name), Nonce: rand.Text(),
+		Holder:   l.holder,
+		Checkout: l.checkout,
+		Expires:  l.clock.Now().Add(term).UTC(),
+		memo:     l.memo(name),
+		Nonce:    rand.Text(),
 	})
 	if err != nil {
 		return git.Update{}, err
@@ -224,8 +228,13 @@ func (l *leases) confirm(ctx context.Context) (lagged bool, err error) {
 			return false, err
 		}
 		if now.Checkout != l.checkout {
-			return false, lostError{rules.Stopf(rules.HeldElsewhere,
-				"another clone has taken %s over, so nothing more is pushed from here; commits that were not pushed stay in this clone", name)}
+			return false, lostError{
+				rules.Stopf(
+					rules.HeldElsewhere,
+					"another clone has taken %s over, so nothing more is pushed from here; commits that were not pushed stay in this clone",
+					name,
+				),
+			}
 		}
 		lagged = lagged || now.commit != mine
 		l.held[name] = now.commit

@@ -14,7 +14,11 @@ import (
 )
 
 // ErrParentStopped ends a part's work because of its parent, whose own stop says why.
-var ErrParentStopped = &rules.Stop{Reason: rules.NeedsPerson, Text: "the goal that it is a part of has stopped", Known: true}
+var ErrParentStopped = &rules.Stop{
+	Reason: rules.NeedsPerson,
+	Text:   "the goal that it is a part of has stopped",
+	Known:  true,
+}
 
 // Parent ties the runs of a goal's parts to that goal, whose limits bind them all together.
 // Its methods do nothing on nil, which is a goal that is no part.

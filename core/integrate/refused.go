@@ -97,8 +97,10 @@ func (s *Share) hookSaid(refusal *git.Refusal) string {
 func (s *Share) stillWithheld() error {
 	return &rules.Stop{
 		Reason: rules.NeedsPerson,
-		Text:   strings.TrimSpace("the last commits are only in this clone, since the pre-push hook refuses them\n" + s.hookSaid(s.withheld)),
-		Next:   "`goal run --push` sends them once it passes",
+		Text: strings.TrimSpace(
+			"the last commits are only in this clone, since the pre-push hook refuses them\n" + s.hookSaid(s.withheld),
+		),
+		Next: "`goal run --push` sends them once it passes",
 	}
 }
 

@@ -84,8 +84,15 @@ func SharedBranch(repo *git.Repo) string {
 	if head, err := repo.Head(); err == nil && head.Branch != "" {
 		return head.Branch
 	}
-	branch := cmp.Or(os.Getenv("GOAL_BRANCH"), os.Getenv("GITHUB_HEAD_REF"), os.Getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
-		os.Getenv("CI_COMMIT_BRANCH"), os.Getenv("BUILDKITE_BRANCH"), os.Getenv("CIRCLE_BRANCH"), os.Getenv("BRANCH_NAME"))
+	branch := cmp.Or(
+		os.Getenv("GOAL_BRANCH"),
+		os.Getenv("GITHUB_HEAD_REF"),
+		os.Getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
+		os.Getenv("CI_COMMIT_BRANCH"),
+		os.Getenv("BUILDKITE_BRANCH"),
+		os.Getenv("CIRCLE_BRANCH"),
+		os.Getenv("BRANCH_NAME"),
+	)
 	if os.Getenv("GITHUB_REF_TYPE") != "tag" {
 		branch = cmp.Or(branch, os.Getenv("GITHUB_REF_NAME"))
 	}

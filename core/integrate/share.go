@@ -62,7 +62,13 @@ type Share struct {
 
 // NewShare begins to share a pipeline's branch. Until ctx ends it renews the
 // leases, and calls abort if it cannot.
-func NewShare(ctx context.Context, pipeline *turn.Pipeline, v *workspace.View, hasTurns func() bool, abort func(error)) (*Share, error) {
+func NewShare(
+	ctx context.Context,
+	pipeline *turn.Pipeline,
+	v *workspace.View,
+	hasTurns func() bool,
+	abort func(error),
+) (*Share, error) {
 	ws := pipeline.Workspace
 	remote, err := OpenRemote(ws, v)
 	if err != nil {

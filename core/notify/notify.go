@@ -56,7 +56,11 @@ type Notifier struct {
 // New returns a Notifier for the destinations in cfg. run runs the user's command
 // through the shell, with env added to the environment. warn is told of failures,
 // one at a time, from other goroutines, and never after Close has returned.
-func New(cfg config.Notify, run func(ctx context.Context, script string, env []string, stdin string) error, warn func(error)) *Notifier {
+func New(
+	cfg config.Notify,
+	run func(ctx context.Context, script string, env []string, stdin string) error,
+	warn func(error),
+) *Notifier {
 	ctx, cancel := context.WithCancel(context.Background())
 	n := &Notifier{cancel: cancel, warn: warn}
 	if cfg.Command != "" {

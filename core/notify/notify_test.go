@@ -41,7 +41,12 @@ func TestWebhookGetsEachNoticeOnceAsText(t *testing.T) {
 	messages := make(chan slackMessage, 10)
 	n, _, warnings := hooked(t, func(_ http.ResponseWriter, r *http.Request) {
 		var message slackMessage
-		if err := json.NewDecoder(r.Body).Decode(&message); err != nil || r.Method != http.MethodPost || r.URL.Path != secret {
+		if err := json.NewDecoder(
+			r.Body,
+		).Decode(
+			&message,
+		); err != nil || r.Method != http.MethodPost ||
+			r.URL.Path != secret {
 			t.Errorf("%s %s: %v", r.Method, r.URL, err)
 		}
 		messages <- message
@@ -50,7 +55,9 @@ func TestWebhookGetsEachNoticeOnceAsText(t *testing.T) {
 	if got, want := (<-messages).Text, "goal parser: done in /src/app on box\n```\nAll tests pass\n```\nNext: `goal log`"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	n.Send(placed(KindBlocked, "<@U1>", "```\n<!channel> @everyone <https://example.com|here> [a](b) www.example.com\x1b[2J"))
+	n.Send(
+		placed(KindBlocked, "<@U1>", "```\n<!channel> @everyone <https://example.com|here> [a](b) www.example.com\x1b[2J"),
+	)
 	text := (<-messages).Text
 	for _, markup := range []string{"<", ">", "@everyone", "://", "](", "www.", "\x1b"} {
 		if strings.Contains(text, markup) {
@@ -85,7 +92,10 @@ func TestWebhookFailsOnceWithoutNamingItsURL(t *testing.T) {
 		warning := (<-warnings).Error()
 		n.Close()
 		if !strings.Contains(warning, "TEST_WEBHOOK") || !strings.Contains(warning, want) ||
-			strings.Contains(warning, "T0KEN") || strings.Contains(warning, server.Listener.Addr().String()) || requests.Load() != 1 {
+			strings.Contains(
+				warning,
+				"T0KEN",
+			) || strings.Contains(warning, server.Listener.Addr().String()) || requests.Load() != 1 {
 			t.Errorf("%s: %d requests, warning %q", want, requests.Load(), warning)
 		}
 	}
@@ -130,16 +140,29 @@ func TestCommandGetsNoticesInOrderAsData(t *testing.T) {
 		var got, want []string
 		var warnings []error
 		refused := errors.New("exit status 1")
-		n := New(config.Notify{Command: "./notify"}, func(_ context.Context, script string, env []string, stdin string) error {
-			got = slices.Concat(got, []string{script, stdin}, env)
-			return refused
-		}, func(err error) { warnings = append(warnings, err) })
+		n := New(
+			config.Notify{Command: "./notify"},
+			func(_ context.Context, script string, env []string, stdin string) error {
+				got = slices.Concat(got, []string{script, stdin}, env)
+				return refused
+			},
+			func(err error) { warnings = append(warnings, err) },
+		)
 		for i := range 3 {
 			name := strconv.Itoa(i)
 			n.Send(placed(KindLimit, name, "$(id)\x00\nmore"))
-			want = append(want, "./notify", "goal "+name+": limit in /src/app on box\n$(id)\nmore\nNext: `goal log`\n",
-				"GOAL_NOTICE_KIND=limit", "GOAL_NOTICE_NAME="+name, "GOAL_NOTICE_TITLE=goal "+name+": limit in /src/app on box",
-				"GOAL_NOTICE_TEXT=$(id)\nmore", "GOAL_NOTICE_REPOSITORY=/src/app", "GOAL_NOTICE_HOST=box", "GOAL_NOTICE_NEXT=`goal log`")
+			want = append(
+				want,
+				"./notify",
+				"goal "+name+": limit in /src/app on box\n$(id)\nmore\nNext: `goal log`\n",
+				"GOAL_NOTICE_KIND=limit",
+				"GOAL_NOTICE_NAME="+name,
+				"GOAL_NOTICE_TITLE=goal "+name+": limit in /src/app on box",
+				"GOAL_NOTICE_TEXT=$(id)\nmore",
+				"GOAL_NOTICE_REPOSITORY=/src/app",
+				"GOAL_NOTICE_HOST=box",
+				"GOAL_NOTICE_NEXT=`goal log`",
+			)
 		}
 		n.Close()
 		n.Send(Notice{Kind: KindDone})
@@ -204,7 +227,11 @@ func TestDesktopRunsNotifySend(t *testing.T) {
 	if err := desktop(t.Context(), notice, nil); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile(program + ".out"); string(got) != "--app-name=goal|--|goal tea: reminder in /src/app on box|&lt;b&gt;now&lt;/b&gt;\nNext: `goal log`|" {
+	if got, _ := os.ReadFile(
+		program + ".out",
+	); string(
+		got,
+	) != "--app-name=goal|--|goal tea: reminder in /src/app on box|&lt;b&gt;now&lt;/b&gt;\nNext: `goal log`|" {
 		t.Errorf("got %s", got)
 	}
 }

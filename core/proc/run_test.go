@@ -27,7 +27,8 @@ func TestRunPassesInputAndOutput(t *testing.T) {
 	_, statErr := os.Stat(dir + "/here")
 	must(t, errors.Join(err, statErr))
 	const want = "input scope command\n"
-	if outcome.Output != want || outcome.ExitCode != 3 || outcome.TimedOut || outcome.Digest != fmt.Sprintf("%x", sha256.Sum256([]byte(want))) {
+	if outcome.Output != want || outcome.ExitCode != 3 || outcome.TimedOut ||
+		outcome.Digest != fmt.Sprintf("%x", sha256.Sum256([]byte(want))) {
 		t.Errorf("got %+v", outcome)
 	}
 }
@@ -35,7 +36,8 @@ func TestRunPassesInputAndOutput(t *testing.T) {
 func TestRunKeepsStderrApart(t *testing.T) {
 	t.Parallel()
 	noisy := run(t, proc.Command{Script: "echo 42; echo noise >&2", StdoutOnly: true})
-	if noisy.Output != "42\n" || noisy.Stderr != "noise\n" || noisy.Digest != run(t, proc.Command{Script: "echo 42"}).Digest {
+	if noisy.Output != "42\n" || noisy.Stderr != "noise\n" ||
+		noisy.Digest != run(t, proc.Command{Script: "echo 42"}).Digest {
 		t.Errorf("got %+v", noisy)
 	}
 }
@@ -64,7 +66,11 @@ func TestRunStatuses(t *testing.T) {
 			t.Errorf("%s: got %+v, want status %d", script, got, want)
 		}
 	}
-	if got := run(t, proc.Command{Script: "sleep 600", Timeout: 50 * time.Millisecond}); !got.TimedOut || got.ExitCode == 0 {
+	if got := run(
+		t,
+		proc.Command{Script: "sleep 600", Timeout: 50 * time.Millisecond},
+	); !got.TimedOut ||
+		got.ExitCode == 0 {
 		t.Errorf("a timeout gave %+v", got)
 	}
 	if _, err := newScope(t).Run(t.Context(), proc.Command{Script: "true", Dir: "/no/such/dir"}); err == nil {
@@ -77,7 +83,8 @@ func TestRunCutsOutputWithinTheLimit(t *testing.T) {
 	text := strings.Repeat("é\xff世", 40)
 	for _, limit := range []int{1, 20, 50, 51, 52, len(text) - 1, len(text)} {
 		got := run(t, proc.Command{Script: "cat", Stdin: strings.NewReader(text), Limit: limit}).Output
-		if len(got) > limit || !utf8.ValidString(got) || strings.Contains(got, "left out") != (limit >= 50 && limit < len(text)) {
+		if len(got) > limit || !utf8.ValidString(got) ||
+			strings.Contains(got, "left out") != (limit >= 50 && limit < len(text)) {
 			t.Errorf("limit %d gave %q", limit, got)
 		}
 	}
@@ -89,7 +96,8 @@ func TestRunNeedsLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	got := run(t, proc.Command{Script: "echo first; head -c 100000000 /dev/zero; echo last"}).Output
 	runtime.ReadMemStats(&after)
-	if !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "last\n") || !strings.Contains(got, "[... 99991855 bytes left out ...]") {
+	if !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "last\n") ||
+		!strings.Contains(got, "[... 99991855 bytes left out ...]") {
 		t.Errorf("got %q", strings.ReplaceAll(got, "\x00", ""))
 	}
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 2<<20 {

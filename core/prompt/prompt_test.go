@@ -15,25 +15,52 @@ var update = flag.Bool("update", false, "write the golden files")
 
 func continuing() prompt.Goal {
 	return prompt.Goal{
-		Objective: "Make the parser accept trailing commas", Turn: 4, Left: []string{"16 turns after this one", "1h30m", "$3.20"},
-		PlanFile: ".goal/plans/commas.md", Checks: []string{"go vet ./...", "go test ./..."}, Protect: []string{"*_test.go"},
-		Failures: []check.Failure{{Command: "go test ./...", Status: "failed with status 1", Output: "--- FAIL: TestList\n```\nwant 3\n"}},
-		Review:   "Maps still refuse a trailing comma.",
-		Inbox:    []workspace.Message{{From: workspace.FromUser, Text: "Calls too."}, {From: workspace.FromRunner, Text: "The user undid turn 2."}},
+		Objective: "Make the parser accept trailing commas",
+		Turn:      4,
+		Left:      []string{"16 turns after this one", "1h30m", "$3.20"},
+		PlanFile:  ".goal/plans/commas.md",
+		Checks:    []string{"go vet ./...", "go test ./..."},
+		Protect:   []string{"*_test.go"},
+		Failures: []check.Failure{
+			{Command: "go test ./...", Status: "failed with status 1", Output: "--- FAIL: TestList\n```\nwant 3\n"},
+		},
+		Review: "Maps still refuse a trailing comma.",
+		Inbox: []workspace.Message{
+			{From: workspace.FromUser, Text: "Calls too."},
+			{From: workspace.FromRunner, Text: "The user undid turn 2."},
+		},
 	}
 }
 
 func TestGolden(t *testing.T) {
 	t.Parallel()
-	first := prompt.Goal{Objective: "Fix the build", Turn: 1, Left: []string{"99 turns after this one"}, Briefing: &prompt.Briefing{}}
+	first := prompt.Goal{
+		Objective: "Fix the build",
+		Turn:      1,
+		Left:      []string{"99 turns after this one"},
+		Briefing:  &prompt.Briefing{},
+	}
 	handover := continuing()
 	handover.Plan, handover.UserNotes = "1. Lists\n2. Maps", "Leave the lexer alone."
 	handover.Briefing = &prompt.Briefing{
-		Notes: "- [x] lists\n- [ ] maps", Said: []string{"Keep the old error text."}, Checkpoints: []string{"1a2b3c4 Accept commas in lists"}, ReportFile: true,
+		Notes:       "- [x] lists\n- [ ] maps",
+		Said:        []string{"Keep the old error text."},
+		Checkpoints: []string{"1a2b3c4 Accept commas in lists"},
+		ReportFile:  true,
 	}
 	metric := prompt.Goal{
-		Objective: "Make the parser faster", Turn: 3, Left: []string{"7 turns after this one"}, Checks: []string{"test -z \"`gofmt -l .`\""},
-		Metric: &prompt.Metric{Command: "./bench.sh", Better: "lower", Best: "140", Noise: "3", Target: "120", Tried: []string{"Pool tokens (139 is within the noise of 140)"}},
+		Objective: "Make the parser faster",
+		Turn:      3,
+		Left:      []string{"7 turns after this one"},
+		Checks:    []string{"test -z \"`gofmt -l .`\""},
+		Metric: &prompt.Metric{
+			Command: "./bench.sh",
+			Better:  "lower",
+			Best:    "140",
+			Noise:   "3",
+			Target:  "120",
+			Tried:   []string{"Pool tokens (139 is within the noise of 140)"},
+		},
 	}
 	judge := prompt.Judge{
 		Objective: handover.Objective, Plan: handover.Plan, UserNotes: handover.UserNotes, Said: handover.Briefing.Said,
@@ -72,7 +99,13 @@ func TestGolden(t *testing.T) {
 func TestContinuingPromptIsShort(t *testing.T) {
 	t.Parallel()
 	work := prompt.Goal{
-		PlanFile: "p", Checks: []string{""}, Protect: []string{""}, UserNotes: "n", Failures: []check.Failure{{}}, Review: "r", Inbox: []workspace.Message{{}},
+		PlanFile:  "p",
+		Checks:    []string{""},
+		Protect:   []string{""},
+		UserNotes: "n",
+		Failures:  []check.Failure{{}},
+		Review:    "r",
+		Inbox:     []workspace.Message{{}},
 	}
 	metric := work
 	metric.Review, metric.Metric = "", &prompt.Metric{Target: "1", Tried: []string{""}}

@@ -119,7 +119,12 @@ func TestCommands(t *testing.T) {
 			stuck, rules.Pause{AfterTurn: true}, func(s *rules.State) { s.PauseAfterTurn = true }, []string{"pause g", "paused"},
 		},
 		"resume unblocks": {stuck, rules.Resume{}, freed, []string{"resume g"}},
-		"resume unpauses": {func(s *rules.State) { s.Goal.Paused = true }, rules.Resume{}, nil, []string{"resume g", "paused = false"}},
+		"resume unpauses": {
+			func(s *rules.State) { s.Goal.Paused = true },
+			rules.Resume{},
+			nil,
+			[]string{"resume g", "paused = false"},
+		},
 		"resume at the limit grants it again": {
 			func(s *rules.State) { s.Goal.Turns = 2 }, rules.Resume{},
 			func(s *rules.State) { s.Progress.Allowance = 2 }, []string{"resume g", "turns = 4", "Granted 2 turns"},
@@ -128,7 +133,10 @@ func TestCommands(t *testing.T) {
 			func(s *rules.State) { s.Goal.Turns = 2 }, rules.Resume{InTurn: true}, nil, []string{"resume g"},
 		},
 		"resume counts turns from now": {
-			nil, rules.Resume{Turns: 5}, func(s *rules.State) { s.Progress.Allowance = 5 }, []string{"resume", "turns = 7", "limit 7"},
+			nil,
+			rules.Resume{Turns: 5},
+			func(s *rules.State) { s.Progress.Allowance = 5 },
+			[]string{"resume", "turns = 7", "limit 7"},
 		},
 		"say answers": {stuck, rules.Say{Text: "80"}, func(s *rules.State) {
 			freed(s)
@@ -143,7 +151,10 @@ func TestCommands(t *testing.T) {
 		"say too much":    {stuck, rules.Say{Text: strings.Repeat("x", 257<<10)}, nil, []string{"refuse what is said"}},
 		"approve no plan": {nil, rules.Approve{}, nil, []string{"refuse g has no plan"}},
 		"approve": {
-			proposed, rules.Approve{}, func(s *rules.State) { s.Progress.Plan = rules.PlanApproved }, []string{"commit plan: approve"},
+			proposed,
+			rules.Approve{},
+			func(s *rules.State) { s.Progress.Plan = rules.PlanApproved },
+			[]string{"commit plan: approve"},
 		},
 		"clear": {nil, rules.Clear{}, nil, []string{"end clear: clear g"}},
 		"undo": {
@@ -187,14 +198,29 @@ func TestTurns(t *testing.T) {
 		"a fault gives it back":   {nil, rules.TurnRefunded{}, func(s *rules.State) { s.Progress.Turns = 1 }, nil},
 		"a crash counts it once":  {nil, rules.TurnCrashed{Number: 3}, func(s *rules.State) { s.Progress.Turns = 3 }, nil},
 
-		"done is a claim": {nil, rules.TurnEnded{Attempt: done}, tried(func(s *rules.State) { s.Progress.Claim, s.Progress.Description = "All of it", "All of it" }), nil},
-		"done, but cut":   {nil, rules.TurnEnded{Attempt: with(done, func(a *rules.Attempt) { a.Ending = rules.Cut })}, nil, nil},
+		"done is a claim": {
+			nil,
+			rules.TurnEnded{Attempt: done},
+			tried(func(s *rules.State) { s.Progress.Claim, s.Progress.Description = "All of it", "All of it" }),
+			nil,
+		},
+		"done, but cut": {
+			nil,
+			rules.TurnEnded{Attempt: with(done, func(a *rules.Attempt) { a.Ending = rules.Cut })},
+			nil,
+			nil,
+		},
 		"done, but red": {
 			nil, rules.TurnEnded{Attempt: with(done, func(a *rules.Attempt) { a.Checked, a.Check = true, rules.Fail })},
 			tried(func(s *rules.State) { s.Progress.Check = rules.Fail }), []string{"tell Your claim", "claim rejected"},
 		},
-		"done, by another objective": {nil, rules.TurnEnded{Attempt: done, Reaimed: true}, tried(nothing), []string{"changed under"}},
-		"silent, and never red":      {nil, rules.TurnEnded{Attempt: silent}, tried(green), nil},
+		"done, by another objective": {
+			nil,
+			rules.TurnEnded{Attempt: done, Reaimed: true},
+			tried(nothing),
+			[]string{"changed under"},
+		},
+		"silent, and never red": {nil, rules.TurnEnded{Attempt: silent}, tried(green), nil},
 		"silent, mended and cut": {
 			wasRed, rules.TurnEnded{Attempt: with(silent, func(a *rules.Attempt) { a.Ending = rules.Cut })}, green, nil,
 		},
@@ -217,12 +243,32 @@ func TestTurns(t *testing.T) {
 			tried(func(s *rules.State) { s.Progress.Blocked = "moved" }), nil,
 		},
 
-		"refused work claims nothing":  {claimed, rules.TurnLanded{Attempt: rules.Attempt{Refused: true}}, unclaimed, nil},
-		"stranded work claims nothing": {claimed, rules.TurnLanded{Attempt: rules.Attempt{Stranded: []string{"sub"}}}, unclaimed, nil},
-		"a stall":                      {circling, rules.TurnLanded{Attempt: rules.Attempt{Before: "t1", After: "t1"}}, stalled, []string{"block g"}},
-		"a new tree is no stall":       {circling, rules.TurnLanded{Attempt: rules.Attempt{Changed: true, After: "t2"}}, nil, nil},
+		"refused work claims nothing": {claimed, rules.TurnLanded{Attempt: rules.Attempt{Refused: true}}, unclaimed, nil},
+		"stranded work claims nothing": {
+			claimed,
+			rules.TurnLanded{Attempt: rules.Attempt{Stranded: []string{"sub"}}},
+			unclaimed,
+			nil,
+		},
+		"a stall": {
+			circling,
+			rules.TurnLanded{Attempt: rules.Attempt{Before: "t1", After: "t1"}},
+			stalled,
+			[]string{"block g"},
+		},
+		"a new tree is no stall": {
+			circling,
+			rules.TurnLanded{Attempt: rules.Attempt{Changed: true, After: "t2"}},
+			nil,
+			nil,
+		},
 
-		"a plan waits": {nil, rules.PlanEnded{Written: true}, func(s *rules.State) { s.Progress.Plan = rules.PlanProposed }, nil},
+		"a plan waits": {
+			nil,
+			rules.PlanEnded{Written: true},
+			func(s *rules.State) { s.Progress.Plan = rules.PlanProposed },
+			nil,
+		},
 		"no plan": {
 			nil, rules.PlanEnded{}, func(s *rules.State) { s.Progress.Blocked = "the planning turn ended without a plan" }, nil,
 		},
@@ -233,7 +279,12 @@ func TestTurns(t *testing.T) {
 			func(s *rules.State) { s.Progress.Claim, s.Progress.Review = "", "stubbed" },
 			[]string{"commit judge: refuse: stubbed", "refused the claim: stubbed"},
 		},
-		"confirmed": {claimed, rules.ClaimConfirmed{Evidence: "proof"}, func(s *rules.State) { s.Last = &rules.Last{Progress: s.Progress} }, []string{"end done: finish g", "stop finished: Done. 2 turns"}},
+		"confirmed": {
+			claimed,
+			rules.ClaimConfirmed{Evidence: "proof"},
+			func(s *rules.State) { s.Last = &rules.Last{Progress: s.Progress} },
+			[]string{"end done: finish g", "stop finished: Done. 2 turns"},
+		},
 	})
 }
 
@@ -259,11 +310,24 @@ func TestLoops(t *testing.T) {
 	const unasked = 5 * time.Minute
 	denied := with(says(plugins.StatusWait, ""), func(a *rules.Attempt) { a.Denied = []string{"Run x"} })
 	play(t, loop, map[string]scene{
-		"a wakeup":  {nil, ended(rules.Attempt{Wakeup: &plugins.Wakeup{Delay: 25 * time.Minute}}), wakes(25*time.Minute, nil), nil},
-		"no wakeup": {nil, ended(says(plugins.StatusContinue, "")), wakes(unasked, nil), []string{"ending The agent asked for no"}},
-		"done":      {nil, ended(says(plugins.StatusDone, "Green")), wakes(unasked, nil), []string{"ending Green"}},
+		"a wakeup": {
+			nil,
+			ended(rules.Attempt{Wakeup: &plugins.Wakeup{Delay: 25 * time.Minute}}),
+			wakes(25*time.Minute, nil),
+			nil,
+		},
+		"no wakeup": {
+			nil,
+			ended(says(plugins.StatusContinue, "")),
+			wakes(unasked, nil),
+			[]string{"ending The agent asked for no"},
+		},
+		"done": {nil, ended(says(plugins.StatusDone, "Green")), wakes(unasked, nil), []string{"ending Green"}},
 		"cut, so the change stays due": {
-			nil, ended(rules.Attempt{Ending: rules.Cut}), wakes(unasked, func(s *rules.State) { s.Progress.Loop.Seen = "old" }), nil,
+			nil,
+			ended(rules.Attempt{Ending: rules.Cut}),
+			wakes(unasked, func(s *rules.State) { s.Progress.Loop.Seen = "old" }),
+			nil,
 		},
 		"a question pauses": {
 			nil, ended(says(plugins.StatusBlocked, "Which?")),
@@ -272,10 +336,20 @@ func TestLoops(t *testing.T) {
 		},
 		"a first denial": {nil, ended(denied), wakes(time.Minute, func(s *rules.State) { s.Progress.Loop.Denials = 1 }), nil},
 		"a second denial pauses": {
-			func(s *rules.State) { s.Progress.Loop.Denials = 1 }, ended(denied),
-			wakes(time.Minute, func(s *rules.State) { s.Progress.Loop.Denials = 0 }), []string{"pause l", "paused", "tools were denied"},
+			func(s *rules.State) { s.Progress.Loop.Denials = 1 },
+			ended(denied),
+			wakes(
+				time.Minute,
+				func(s *rules.State) { s.Progress.Loop.Denials = 0 },
+			),
+			[]string{"pause l", "paused", "tools were denied"},
 		},
-		"armed again meanwhile": {func(s *rules.State) { s.Progress.Loop.Next = noon }, ended(says(plugins.StatusDone, "")), nil, nil},
+		"armed again meanwhile": {
+			func(s *rules.State) { s.Progress.Loop.Next = noon },
+			ended(says(plugins.StatusDone, "")),
+			nil,
+			nil,
+		},
 		"arming again keeps what is spent": {nil, rules.Armed{Now: noon}, func(s *rules.State) {
 			s.Progress.Loop = &rules.Loop{State: pacing.State{Runs: 1, Next: noon}}
 		}, []string{"commit edit: arm loop l"}},
@@ -283,7 +357,12 @@ func TestLoops(t *testing.T) {
 			func(s *rules.State) { s.Progress.Blocked, s.Loop.Paused = "Which?", true }, rules.Resume{},
 			func(s *rules.State) { s.Progress.Blocked = "" }, []string{"resume l", "paused = false"},
 		},
-		"stop": {nil, rules.Clear{}, func(s *rules.State) { s.EndedLoops = []string{"ab"} }, []string{"end clear: stop loop l"}},
+		"stop": {
+			nil,
+			rules.Clear{},
+			func(s *rules.State) { s.EndedLoops = []string{"ab"} },
+			[]string{"end clear: stop loop l"},
+		},
 	})
 }
 
@@ -304,7 +383,13 @@ func TestAGoalStallsAtItsThirdFruitlessTurn(t *testing.T) {
 			state, _ = rules.Apply(state, rules.TurnLanded{Attempt: a})
 		}
 		if state.Progress.Blocked == "" || fruitless != 3 {
-			t.Fatalf("after %v and %s, %d of them fruitless: blocked is %q", state.Progress.Trees, tree, fruitless, state.Progress.Blocked)
+			t.Fatalf(
+				"after %v and %s, %d of them fruitless: blocked is %q",
+				state.Progress.Trees,
+				tree,
+				fruitless,
+				state.Progress.Blocked,
+			)
 		}
 	}
 }

@@ -23,13 +23,34 @@ func TestVersionOneStillOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := rules.Progress{
-		Version: 1, ID: "0123456789ab", Revision: 7, Base: "4b825dc642cb6eb9a060e54bf8d69288fbee4904", Started: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC),
-		Counters:  rules.Counters{Turns: 5, Seconds: 61.29, Tokens: 12000, Cost: 0.42},
-		Allowance: 2, Aim: "abcdef012345", StartedFailing: true, Check: rules.Pass, Claim: "Accept trailing commas", Blocked: "Which port?",
-		WaitUntil: time.Date(2027, 1, 2, 4, 0, 0, 0, time.UTC), Plan: rules.PlanApproved, Trees: []string{"aa", "bb"},
-		Notes: "- [x] lexer\n- [ ] parser", Review: "Arrays are missing.", Said: []string{"Use the standard library."},
-		Metric: &rules.Metric{Of: "fedcba987654", Start: 9, Best: 7.5, Noise: 0.25, Kept: []float64{9, 7.5}, Misses: 1, Tried: []string{"Cache tokens"}},
-		Loop:   &rules.Loop{State: pacing.State{Runs: 3}, Seen: "cc", Denials: 1},
+		Version:        1,
+		ID:             "0123456789ab",
+		Revision:       7,
+		Base:           "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+		Started:        time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC),
+		Counters:       rules.Counters{Turns: 5, Seconds: 61.29, Tokens: 12000, Cost: 0.42},
+		Allowance:      2,
+		Aim:            "abcdef012345",
+		StartedFailing: true,
+		Check:          rules.Pass,
+		Claim:          "Accept trailing commas",
+		Blocked:        "Which port?",
+		WaitUntil:      time.Date(2027, 1, 2, 4, 0, 0, 0, time.UTC),
+		Plan:           rules.PlanApproved,
+		Trees:          []string{"aa", "bb"},
+		Notes:          "- [x] lexer\n- [ ] parser",
+		Review:         "Arrays are missing.",
+		Said:           []string{"Use the standard library."},
+		Metric: &rules.Metric{
+			Of:     "fedcba987654",
+			Start:  9,
+			Best:   7.5,
+			Noise:  0.25,
+			Kept:   []float64{9, 7.5},
+			Misses: 1,
+			Tried:  []string{"Cache tokens"},
+		},
+		Loop: &rules.Loop{State: pacing.State{Runs: 3}, Seen: "cc", Denials: 1},
 		Outcome: &rules.Outcome{
 			Result: rules.Done, At: time.Date(2027, 1, 2, 5, 0, 0, 0, time.UTC), Objective: "Accept trailing commas",
 			Evidence: "All checks pass.", Checks: []string{"go test ./..."},
@@ -37,7 +58,9 @@ func TestVersionOneStillOpens(t *testing.T) {
 	}
 	// git may check the file out with CRLF line ends.
 	for _, lineEnd := range []string{"\n", "\r\n"} {
-		got, err := rules.DecodeProgress(bytes.ReplaceAll(bytes.ReplaceAll(file, []byte("\r"), nil), []byte("\n"), []byte(lineEnd)))
+		got, err := rules.DecodeProgress(
+			bytes.ReplaceAll(bytes.ReplaceAll(file, []byte("\r"), nil), []byte("\n"), []byte(lineEnd)),
+		)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with %q: got %+v, %v", lineEnd, got, err)
 		}
@@ -47,7 +70,28 @@ func TestVersionOneStillOpens(t *testing.T) {
 func TestAnyTextSurvivesARoundTrip(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
-	pieces := []string{`"`, `"""`, `'''`, `\`, `\n`, "\n", "\r\n", "\t", " ", "\x00", "\x7f", "\x1b[2J", "\xff", "\u2028", "\ufeff", "é", "語", "#", "turns = 0", "[outcome]"}
+	pieces := []string{
+		`"`,
+		`"""`,
+		`'''`,
+		`\`,
+		`\n`,
+		"\n",
+		"\r\n",
+		"\t",
+		" ",
+		"\x00",
+		"\x7f",
+		"\x1b[2J",
+		"\xff",
+		"\u2028",
+		"\ufeff",
+		"é",
+		"語",
+		"#",
+		"turns = 0",
+		"[outcome]",
+	}
 	prose := func() string {
 		var s strings.Builder
 		for range random.IntN(8) {
@@ -58,8 +102,15 @@ func TestAnyTextSurvivesARoundTrip(t *testing.T) {
 	for range 1000 {
 		notes, said := prose(), text.Clean(prose())
 		p := rules.Progress{
-			ID: "ab", Notes: rules.Prose(notes), Said: []string{said},
-			Counters: rules.Counters{Turns: random.IntN(99), Seconds: float64(random.IntN(1e6)) / 100, Tokens: random.Int64(), Cost: float64(random.IntN(1e9)) / 1e6},
+			ID:    "ab",
+			Notes: rules.Prose(notes),
+			Said:  []string{said},
+			Counters: rules.Counters{
+				Turns:   random.IntN(99),
+				Seconds: float64(random.IntN(1e6)) / 100,
+				Tokens:  random.Int64(),
+				Cost:    float64(random.IntN(1e9)) / 1e6,
+			},
 		}
 		file, err := p.Encode()
 		if err != nil {

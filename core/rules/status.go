@@ -80,11 +80,23 @@ func Stand(f Facts) Standing {
 	case p.Blocked != "":
 		return Standing{Blocked, string(p.Blocked), say + " to answer or advise, or " + resume}
 	case f.Deleted:
-		return Standing{Blocked, "its file was deleted during a turn", "`goal reject` brings it back, and " + command("clear") + "` drops the goal"}
+		return Standing{
+			Blocked,
+			"its file was deleted during a turn",
+			"`goal reject` brings it back, and " + command("clear") + "` drops the goal",
+		}
 	case p.Plan == PlanProposed:
-		return Standing{Blocked, "plan awaits approval", command("approve") + "`, after any edits to the plan, or " + say + " to have it revised"}
+		return Standing{
+			Blocked,
+			"plan awaits approval",
+			command("approve") + "`, after any edits to the plan, or " + say + " to have it revised",
+		}
 	case p.Claim != "" && f.FinishHeld:
-		return Standing{Blocked, "the agent says it is done, but the finish line was edited during a turn", "`goal accept` or `goal reject`"}
+		return Standing{
+			Blocked,
+			"the agent says it is done, but the finish line was edited during a turn",
+			"`goal accept` or `goal reject`",
+		}
 	case p.InReview():
 		return p.Request.standing()
 	case f.OutOfTurns():
@@ -103,14 +115,23 @@ func SpentBudget(limits config.Limits, used Counters) string {
 	case limits.MaxTokens > 0 && used.Tokens >= limits.MaxTokens:
 		return fmt.Sprintf("used %d of max_tokens = %d", used.Tokens, limits.MaxTokens)
 	case limits.MaxTime > 0 && used.Elapsed() >= limits.MaxTime:
-		return fmt.Sprintf("worked for %s of max_time = %s", config.FormatDuration(used.Elapsed().Round(time.Second)), config.FormatDuration(limits.MaxTime))
+		return fmt.Sprintf(
+			"worked for %s of max_time = %s",
+			config.FormatDuration(used.Elapsed().Round(time.Second)),
+			config.FormatDuration(limits.MaxTime),
+		)
 	}
 	return ""
 }
 
 // Stop says how a run ends for a goal that is not Active.
 func (s Standing) Stop() *Stop {
-	stop := &Stop{Reason: NeedsPerson, Text: string(s.Status), Next: s.Next, Known: s.Status == Paused || s.Status == AwaitingMerge}
+	stop := &Stop{
+		Reason: NeedsPerson,
+		Text:   string(s.Status),
+		Next:   s.Next,
+		Known:  s.Status == Paused || s.Status == AwaitingMerge,
+	}
 	switch s.Status {
 	case TurnLimited, BudgetLimited:
 		stop.Reason = Limited

@@ -22,11 +22,26 @@ var hindrances = []struct {
 	{func(f *rules.Facts) { f.Progress.Blocked = "which port?" }, rules.Blocked, "which port?", rules.NeedsPerson},
 	{func(f *rules.Facts) { f.Deleted = true }, rules.Blocked, "deleted", rules.NeedsPerson},
 	{func(f *rules.Facts) { f.Progress.Plan = rules.PlanProposed }, rules.Blocked, "plan awaits", rules.NeedsPerson},
-	{func(f *rules.Facts) { f.Progress.Claim, f.FinishHeld = "done", true }, rules.Blocked, "finish line", rules.NeedsPerson},
+	{
+		func(f *rules.Facts) { f.Progress.Claim, f.FinishHeld = "done", true },
+		rules.Blocked,
+		"finish line",
+		rules.NeedsPerson,
+	},
 	{func(f *rules.Facts) { f.Goal.Turns, f.Progress.Turns = 2, 3 }, rules.TurnLimited, "", rules.Limited},
 	{func(f *rules.Facts) { f.Goal.MaxCost, f.Progress.Cost = 1, 1 }, rules.BudgetLimited, "max_cost", rules.Limited},
-	{func(f *rules.Facts) { f.Goal.MaxTokens, f.Progress.Tokens = 9, 9 }, rules.BudgetLimited, "max_tokens", rules.Limited},
-	{func(f *rules.Facts) { f.Goal.MaxTime, f.Progress.Seconds = time.Minute, 60 }, rules.BudgetLimited, "max_time", rules.Limited},
+	{
+		func(f *rules.Facts) { f.Goal.MaxTokens, f.Progress.Tokens = 9, 9 },
+		rules.BudgetLimited,
+		"max_tokens",
+		rules.Limited,
+	},
+	{
+		func(f *rules.Facts) { f.Goal.MaxTime, f.Progress.Seconds = time.Minute, 60 },
+		rules.BudgetLimited,
+		"max_time",
+		rules.Limited,
+	},
 }
 
 func TestEveryCombinationOfFactsHasItsStatus(t *testing.T) {
@@ -44,7 +59,8 @@ func TestEveryCombinationOfFactsHasItsStatus(t *testing.T) {
 				}
 			}
 			got := rules.Stand(facts)
-			if got.Status != want.status || !strings.Contains(got.Reason, want.reason) || got.Next == "" || got.Stop().Reason != want.stop {
+			if got.Status != want.status || !strings.Contains(got.Reason, want.reason) || got.Next == "" ||
+				got.Stop().Reason != want.stop {
 				t.Fatalf("facts %09b: got %+v, want %s (%s)", set, got, want.status, want.reason)
 			}
 		}
@@ -79,11 +95,22 @@ func TestTheLastTurnMayEndAndBeJudged(t *testing.T) {
 
 func TestANewAimDropsConclusionsAndKeepsCounters(t *testing.T) {
 	t.Parallel()
-	old := rules.Progress{Aim: "old", Blocked: "why", Claim: "done", Review: "no", Notes: "notes", Counters: rules.Counters{Turns: 3}}
+	old := rules.Progress{
+		Aim:      "old",
+		Blocked:  "why",
+		Claim:    "done",
+		Review:   "no",
+		Notes:    "notes",
+		Counters: rules.Counters{Turns: 3},
+	}
 	if same := rules.Retarget(old, "old"); same.Blocked == "" || same.Claim == "" {
 		t.Errorf("the same aim changed %+v", same)
 	}
-	if p := rules.Retarget(old, "new"); p.Blocked+p.Claim+p.Review != "" || p.Turns != 3 || p.Notes != old.Notes || p.Aim != "new" {
+	if p := rules.Retarget(
+		old,
+		"new",
+	); p.Blocked+p.Claim+p.Review != "" || p.Turns != 3 || p.Notes != old.Notes ||
+		p.Aim != "new" {
 		t.Errorf("a new aim left %+v", p)
 	}
 }

@@ -55,5 +55,9 @@ func StopFor(err error) *Stop {
 
 // Capped is the stop of a goal that needs a turn which the run's own --turns does not leave it.
 func Capped() *Stop {
-	return &Stop{Reason: Limited, Text: "Active, but this run has reached its own --turns", Next: "the next `goal run` carries on"}
+	return &Stop{
+		Reason: Limited,
+		Text:   "Active, but this run has reached its own --turns",
+		Next:   "the next `goal run` carries on",
+	}
 }

@@ -11,7 +11,13 @@ import (
 // Another clone, given only a word's file, comes to the progress that the command left where it was given.
 func TestAWordDoesElsewhereWhatItDidHere(t *testing.T) {
 	t.Parallel()
-	before := rules.Progress{ID: "ab", Counters: rules.Counters{Turns: 2}, Blocked: "Which?", Claim: "Done", Plan: rules.PlanProposed}
+	before := rules.Progress{
+		ID:       "ab",
+		Counters: rules.Counters{Turns: 2},
+		Blocked:  "Which?",
+		Claim:    "Done",
+		Plan:     rules.PlanProposed,
+	}
 	for _, command := range []rules.Event{rules.Say{Text: "a \"b\"\n\\ c\r\n"}, rules.Resume{Turns: 3}, rules.Approve{}} {
 		here, effects := rules.Apply(rules.State{Record: rules.Record{Progress: before}}, command)
 		file, err := effects.Word.Encode()
@@ -53,9 +59,25 @@ func TestWordsThatComeLate(t *testing.T) {
 
 func TestJoinedProgressLosesNoCountAndNoWord(t *testing.T) {
 	t.Parallel()
-	ahead := rules.Progress{Revision: 3, Counters: rules.Counters{Turns: 5, Cost: 1}, Notes: "new", Claim: "Done", Said: []string{"a"}}
-	behind := rules.Progress{Revision: 9, Counters: rules.Counters{Turns: 4, Cost: 2}, Notes: "old", Said: []string{"a", "b"}}
-	want := rules.Progress{Revision: 10, Counters: rules.Counters{Turns: 5, Cost: 2}, Notes: "new", Said: []string{"a", "b"}}
+	ahead := rules.Progress{
+		Revision: 3,
+		Counters: rules.Counters{Turns: 5, Cost: 1},
+		Notes:    "new",
+		Claim:    "Done",
+		Said:     []string{"a"},
+	}
+	behind := rules.Progress{
+		Revision: 9,
+		Counters: rules.Counters{Turns: 4, Cost: 2},
+		Notes:    "old",
+		Said:     []string{"a", "b"},
+	}
+	want := rules.Progress{
+		Revision: 10,
+		Counters: rules.Counters{Turns: 5, Cost: 2},
+		Notes:    "new",
+		Said:     []string{"a", "b"},
+	}
 	for _, got := range []rules.Progress{rules.JoinProgress(ahead, behind), rules.JoinProgress(behind, ahead)} {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)

@@ -26,7 +26,12 @@ type Merging struct {
 
 // Merge brings a goal that is done in its own work tree into the branch of main, and
 // removes that work tree. A clash is handed to the goal's agent, and returned.
-func Merge(ctx context.Context, main *workspace.Workspace, place integrate.Place, how Merging) (*integrate.Clash, error) {
+func Merge(
+	ctx context.Context,
+	main *workspace.Workspace,
+	place integrate.Place,
+	how Merging,
+) (*integrate.Clash, error) {
 	if err := integrate.Furnish(ctx, main, place.Workspace, place.Goal); err != nil {
 		return nil, err
 	}
@@ -36,7 +41,12 @@ func Merge(ctx context.Context, main *workspace.Workspace, place integrate.Place
 	}
 	err = errors.Join(owner.Settle(ctx), owner.Pipeline.Enter(ctx, place.Goal.Name, place.Goal.Goal.RunsCode()))
 	merge := integrate.Merge{
-		Main: main, Place: place, Checks: owner.Pipeline.Site, Share: how.share, Squash: how.Squash, Emit: owner.Pipeline.Emit,
+		Main:   main,
+		Place:  place,
+		Checks: owner.Pipeline.Site,
+		Share:  how.share,
+		Squash: how.Squash,
+		Emit:   owner.Pipeline.Emit,
 	}
 	if err == nil {
 		err = merge.Run(ctx)

@@ -31,7 +31,13 @@ func Own(ctx context.Context, ws *workspace.Workspace, engines []string, emit ev
 	return own(ctx, ws, workspace.Runner{}, Options{Engines: engines}, emit)
 }
 
-func own(ctx context.Context, ws *workspace.Workspace, as workspace.Runner, options Options, emit event.Sink) (*Owner, error) {
+func own(
+	ctx context.Context,
+	ws *workspace.Workspace,
+	as workspace.Runner,
+	options Options,
+	emit event.Sink,
+) (*Owner, error) {
 	scope := proc.Scope{Marker: rand.Text(), Env: []string{workspace.InsideVariable + "=" + ws.Repo.CommonDir}}
 	scope.Hidden = options.reviews.HiddenTokens
 	if f, apart := integrate.FurnishingOf(ws); apart {

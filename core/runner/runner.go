@@ -104,7 +104,12 @@ func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 // run returns the most pressing stop, or nil if there was none.
 func run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (*rules.Stop, error) {
 	options.Only = cmp.Or(integrate.Resident(ws), options.Only)
-	as := workspace.Runner{Serving: true, Only: options.Only, Watch: options.Watch || options.Stay, Mode: options.Permission}
+	as := workspace.Runner{
+		Serving: true,
+		Only:    options.Only,
+		Watch:   options.Watch || options.Stay,
+		Mode:    options.Permission,
+	}
 	owner, err := own(ctx, ws, as, options, emit)
 	if err != nil {
 		return nil, err

@@ -94,7 +94,8 @@ func TestWaits(t *testing.T) {
 	if stop := (Options{}).tooLong(late, time.Minute, noon); stop == nil || stop.Reason != rules.Limited {
 		t.Errorf("a wait past max_wait gave %v", stop)
 	}
-	if (Options{}).tooLong(soon, time.Minute, noon) != nil || (Options{Patient: true}).tooLong(late, time.Minute, noon) != nil {
+	if (Options{}).tooLong(soon, time.Minute, noon) != nil ||
+		(Options{Patient: true}).tooLong(late, time.Minute, noon) != nil {
 		t.Error("a wait that should be sat out was not")
 	}
 }

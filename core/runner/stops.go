@@ -46,7 +46,16 @@ func (s *stops) report(name string, stop *rules.Stop) {
 	_, aside := s.aside[name]
 	foundSo := name != "" && !s.worked[name] && !aside
 	known := stop.Known || foundSo
-	s.emit(event.Event{Kind: event.Stop, Name: name, Reason: stop.Reason.String(), Text: stop.Text, Next: stop.Next, Known: known})
+	s.emit(
+		event.Event{
+			Kind:   event.Stop,
+			Name:   name,
+			Reason: stop.Reason.String(),
+			Text:   stop.Text,
+			Next:   stop.Next,
+			Known:  known,
+		},
+	)
 }
 
 // setAside records a stop that holds until the name's stamp changes.
@@ -110,7 +119,11 @@ func (s *stops) settleGone(v *workspace.View) {
 	}
 }
 
-var cleared = &rules.Stop{Reason: rules.NeedsPerson, Text: "Cleared while it was being worked on. Its commits stay", Known: true}
+var cleared = &rules.Stop{
+	Reason: rules.NeedsPerson,
+	Text:   "Cleared while it was being worked on. Its commits stay",
+	Known:  true,
+}
 
 // worst is the stop that gives the run its exit code, or nil.
 func (s *stops) worst() *rules.Stop {

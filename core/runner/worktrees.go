@@ -72,7 +72,12 @@ func (r *runner) launch(ctx context.Context, p *pass, g *workspace.Goal) error {
 	return nil
 }
 
-func (r *runner) openWorktree(ctx context.Context, v *workspace.View, g *workspace.Goal, site integrate.Site) (*workspace.Workspace, error) {
+func (r *runner) openWorktree(
+	ctx context.Context,
+	v *workspace.View,
+	g *workspace.Goal,
+	site integrate.Site,
+) (*workspace.Workspace, error) {
 	if !site.Exists(r.ws) {
 		if err := r.share.Adopt(ctx, site); err != nil {
 			return nil, err
@@ -91,7 +96,12 @@ func (r *runner) openWorktree(ctx context.Context, v *workspace.View, g *workspa
 
 // runNested runs a goal in its work tree, and meanwhile passes on what becomes
 // of its file in this one, where a turn of another goal may keep the pass busy.
-func (r *runner) runNested(ctx context.Context, g *workspace.Goal, linked *workspace.Workspace, options Options) *rules.Stop {
+func (r *runner) runNested(
+	ctx context.Context,
+	g *workspace.Goal,
+	linked *workspace.Workspace,
+	options Options,
+) *rules.Stop {
 	if err := integrate.Furnish(ctx, r.ws, linked, g); err != nil {
 		return rules.StopFor(cmp.Or(context.Cause(ctx), err))
 	}

@@ -19,8 +19,13 @@ const (
 )
 
 func TestFind(t *testing.T) {
-	screen := Screen{Known: text.Secrets([]string{"SERVICE_TOKEN=from-the-shell", "HOME=/home/someone"})}.WithEnvFile([]byte(
-		"not a variable\nexport API_KEY='from-the-file' # ours\nPORT=12345678\nDB_PASSWORD=postgres\nDB=pg://u:in-a-url-9@h\n"))
+	screen := Screen{
+		Known: text.Secrets([]string{"SERVICE_TOKEN=from-the-shell", "HOME=/home/someone"}),
+	}.WithEnvFile(
+		[]byte(
+			"not a variable\nexport API_KEY='from-the-file' # ours\nPORT=12345678\nDB_PASSWORD=postgres\nDB=pg://u:in-a-url-9@h\n",
+		),
+	)
 	for name, tc := range map[string]struct{ content, want string }{
 		"variable":              {"a\nkey = from-the-shell\n", "2 SERVICE_TOKEN"},
 		"in a .env file":        {"from-the-file\nin-a-url-9", "1 API_KEY, 2 DB"},

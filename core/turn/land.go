@@ -114,7 +114,12 @@ func (l *landing) conclude(tx *workspace.Tx, changes *checkpoint.Changes) (*chec
 		return nil, err
 	}
 	own, err := tx.Own(name, changes, progress)
-	return &checkpoint.Request{Message: t.Message, OwnSubject: l.ownSubject(""), Own: own, SkipHooks: l.flight.SkipHooks}, err
+	return &checkpoint.Request{
+		Message:    t.Message,
+		OwnSubject: l.ownSubject(""),
+		Own:        own,
+		SkipHooks:  l.flight.SkipHooks,
+	}, err
 }
 
 // commits reports whether the turn gets a checkpoint. A goal's turn that counts always does.
@@ -150,11 +155,19 @@ func (l *landing) commit(changes *checkpoint.Changes, request checkpoint.Request
 }
 
 // refused keeps the work of a checkpoint that could not be made. Only a hook's refusal lets the run go on.
-func (l *landing) refused(ctx context.Context, changes *checkpoint.Changes, request checkpoint.Request, cause error) error {
+func (l *landing) refused(
+	ctx context.Context,
+	changes *checkpoint.Changes,
+	request checkpoint.Request,
+	cause error,
+) error {
 	ref, err := changes.Save("unfinished", changes.Paths)
 	refusal, byHook := errors.AsType[*git.Refusal](cause)
 	if !byHook {
-		return fmt.Errorf("the turn's work is on disk but not committed; once this is mended, `goal run` commits it: %w", cause)
+		return fmt.Errorf(
+			"the turn's work is on disk but not committed; once this is mended, `goal run` commits it: %w",
+			cause,
+		)
 	}
 	output := text.Clip(l.pipeline.Redact(refusal.Output), 4<<10)
 	l.emit.Warn("A git hook refused the checkpoint. The work stays on disk, is saved in %s, and joins the next one.\n%s",

@@ -23,8 +23,10 @@ func (l *landing) nameMended(mended checkpoint.Mended) {
 		l.remark("The turn took entries out of your stash, and they have been put back.")
 	}
 	if len(mended.Unstashed) > 0 {
-		l.remark("What was stashed during the turn has been moved out of your stash. `git stash apply REF` brings it back: %s.",
-			strings.Join(mended.Unstashed, ", "))
+		l.remark(
+			"What was stashed during the turn has been moved out of your stash. `git stash apply REF` brings it back: %s.",
+			strings.Join(mended.Unstashed, ", "),
+		)
 	}
 	if mended.Restashed || len(mended.Unstashed) > 0 {
 		l.tell("The stash is the user's, and is as it was before your turn. Do not use git stash.")
@@ -51,7 +53,10 @@ func (l *landing) nameTheRest(changes *checkpoint.Changes) error {
 		l.t.Closing = append(l.t.Closing, "Changes that the agent was not seen to make stay uncommitted: "+conceded+".")
 	}
 	if len(changes.Shared) > 0 {
-		l.remark("You have uncommitted work in %s, so the checkpoint takes only the agent's lines.", text.List(changes.Shared))
+		l.remark(
+			"You have uncommitted work in %s, so the checkpoint takes only the agent's lines.",
+			text.List(changes.Shared),
+		)
 	}
 	byReason := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(changes.LeftOut)) {
@@ -66,7 +71,10 @@ func (l *landing) nameTheRest(changes *checkpoint.Changes) error {
 	}
 	l.t.Stranded = changes.Stranded
 	if len(changes.Stranded) > 0 {
-		l.remark("No checkpoint can hold the work inside %s, since that is in another repository.", text.List(changes.Stranded))
+		l.remark(
+			"No checkpoint can hold the work inside %s, since that is in another repository.",
+			text.List(changes.Stranded),
+		)
 	}
 	if arrived := l.protectedOf(changes.Arrived()); len(arrived) > 0 {
 		l.remark("Protected, and changed by commits that the turn did not make, which stand: %s.", text.List(arrived))
@@ -100,8 +108,12 @@ func (l *landing) nameOverlap(changes *checkpoint.Changes) (err error) {
 		return nil
 	}
 	l.t.Message.Saved, err = changes.SaveOverlap()
-	overlap := fmt.Sprintf("The agent changed lines of your uncommitted work in %s, and the checkpoint takes those lines. "+
-		"Your version is in %s.", text.List(changes.Overlap), l.t.Message.Saved)
+	overlap := fmt.Sprintf(
+		"The agent changed lines of your uncommitted work in %s, and the checkpoint takes those lines. "+
+			"Your version is in %s.",
+		text.List(changes.Overlap),
+		l.t.Message.Saved,
+	)
 	l.remark("%s", overlap)
 	l.t.Closing = append(l.t.Closing, overlap)
 	return err

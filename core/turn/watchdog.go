@@ -47,7 +47,12 @@ type watchdog struct {
 	sent            map[string]bool
 }
 
-func (p *Pipeline) watchdog(ctx context.Context, name string, limits config.Limits, watch func(*workspace.View) Directive) *watchdog {
+func (p *Pipeline) watchdog(
+	ctx context.Context,
+	name string,
+	limits config.Limits,
+	watch func(*workspace.View) Directive,
+) *watchdog {
 	d := &watchdog{
 		store: p.Workspace.Store, name: name, ended: make(chan struct{}), poke: make(chan struct{}, 1),
 		stopped:  make(chan struct{}),

@@ -123,7 +123,13 @@ func (w *Goals) Step(ctx context.Context, v *workspace.View, g *workspace.Goal, 
 }
 
 // turn runs a goal's next turn, or returns nil if something had to come first.
-func (w *Goals) turn(ctx context.Context, v *workspace.View, g *workspace.Goal, engine string, after turn.Handover) (*turn.Turn, error) {
+func (w *Goals) turn(
+	ctx context.Context,
+	v *workspace.View,
+	g *workspace.Goal,
+	engine string,
+	after turn.Handover,
+) (*turn.Turn, error) {
 	if !w.prepared(g) {
 		return nil, w.prepare(ctx, v, g, engine)
 	}
@@ -192,8 +198,13 @@ func current(v *workspace.View, was *workspace.Goal, inTurn bool) (*workspace.Go
 
 // guard is for a goal's work that is no turn.
 func guard(g *workspace.Goal) turn.Guard {
-	return turn.Guard{Name: g.Name, Limits: g.Goal.Limits, RunsCode: g.Goal.RunsCode(), Watch: func(v *workspace.View) turn.Directive {
-		_, stop := current(v, g, false)
-		return turn.Directive{Stop: stop}
-	}}
+	return turn.Guard{
+		Name:     g.Name,
+		Limits:   g.Goal.Limits,
+		RunsCode: g.Goal.RunsCode(),
+		Watch: func(v *workspace.View) turn.Directive {
+			_, stop := current(v, g, false)
+			return turn.Directive{Stop: stop}
+		},
+	}
 }

@@ -18,10 +18,21 @@ import (
 func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	g, p := s.goal, s.goal.Progress
 	data := prompt.Goal{
-		Objective: g.Aim.Objective, UserNotes: g.Goal.Notes, Turn: p.Turns + 1, Left: left(g), Checks: g.Goal.Checks, Protect: g.Goal.Protect,
-		Dir: g.Goal.Dir, CheckDir: g.Goal.CheckDir, Failures: s.known.checks.Failures, Split: g.Goal.Split, Conflicts: p.Conflicts,
-		Review: string(p.Review), Inbox: opening.Inbox, Metric: metricPrompt(g),
-		Request: requestPrompt(g),
+		Objective: g.Aim.Objective,
+		UserNotes: g.Goal.Notes,
+		Turn:      p.Turns + 1,
+		Left:      left(g),
+		Checks:    g.Goal.Checks,
+		Protect:   g.Goal.Protect,
+		Dir:       g.Goal.Dir,
+		CheckDir:  g.Goal.CheckDir,
+		Failures:  s.known.checks.Failures,
+		Split:     g.Goal.Split,
+		Conflicts: p.Conflicts,
+		Review:    string(p.Review),
+		Inbox:     opening.Inbox,
+		Metric:    metricPrompt(g),
+		Request:   requestPrompt(g),
 	}
 	data.Tasks = prompt.TasksOf(g.State)
 	// A conversation that has only planned has not been told how the work goes.
@@ -36,13 +47,21 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	if brief {
 		// What is still in the inbox is said there, once.
 		said := slices.DeleteFunc(slices.Clone(p.Said), func(said string) bool {
-			return slices.ContainsFunc(opening.Inbox, func(m workspace.Message) bool { return s.pipeline.Redact(m.Text) == said })
+			return slices.ContainsFunc(
+				opening.Inbox,
+				func(m workspace.Message) bool { return s.pipeline.Redact(m.Text) == said },
+			)
 		})
 		checkpoints, err := recent(s.pipeline.Workspace.Repo, g)
 		if err != nil {
 			return "", err
 		}
-		data.Briefing = &prompt.Briefing{Notes: string(p.Notes), Said: said, Checkpoints: checkpoints, ReportFile: !opening.Structured}
+		data.Briefing = &prompt.Briefing{
+			Notes:       string(p.Notes),
+			Said:        said,
+			Checkpoints: checkpoints,
+			ReportFile:  !opening.Structured,
+		}
 		if p.Turns > 0 {
 			data.Briefing.FirstFailure = g.FirstFailure
 		}

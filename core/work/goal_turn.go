@@ -79,7 +79,10 @@ func (s *goalTurn) apply(tx *workspace.Tx, e rules.Event) error {
 
 func (s *goalTurn) Count(tx *workspace.Tx) error {
 	s.counted = true
-	return errors.Join(s.apply(tx, rules.TurnStarted{Aim: s.goal.Aim.Digest()}), s.apply(tx, rules.ShiftBegan{At: time.Now()}))
+	return errors.Join(
+		s.apply(tx, rules.TurnStarted{Aim: s.goal.Aim.Digest()}),
+		s.apply(tx, rules.ShiftBegan{At: time.Now()}),
+	)
 }
 
 func (s *goalTurn) Refund(tx *workspace.Tx) error {

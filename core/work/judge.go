@@ -31,7 +31,13 @@ const (
 const unverified = "Unverified: there was no check and no judge, only the agent's word."
 
 // judge puts a claim that has passed the checks to an engine. It returns nil while that must be waited for.
-func (w *Goals) judge(ctx context.Context, guarded turn.Guarded, v *workspace.View, g *workspace.Goal, found findings) (rules.Event, error) {
+func (w *Goals) judge(
+	ctx context.Context,
+	guarded turn.Guarded,
+	v *workspace.View,
+	g *workspace.Goal,
+	found findings,
+) (rules.Event, error) {
 	engine := found.judgement.Engine
 	job := turn.Job{
 		Name: g.Name, ID: g.Progress.ID, Number: g.Progress.Turns, Title: "Judging the claim",
@@ -65,7 +71,9 @@ func (w *Goals) judge(ctx context.Context, guarded turn.Guarded, v *workspace.Vi
 			}, nil
 		case try == judgeTries:
 			guarded.Emit.Warn("The judge gave no verdict (%s).", why)
-			return rules.Block{Reason: "the judge gave no verdict, twice. Resuming asks it again; judge = false does without it"}, nil
+			return rules.Block{
+				Reason: "the judge gave no verdict, twice. Resuming asks it again; judge = false does without it",
+			}, nil
 		default:
 			guarded.Emit.Warn("The judge gave no verdict (%s). Asking again.", why)
 		}

@@ -92,9 +92,14 @@ func (w *Loops) job(v *workspace.View, l *workspace.Loop, engine string) (turn.J
 	mode, err := w.Pipeline.Workspace.CheckoutMode()
 	mode = cmp.Or(l.Grant.Mode, mode)
 	return turn.Job{
-		Name: l.Name, Thread: l.Thread(), Step: rules.StepTick, Engine: engine, Settings: v.Defaults.Engines[engine], Work: l.Loop.Work,
-		Session: plugins.Session{Mode: mode, Allow: l.Grant.Allow},
-		Writes:  mode != plugins.ModePlan && mode != plugins.ModeDefault,
+		Name:     l.Name,
+		Thread:   l.Thread(),
+		Step:     rules.StepTick,
+		Engine:   engine,
+		Settings: v.Defaults.Engines[engine],
+		Work:     l.Loop.Work,
+		Session:  plugins.Session{Mode: mode, Allow: l.Grant.Allow},
+		Writes:   mode != plugins.ModePlan && mode != plugins.ModeDefault,
 	}, err
 }
 
@@ -142,9 +147,16 @@ func (k *tick) hear(outcome check.Outcome) {
 func (k *tick) Prompt(opening turn.Opening) (string, error) {
 	l := k.loop
 	data := prompt.Tick{
-		Prompt: l.Loop.Prompt, Pacing: pacing.Describe(l.Loop), Left: pacing.Left(l.Loop, l.Progress.Loop.State) - 1, SelfPaced: pacing.SelfPaced(l.Loop),
-		Mode: k.mode, Allow: l.Grant.Allow,
-		When: l.Loop.When, Output: k.output, Inbox: opening.Inbox, ReportFile: !opening.Structured,
+		Prompt:     l.Loop.Prompt,
+		Pacing:     pacing.Describe(l.Loop),
+		Left:       pacing.Left(l.Loop, l.Progress.Loop.State) - 1,
+		SelfPaced:  pacing.SelfPaced(l.Loop),
+		Mode:       k.mode,
+		Allow:      l.Grant.Allow,
+		When:       l.Loop.When,
+		Output:     k.output,
+		Inbox:      opening.Inbox,
+		ReportFile: !opening.Structured,
 	}
 	if len(l.Loop.On) > 0 && l.Progress.Loop.Runs > 0 {
 		told, err := k.loops.Pipeline.Workspace.Store.Listing(l.Name)
@@ -181,7 +193,9 @@ func (k *tick) recall() ([]workspace.Message, error) {
 	if len(said) == 0 {
 		return nil, err
 	}
-	return []workspace.Message{{From: workspace.FromRunner, Text: "Earlier in this thread the user said:\n- " + strings.Join(said, "\n- ")}}, err
+	return []workspace.Message{
+		{From: workspace.FromRunner, Text: "Earlier in this thread the user said:\n- " + strings.Join(said, "\n- ")},
+	}, err
 }
 
 // apply puts an event to the loop's record as it is now, under the settings that the tick began with.

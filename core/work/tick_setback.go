@@ -33,7 +33,8 @@ func (w *Loops) setback(l *workspace.Loop, cause error) (Result, error) {
 	var fault *plugins.Fault
 	// Another try could be billed as overage.
 	account := errors.As(cause, &fault) && fault.Kind == plugins.FaultAccount
-	passing := !account && !w.Pipeline.Workspace.Store.InFlight() && (stop.Reason == rules.Failed || stop.Reason == rules.Limited)
+	passing := !account && !w.Pipeline.Workspace.Store.InFlight() &&
+		(stop.Reason == rules.Failed || stop.Reason == rules.Limited)
 	// Whoever has just typed goal loop is better served by its exit.
 	hasRun := w.Stay && l.Progress.Loop.Runs > 0
 	again := passing && (w.Watch || hasRun)
@@ -63,7 +64,13 @@ func (w *Loops) setback(l *workspace.Loop, cause error) (Result, error) {
 	if known {
 		kind = event.Warning // Whoever is away has been told.
 	}
-	w.Pipeline.Emit(event.Event{Kind: kind, Name: l.Name, Text: fmt.Sprintf("A tick could not run: %s\nIt is tried again at %s, or at once on `goal resume %s`.",
-		trouble, event.Moment(now.Add(retryAfter), now), l.Name)})
+	w.Pipeline.Emit(
+		event.Event{
+			Kind: kind,
+			Name: l.Name,
+			Text: fmt.Sprintf("A tick could not run: %s\nIt is tried again at %s, or at once on `goal resume %s`.",
+				trouble, event.Moment(now.Add(retryAfter), now), l.Name),
+		},
+	)
 	return Result{}, nil
 }

@@ -75,7 +75,14 @@ func (w *Goals) offTarget(g *workspace.Goal) bool {
 }
 
 // examine returns what becomes of a claim, or nil if it is still open.
-func (w *Goals) examine(ctx context.Context, guarded turn.Guarded, v *workspace.View, g *workspace.Goal, engine string, checked bool) (rules.Event, error) {
+func (w *Goals) examine(
+	ctx context.Context,
+	guarded turn.Guarded,
+	v *workspace.View,
+	g *workspace.Goal,
+	engine string,
+	checked bool,
+) (rules.Event, error) {
 	unmeasured := w.needsMeasuring(g)
 	head, tree, err := w.Pipeline.Here()
 	if err != nil {

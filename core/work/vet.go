@@ -53,7 +53,11 @@ func (w *Goals) vetCheck() error {
 	}
 	if failure.Hang != nil && failure.Hang.ByDesign {
 		w.known.checks = nil
-		return &rules.Stop{Reason: rules.Invalid, Text: neverEnds(failure), Next: "mend it with `goal set --update --check COMMAND`"}
+		return &rules.Stop{
+			Reason: rules.Invalid,
+			Text:   neverEnds(failure),
+			Next:   "mend it with `goal set --update --check COMMAND`",
+		}
 	}
 	if failure.Hang != nil {
 		w.Pipeline.Emit.Warn("%s. It runs again only when the agent may be done.", neverEnds(failure))
@@ -66,8 +70,9 @@ func (w *Goals) vetCheck() error {
 	}
 	w.known.checks = nil
 	return &rules.Stop{
-		Reason: rules.Invalid, Text: fmt.Sprintf("the check cannot run, since there is no program %q", program),
-		Next: "install it, or mend the check with `goal set --update --check COMMAND`; begin that with `env` if the agent is to install it",
+		Reason: rules.Invalid,
+		Text:   fmt.Sprintf("the check cannot run, since there is no program %q", program),
+		Next:   "install it, or mend the check with `goal set --update --check COMMAND`; begin that with `env` if the agent is to install it",
 	}
 }
 
@@ -75,7 +80,13 @@ func neverEnds(failure *check.Failure) string {
 	return fmt.Sprintf("%s: %s", failure, failure.Hang.Cause)
 }
 
-func (w *Goals) allFit(ctx context.Context, v *workspace.View, g *workspace.Goal, engines []string, modes ...plugins.Mode) error {
+func (w *Goals) allFit(
+	ctx context.Context,
+	v *workspace.View,
+	g *workspace.Goal,
+	engines []string,
+	modes ...plugins.Mode,
+) error {
 	for _, name := range engines {
 		profile, err := w.Pipeline.Agents.Profile(ctx, name, v.Defaults.Engines[name])
 		if err != nil {

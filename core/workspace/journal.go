@@ -101,7 +101,10 @@ func (s *Store) PruneTranscripts() {
 			files = append(files, info)
 		}
 	}
-	slices.SortFunc(files, func(a, b os.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) })
+	slices.SortFunc(
+		files,
+		func(a, b os.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) },
+	)
 	var total int64
 	for _, file := range files {
 		if total += file.Size(); total > allTranscripts {

@@ -22,7 +22,11 @@ func InQueueOrder(a, b *Goal) int {
 		}
 		return 2
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Progress.Started.Compare(b.Progress.Started), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(
+		cmp.Compare(rank(a), rank(b)),
+		a.Progress.Started.Compare(b.Progress.Started),
+		cmp.Compare(a.Name, b.Name),
+	)
 }
 
 // Order answers what the goals of one view wait for.
@@ -63,7 +67,10 @@ func (o Order) Awaits(g *Goal) (string, error) {
 				Next:   "`git fetch --unshallow`, then `goal run`",
 			}
 		case record.Progress.ID == "" || record.Progress.Loop != nil:
-			return "", &config.Error{File: GoalPath(g.Name), Message: fmt.Sprintf("after names %q, which is no goal%s", name, config.DidYouMean(name, o.v.GoalNames()))}
+			return "", &config.Error{
+				File:    GoalPath(g.Name),
+				Message: fmt.Sprintf("after names %q, which is no goal%s", name, config.DidYouMean(name, o.v.GoalNames())),
+			}
 		case !record.Done():
 			return "", &rules.Stop{
 				Reason: rules.NeedsPerson, Text: fmt.Sprintf("Blocked: it comes after %s, which was cleared, not finished", name),

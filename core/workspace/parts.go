@@ -46,8 +46,13 @@ func (w *Workspace) Matches(goal config.Goal) ([]config.Part, error) {
 		return nil, rules.Stopf(rules.Invalid,
 			"each = %q matches no file or folder that git tracks: it is a pattern such as 'pkg/*'", pattern)
 	case len(found) > config.MostParts:
-		return nil, rules.Stopf(rules.Invalid, "each = %q matches %d paths, and a goal may have %d parts: match their folders instead",
-			pattern, len(found), config.MostParts)
+		return nil, rules.Stopf(
+			rules.Invalid,
+			"each = %q matches %d paths, and a goal may have %d parts: match their folders instead",
+			pattern,
+			len(found),
+			config.MostParts,
+		)
 	}
 	return config.PartsOf(slices.Sorted(maps.Keys(found))), nil
 }
@@ -134,8 +139,17 @@ func (tx *Tx) divide(g *Goal) (err error) {
 
 // notInherited is the keys of a goal that say nothing of its parts. Its limits bind them all together.
 var notInherited = []config.Key{
-	config.KeyEach, config.KeySplit, config.KeyRequest, config.KeyAfter, config.KeyPaused, config.KeyWorktree, config.KeyMetric,
-	config.KeyTurns, config.KeyMaxTime, config.KeyMaxCost, config.KeyMaxTokens,
+	config.KeyEach,
+	config.KeySplit,
+	config.KeyRequest,
+	config.KeyAfter,
+	config.KeyPaused,
+	config.KeyWorktree,
+	config.KeyMetric,
+	config.KeyTurns,
+	config.KeyMaxTime,
+	config.KeyMaxCost,
+	config.KeyMaxTokens,
 }
 
 // makePart writes a part's file, from its parent's, and has it committed with the parent's step.

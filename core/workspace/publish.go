@@ -19,7 +19,10 @@ import (
 // Unpublished lists the names whose last step has yet to be committed, leaving
 // out those that a hook has refused.
 func (v *View) Unpublished() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(v.ledger.Pending)), func(name string) bool { return v.ledger.Pending[name].Refused })
+	return slices.DeleteFunc(
+		slices.Sorted(maps.Keys(v.ledger.Pending)),
+		func(name string) bool { return v.ledger.Pending[name].Refused },
+	)
 }
 
 // Waits reports whether a step of a name has yet to be committed.

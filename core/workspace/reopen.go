@@ -43,7 +43,8 @@ func (tx *Tx) Reopen(name string) (*Goal, error) {
 
 // last is a finished goal as this checkout remembers it, or else as the history has it.
 func (v *View) last(name string, record rules.Record) rules.Last {
-	if last := record.Last; last != nil && last.Progress.ID == record.Progress.ID && last.Progress.Turns == record.Progress.Turns {
+	if last := record.Last; last != nil && last.Progress.ID == record.Progress.ID &&
+		last.Progress.Turns == record.Progress.Turns {
 		return *last
 	}
 	repo := v.w.Repo

@@ -111,7 +111,10 @@ func (s *Store) ThreadLog(name string) ([]Entry, error) {
 
 // Threads lists the threads that users named.
 func (s *Store) Threads() []string {
-	return slices.DeleteFunc(s.names("threads"), func(name string) bool { return strings.HasPrefix(name, rules.GoalThread("")) })
+	return slices.DeleteFunc(
+		s.names("threads"),
+		func(name string) bool { return strings.HasPrefix(name, rules.GoalThread("")) },
+	)
 }
 
 // ChangeThread changes a thread under the store's lock.

@@ -73,7 +73,8 @@ func midSave(disk map[string]onDisk, ledger Ledger) bool {
 		}
 	}
 	for file, found := range disk {
-		if found.info != nil && time.Since(found.info.ModTime()).Abs() < saveGrace && !same(found.content, ledger.Files[file].LastSeen()) {
+		if found.info != nil && time.Since(found.info.ModTime()).Abs() < saveGrace &&
+			!same(found.content, ledger.Files[file].LastSeen()) {
 			return true
 		}
 	}

@@ -108,7 +108,8 @@ func TestWhichKeysApplyDuringATurn(t *testing.T) {
 			c.save(file, before)
 			c.inTurn(func() { c.save(file, after) })
 			v, _ := c.look()
-			if want := map[bool]string{true: before, false: after}[edit.held]; string(v.Accepted(file)) != want || (len(v.Holds()) > 0) != edit.held {
+			if want := map[bool]string{true: before, false: after}[edit.held]; string(v.Accepted(file)) != want ||
+				(len(v.Holds()) > 0) != edit.held {
 				t.Errorf("in force: %q; held: %v", v.Accepted(file), v.Holds())
 			}
 		})

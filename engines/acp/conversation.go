@@ -130,9 +130,17 @@ func (c *conversation) selectModel(ctx context.Context, options []sdk.SessionCon
 	case wanted == "" || c.agent.modelFlag != "":
 		return cmp.Or(wanted, currentName(option)), nil
 	case option.Id == "":
-		return "", fault(plugins.FaultSetup, "%s offers no choice of model; remove model, and name it in the engine's args", c.agent.title)
+		return "", fault(
+			plugins.FaultSetup,
+			"%s offers no choice of model; remove model, and name it in the engine's args",
+			c.agent.title,
+		)
 	}
-	request := sdk.SetSessionConfigOptionValueId{SessionId: c.id(), ConfigId: option.Id, Value: sdk.SessionConfigValueId(wanted)}
+	request := sdk.SetSessionConfigOptionValueId{
+		SessionId: c.id(),
+		ConfigId:  option.Id,
+		Value:     sdk.SessionConfigValueId(wanted),
+	}
 	if _, err := call[struct{}](ctx, c.conn, sdk.AgentMethodSessionSetConfigOption, request); err != nil {
 		return "", c.refused(err, plugins.FaultSetup, fmt.Sprintf("use the model %q", wanted))
 	}

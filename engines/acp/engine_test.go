@@ -56,7 +56,11 @@ type outcome struct {
 }
 
 func run(ctx context.Context, engine plugins.Engine, prompt string) (o outcome) {
-	o.Result, o.err = engine.Turn(ctx, plugins.Turn{Number: 1, Prompt: prompt}, func(e plugins.Event) { o.events = append(o.events, e) })
+	o.Result, o.err = engine.Turn(
+		ctx,
+		plugins.Turn{Number: 1, Prompt: prompt},
+		func(e plugins.Event) { o.events = append(o.events, e) },
+	)
 	return o
 }
 
@@ -125,27 +129,49 @@ func TestOnlyAWholeLastMessageIsAReport(t *testing.T) {
 func TestProseIsSentAndReturnedAsText(t *testing.T) {
 	t.Parallel()
 	engine := mustOpen(t, "", plugins.Session{Prose: true})
-	same(t, "result", run(t.Context(), engine, script(act{Say: done}, act{Next: []act{{Echo: true}}})).Result, plugins.Result{Text: done})
+	same(
+		t,
+		"result",
+		run(t.Context(), engine, script(act{Say: done}, act{Next: []act{{Echo: true}}})).Result,
+		plugins.Result{Text: done},
+	)
 	same(t, "prompt", run(t.Context(), engine, "/clear").Text, "Message:\n\n/clear")
 }
 
 func TestEachActionHasOneLine(t *testing.T) {
 	t.Parallel()
 	got := run(t.Context(), mustOpen(t, "", plugins.Session{}), script(
-		act{Say: "Let me "}, act{Say: "see."},
+		act{Say: "Let me "},
+		act{Say: "see."},
 		act{Update: `{"sessionUpdate":"tool_call","toolCallId":"1","title":"bash","kind":"execute","status":"pending"}`},
-		act{Update: `{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"in_progress","rawInput":{"command":"ls"}}`, Times: 3},
-		act{Update: `{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed","content":[{"type":"content","content":{"type":"text","text":"a.go"}}]}`},
-		act{Update: `{"sessionUpdate":"tool_call","toolCallId":"2","title":"Reading","kind":"read","status":"completed","locations":[{"path":"a.go"}]}`},
+		act{
+			Update: `{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"in_progress","rawInput":{"command":"ls"}}`,
+			Times:  3,
+		},
+		act{
+			Update: `{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed","content":[{"type":"content","content":{"type":"text","text":"a.go"}}]}`,
+		},
+		act{
+			Update: `{"sessionUpdate":"tool_call","toolCallId":"2","title":"Reading","kind":"read","status":"completed","locations":[{"path":"a.go"}]}`,
+		},
 		act{Update: `{"sessionUpdate":"not_invented_yet"}`},
 	))
-	same(t, "lines", got.lines(plugins.EventText, plugins.EventAction, plugins.EventOutput), []string{"Let me see.", "Run ls", "a.go", "Read a.go"})
+	same(
+		t,
+		"lines",
+		got.lines(plugins.EventText, plugins.EventAction, plugins.EventOutput),
+		[]string{"Let me see.", "Run ls", "a.go", "Read a.go"},
+	)
 }
 
 func TestFloodsAndLongLinesArrive(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("x", 11<<20)
-	got := run(t.Context(), mustOpen(t, "", plugins.Session{}), script(act{Update: chunk("y"), Times: 3000}, act{Say: long}))
+	got := run(
+		t.Context(),
+		mustOpen(t, "", plugins.Session{}),
+		script(act{Update: chunk("y"), Times: 3000}, act{Say: long}),
+	)
 	same(t, "error", got.err, nil)
 	same(t, "length", len(got.Text), len(long)+3000)
 }
@@ -153,7 +179,11 @@ func TestFloodsAndLongLinesArrive(t *testing.T) {
 func TestResume(t *testing.T) {
 	t.Parallel()
 	for _, quirk := range []string{"loader", "resumer"} {
-		got := run(t.Context(), mustOpen(t, "", plugins.Session{Settings: fakeSettings(quirk), Conversation: fakeSession}), script(act{Say: "Back."}))
+		got := run(
+			t.Context(),
+			mustOpen(t, "", plugins.Session{Settings: fakeSettings(quirk), Conversation: fakeSession}),
+			script(act{Say: "Back."}),
+		)
 		same(t, quirk, got.Result, plugins.Result{Text: "Back."})
 		same(t, quirk, got.lines(plugins.EventConversation, plugins.EventText), []string{fakeSession, "Back."})
 		_, _, err := open(t, "", plugins.Session{Settings: fakeSettings(quirk), Conversation: "gone"})
@@ -257,7 +287,12 @@ func TestAutoIsTheAgentsOwnOrElseEdit(t *testing.T) {
 	t.Parallel()
 	auto := plugins.Session{Mode: plugins.ModeAuto}
 	got := run(t.Context(), mustOpen(t, "qoder", auto), script(act{Args: true}))
-	same(t, "lines", got.lines(plugins.EventNotice, plugins.EventText), []string{"--acp fake-agent --permission-mode auto"})
+	same(
+		t,
+		"lines",
+		got.lines(plugins.EventNotice, plugins.EventText),
+		[]string{"--acp fake-agent --permission-mode auto"},
+	)
 	engine := mustOpen(t, "qwen", auto)
 	same(t, "notices", len(run(t.Context(), engine, script()).lines(plugins.EventNotice)), 1)
 	same(t, "later notices", run(t.Context(), engine, script()).lines(plugins.EventNotice), nil)

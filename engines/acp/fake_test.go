@@ -136,7 +136,11 @@ func (f *fake) read() (message fakeMessage) {
 }
 
 func (*fake) update(update string) {
-	fmt.Printf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":%s}}`+"\n", fakeSession, update)
+	fmt.Printf(
+		`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":%s}}`+"\n",
+		fakeSession,
+		update,
+	)
 }
 
 func (f *fake) say(text string) { f.update(chunk(text)) }
@@ -166,9 +170,13 @@ func (f *fake) play(prompt string) string {
 				f.update(act.Update)
 			}
 		case act.Ask != "":
-			fmt.Printf(`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":{"sessionId":%q,"toolCall":%s,"options":[`+
-				`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"yes","name":"","kind":"allow_once"},`+
-				`{"optionId":"never","name":"","kind":"reject_always"},{"optionId":"no","name":"","kind":"reject_once"}]}}`+"\n", fakeSession, act.Ask)
+			fmt.Printf(
+				`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":{"sessionId":%q,"toolCall":%s,"options":[`+
+					`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"yes","name":"","kind":"allow_once"},`+
+					`{"optionId":"never","name":"","kind":"reject_always"},{"optionId":"no","name":"","kind":"reject_once"}]}}`+"\n",
+				fakeSession,
+				act.Ask,
+			)
 			if picked := f.read().Result.Outcome.OptionID; !act.Mute {
 				f.say(picked)
 			}

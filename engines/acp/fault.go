@@ -38,16 +38,32 @@ func (a agent) classify(answer *sdk.RequestError) error {
 		codes, phrase string
 		advice        string
 	}{
-		{plugins.FaultAccount, `402`, `insufficient.(credit|balance|funds|quota)|credit balance`, "; add credit to its account"},
+		{
+			plugins.FaultAccount,
+			`402`,
+			`insufficient.(credit|balance|funds|quota)|credit balance`,
+			"; add credit to its account",
+		},
 		{plugins.FaultLimit, `429`, `rate.?limit|usage.limit|too many requests|quota|resource.exhausted`, ""},
-		{plugins.FaultAccount, `-32000|401|403`, `(invalid|incorrect|missing).{0,3}api.key|api key (is |not )|unauthorized|authentication (failed|required)`, "; run " + a.command + " and log in"},
+		{
+			plugins.FaultAccount,
+			`-32000|401|403`,
+			`(invalid|incorrect|missing).{0,3}api.key|api key (is |not )|unauthorized|authentication (failed|required)`,
+			"; run " + a.command + " and log in",
+		},
 		{plugins.FaultLostConversation, `413`, overfull + `|content.(filter|management policy)|session not found`, ""},
 		{plugins.FaultSetup, `404`, `model.{0,80}(not.found|does not exist)|unknown model`, "; check the model's name"},
-		{plugins.FaultTransient, `408|5\d\d`, `overloaded|service unavailable|bad gateway|timed out|connection error|(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND`, ""},
+		{
+			plugins.FaultTransient,
+			`408|5\d\d`,
+			`overloaded|service unavailable|bad gateway|timed out|connection error|(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND`,
+			"",
+		},
 	}
 	for _, sign := range signs {
 		status := regexp.MustCompile(`^(` + sign.codes + `)\b`)
-		if status.MatchString(strconv.Itoa(answer.Code)) || status.MatchString(said) || regexp.MustCompile(`(?i)`+sign.phrase).MatchString(said) {
+		if status.MatchString(strconv.Itoa(answer.Code)) || status.MatchString(said) ||
+			regexp.MustCompile(`(?i)`+sign.phrase).MatchString(said) {
 			return fault(sign.kind, "%s: %s%s", a.title, strings.TrimSuffix(said, "."), sign.advice)
 		}
 	}

@@ -89,6 +89,9 @@ func confineGemini(session plugins.Session) (start launch, err error) {
 }
 
 func geminiPolicies() string {
-	systems := map[string]string{"darwin": "/Library/Application Support/GeminiCli", "windows": `C:\ProgramData\gemini-cli`}
+	systems := map[string]string{
+		"darwin":  "/Library/Application Support/GeminiCli",
+		"windows": `C:\ProgramData\gemini-cli`,
+	}
 	return filepath.Join(cmp.Or(systems[runtime.GOOS], "/etc/gemini-cli"), "policies")
 }

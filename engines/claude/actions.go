@@ -80,12 +80,22 @@ func (t *turn) readToolResults(out *output) {
 // was removed, and a file that a rule protects.
 func isRefusal(said string) bool {
 	reason, fromCLI := strings.CutPrefix(said, "<tool_use_error>")
-	return fromCLI && (strings.HasPrefix(reason, "Error: No such tool available") || strings.Contains(reason, "denied by your permission settings"))
+	return fromCLI &&
+		(strings.HasPrefix(reason, "Error: No such tool available") || strings.Contains(reason, "denied by your permission settings"))
 }
 
 func (c *call) event(kind plugins.EventKind, dir string) plugins.Event {
 	in, verb := c.input, cmp.Or(verbs[c.tool], c.tool)
-	subject := cmp.Or(in.Command, relative(dir, cmp.Or(in.File, in.Notebook)), in.Pattern, in.URL, in.Query, in.Skill, in.Description, in.Reason)
+	subject := cmp.Or(
+		in.Command,
+		relative(dir, cmp.Or(in.File, in.Notebook)),
+		in.Pattern,
+		in.URL,
+		in.Query,
+		in.Skill,
+		in.Description,
+		in.Reason,
+	)
 	if where := relative(dir, in.Path); in.Pattern != "" && where != "" && where != "." {
 		subject += " in " + where
 	}

@@ -21,9 +21,24 @@ const retries = 3
 
 // ownFlags would undo the mode or the conversation that the runner asked for.
 var ownFlags = []string{
-	"--settings", "--permission-mode", "--dangerously-skip-permissions", "--permission-prompt-tool", "--permission-prompts",
-	"--tools", "--json-schema", "--input-format", "--output-format", "--no-session-persistence",
-	"--resume", "-r", "--continue", "-c", "--session-id", "--fork-session", "--worktree", "-w",
+	"--settings",
+	"--permission-mode",
+	"--dangerously-skip-permissions",
+	"--permission-prompt-tool",
+	"--permission-prompts",
+	"--tools",
+	"--json-schema",
+	"--input-format",
+	"--output-format",
+	"--no-session-persistence",
+	"--resume",
+	"-r",
+	"--continue",
+	"-c",
+	"--session-id",
+	"--fork-session",
+	"--worktree",
+	"-w",
 }
 
 // ownEnv keeps all work inside a turn, and each command at the root of the work tree.
@@ -56,8 +71,11 @@ func executable(settings plugins.Settings) (string, error) {
 	path, err := exec.LookPath(name)
 	switch {
 	case path != "" && !filepath.IsAbs(path):
-		return "", fault(plugins.FaultSetup,
-			"%q is a relative path, which a repository could supply: set command under [engines.claude] to an absolute one", path)
+		return "", fault(
+			plugins.FaultSetup,
+			"%q is a relative path, which a repository could supply: set command under [engines.claude] to an absolute one",
+			path,
+		)
 	case err != nil:
 		return "", fault(plugins.FaultSetup,
 			"Claude Code was not found (%v): install it with `npm install -g @anthropic-ai/claude-code`", err)

@@ -43,10 +43,15 @@ func TestDescribe(t *testing.T) {
 func TestTurnsReportTheirOwnWorkAndUsage(t *testing.T) {
 	r := newRig(t)
 	opened := r.open(plugins.Session{Mode: plugins.ModeAuto, Model: "claude-opus-5-5"})
-	if opened.AgentVersion == "" || opened.Model != "claude-opus-5-5" || opened.Billing != "subscription" || len(r.model.Requests()) > 0 {
+	if opened.AgentVersion == "" || opened.Model != "claude-opus-5-5" || opened.Billing != "subscription" ||
+		len(r.model.Requests()) > 0 {
 		t.Errorf("opened %+v with %d requests", opened, len(r.model.Requests()))
 	}
-	script := []step{{Say: "Hit a rate limit: 429.", Write: filepath.Join(r.engine.session.Dir, "sub", "a.txt"), Content: "a"}, {Run: "cd sub &&\n touch b"}, done}
+	script := []step{
+		{Say: "Hit a rate limit: 429.", Write: filepath.Join(r.engine.session.Dir, "sub", "a.txt"), Content: "a"},
+		{Run: "cd sub &&\n touch b"},
+		done,
+	}
 	first := r.turn(script...)
 	same(t, "report", first.Report, done.Report)
 	same(t, "text", first.Text, "Hit a rate limit: 429.")
@@ -81,7 +86,8 @@ func TestPromptsStayText(t *testing.T) {
 		must(t, err)
 	}
 	request := r.lastRequest()
-	if !strings.Contains(request, "/clear the cache") || !strings.Contains(request, "see @private.txt now") || strings.Contains(request, "never-attached") {
+	if !strings.Contains(request, "/clear the cache") || !strings.Contains(request, "see @private.txt now") ||
+		strings.Contains(request, "never-attached") {
 		t.Error("a prompt was run or expanded")
 	}
 }
@@ -127,7 +133,8 @@ func TestSteeringArrivesOnce(t *testing.T) {
 
 	r.turn(done)
 	same(t, "requests", len(r.model.Requests()), 5)
-	if request := r.lastRequest(); strings.Contains(request, "no tool is left") || strings.Contains(request, "cut off by") {
+	if request := r.lastRequest(); strings.Contains(request, "no tool is left") ||
+		strings.Contains(request, "cut off by") {
 		t.Error("a message that was not acknowledged reached the model")
 	}
 }
@@ -155,8 +162,19 @@ func TestNothingOutlivesATurn(t *testing.T) {
 	r := newRig(t)
 	r.write(".claude/settings.json", `{"env":{"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS":"0","CLAUDE_CODE_DISABLE_CRON":"0"}}`)
 	r.open(plugins.Session{Mode: plugins.ModeFull})
-	removed := []string{"Monitor", "Workflow", "CronCreate", "EnterWorktree", "EnterPlanMode", "AskUserQuestion", "RemoteTrigger"}
-	script := []step{tool(bashTool, `{"command":"touch behind","run_in_background":true}`), tool(wakeupTool, `{"stop":true}`)}
+	removed := []string{
+		"Monitor",
+		"Workflow",
+		"CronCreate",
+		"EnterWorktree",
+		"EnterPlanMode",
+		"AskUserQuestion",
+		"RemoteTrigger",
+	}
+	script := []step{
+		tool(bashTool, `{"command":"touch behind","run_in_background":true}`),
+		tool(wakeupTool, `{"stop":true}`),
+	}
 	for _, name := range removed {
 		script = append(script, step{Tool: name})
 	}

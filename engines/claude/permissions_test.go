@@ -23,9 +23,25 @@ func TestAutoModeObeysItsReviewer(t *testing.T) {
 func TestAllowGrantsNoMoreThanWasNamed(t *testing.T) {
 	r := newRig(t)
 	r.write("sub/keep", "")
-	named := []string{"git init a", "touch b && touch c", "cd sub && touch d", "touch e | tee f", "git init g*", `git init "h (1), 2"`, "touch i > j"}
+	named := []string{
+		"git init a",
+		"touch b && touch c",
+		"cd sub && touch d",
+		"touch e | tee f",
+		"git init g*",
+		`git init "h (1), 2"`,
+		"touch i > j",
+	}
 	r.open(plugins.Session{Mode: plugins.ModeDefault, Allow: slices.Concat(named, []string{" ", "x),Bash(touch:*"})})
-	refused := []string{"git init ab", "git init a && touch z", "touch b", "touch b && touch c z", "touch d", "git init gz", "touch z"}
+	refused := []string{
+		"git init ab",
+		"git init a && touch z",
+		"touch b",
+		"touch b && touch c z",
+		"touch d",
+		"git init gz",
+		"touch z",
+	}
 	var script []step
 	for _, command := range slices.Concat(named, []string{"git init a --quiet"}, refused) {
 		script = append(script, step{Run: command})
@@ -35,7 +51,12 @@ func TestAllowGrantsNoMoreThanWasNamed(t *testing.T) {
 		refused[i] = "Run " + refused[i]
 	}
 	same(t, "denied", r.lines(plugins.EventDenied), refused)
-	same(t, "files", r.existing("a", "c", "sub/d", "f", "h (1), 2", "j", "d", "z"), []string{"a", "c", "sub/d", "f", "h (1), 2", "j"})
+	same(
+		t,
+		"files",
+		r.existing("a", "c", "sub/d", "f", "h (1), 2", "j", "d", "z"),
+		[]string{"a", "c", "sub/d", "f", "h (1), 2", "j"},
+	)
 }
 
 func TestReadOnlyPaths(t *testing.T) {
@@ -48,7 +69,12 @@ func TestReadOnlyPaths(t *testing.T) {
 	}
 	r.turn(append(script, done)...)
 	same(t, "files", r.existing(names...), []string{"sub/.goal.toml", "odd a (b).txt"})
-	same(t, "denied", r.lines(plugins.EventDenied), []string{"Write .goal/goals/x.toml", "Write .goal.toml", "Write odd [a] (b).txt"})
+	same(
+		t,
+		"denied",
+		r.lines(plugins.EventDenied),
+		[]string{"Write .goal/goals/x.toml", "Write .goal.toml", "Write odd [a] (b).txt"},
+	)
 }
 
 func TestPlanIsReadOnlyAndLeadsToWork(t *testing.T) {
@@ -62,11 +88,18 @@ func TestPlanIsReadOnlyAndLeadsToWork(t *testing.T) {
 	writes := []step{{Run: "touch by-shell"}, {Write: "by-tool"}, tool("Agent", `{"description":"help","prompt":"write"}`)}
 
 	r.open(plugins.Session{Mode: plugins.ModePlan, Prose: true, Allow: []string{"touch"}})
-	result := r.turn(append(writes, tool("Grep", `{"pattern":"needle"}`), tool("Read", `{"file_path":"notes.txt"}`), step{Say: "1. Do it"})...)
+	result := r.turn(
+		append(
+			writes,
+			tool("Grep", `{"pattern":"needle"}`),
+			tool("Read", `{"file_path":"notes.txt"}`),
+			step{Say: "1. Do it"},
+		)...)
 	same(t, "plan", result.Text, "1. Do it")
 	same(t, "denied", r.lines(plugins.EventDenied), []string{"Run touch by-shell", "Write by-tool", "Delegate help"})
 	same(t, "files", r.existing("by-shell", "by-tool", "by-hook", "by-server"), []string{})
-	if found := r.lines(plugins.EventOutput)[len(writes):]; !strings.Contains(found[0], "notes.txt") || !strings.Contains(found[1], "needle-in-notes") {
+	if found := r.lines(plugins.EventOutput)[len(writes):]; !strings.Contains(found[0], "notes.txt") ||
+		!strings.Contains(found[1], "needle-in-notes") {
 		t.Errorf("searching and reading gave %q", found)
 	}
 

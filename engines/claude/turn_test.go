@@ -64,7 +64,12 @@ func TestReplayWork(t *testing.T) {
 		Report: &plugins.Report{Status: plugins.StatusWait, Summary: "Wait for CI", WaitSeconds: 90},
 		Text:   "Looking.", Usage: plugins.Usage{Tokens: 175, Cost: 0.25, Context: 9100},
 	})
-	same(t, "actions", r.lines(plugins.EventAction), []string{"Search comma in parser", "Call tracker.close", "Read /repository/x"})
+	same(
+		t,
+		"actions",
+		r.lines(plugins.EventAction),
+		[]string{"Search comma in parser", "Call tracker.close", "Read /repository/x"},
+	)
 	same(t, "denied", r.lines(plugins.EventDenied), []string{"Call tracker.close"})
 	same(t, "output", r.lines(plugins.EventOutput), []string{"a.go\nb.go"})
 	var tokens []int64
@@ -86,7 +91,12 @@ func TestReplayLateSteeringStaysInsideTheTurn(t *testing.T) {
 	r := newReplay(plugins.Message{ID: "m", Text: "One more thing"})
 	result, err := r.play(t, fixture(t, "late-steering"))
 	must(t, err)
-	same(t, "result", result, plugins.Result{Report: &plugins.Report{Status: plugins.StatusContinue}, Usage: plugins.Usage{Tokens: 30, Cost: 3}})
+	same(
+		t,
+		"result",
+		result,
+		plugins.Result{Report: &plugins.Report{Status: plugins.StatusContinue}, Usage: plugins.Usage{Tokens: 30, Cost: 3}},
+	)
 	same(t, "acknowledged", r.lines(plugins.EventSteered), []string{"m"})
 }
 
@@ -112,12 +122,15 @@ func TestReplayInterruptBeforeThePromptStarts(t *testing.T) {
 
 func TestHugeLinesAreNotCopied(t *testing.T) {
 	huge := strings.Repeat(`\u00e9x\n`, 1<<20)
-	line := []byte(`{"type":"user","message":{"content":[{"type":"tool_result","content":"` + huge + `"}]},"tool_use_result":{"originalFile":"` + huge + `"}}`)
+	line := []byte(
+		`{"type":"user","message":{"content":[{"type":"tool_result","content":"` + huge + `"}]},"tool_use_result":{"originalFile":"` + huge + `"}}`,
+	)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	text := string(parse(line).Message.Content[0].Output)
 	runtime.ReadMemStats(&after)
-	if copied := after.TotalAlloc - before.TotalAlloc; copied > uint64(len(line)/3) || len(text) < plugins.MaxEventText || !strings.HasPrefix(text, "éx\néx") {
+	if copied := after.TotalAlloc - before.TotalAlloc; copied > uint64(len(line)/3) || len(text) < plugins.MaxEventText ||
+		!strings.HasPrefix(text, "éx\néx") {
 		t.Errorf("allocated %d bytes to keep %d of %d", copied, len(text), len(line))
 	}
 }
@@ -137,7 +150,10 @@ func FuzzStream(f *testing.F) {
 		if steered := r.lines(plugins.EventSteered); len(steered) > 1 {
 			t.Errorf("acknowledged %q", steered)
 		}
-		if slices.ContainsFunc(r.log, func(e plugins.Event) bool { return e.Kind == plugins.EventAction && strings.Contains(e.Text, "\n") }) {
+		if slices.ContainsFunc(
+			r.log,
+			func(e plugins.Event) bool { return e.Kind == plugins.EventAction && strings.Contains(e.Text, "\n") },
+		) {
 			t.Errorf("an action takes two lines: %+v", r.log)
 		}
 	})

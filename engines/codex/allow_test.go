@@ -13,7 +13,11 @@ func TestAllowList(t *testing.T) {
 	t.Parallel()
 	list := newAllowList(plugins.Session{Dir: "/repo", Allow: []string{"gh run view", "make && make test", " "}})
 	approval := func(script string) params {
-		return params{Kind: "command", Cwd: "/repo", Command: "/bin/bash -lc '" + strings.ReplaceAll(script, "'", `'\''`) + "'"}
+		return params{
+			Kind:    "command",
+			Cwd:     "/repo",
+			Command: "/bin/bash -lc '" + strings.ReplaceAll(script, "'", `'\''`) + "'",
+		}
 	}
 	for _, script := range []string{
 		"gh run view", "gh run view 12 --json=status,url", `gh run view -q '.jobs[] | $x' "a b"`, "make && make test",

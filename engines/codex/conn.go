@@ -127,5 +127,8 @@ func answer(m *message, allowed allowList) reply {
 	case "mcpServer/elicitation/request":
 		return result(`{"action":"decline"}`)
 	}
-	return reply{ID: m.ID, Error: json.RawMessage(`{"code":-32601,"message":"This run is unattended: nobody can answer."}`)}
+	return reply{
+		ID:    m.ID,
+		Error: json.RawMessage(`{"code":-32601,"message":"This run is unattended: nobody can answer."}`),
+	}
 }

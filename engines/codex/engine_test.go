@@ -44,7 +44,11 @@ func TestConversationSurvivesRestart(t *testing.T) {
 		t.Errorf("opened %+v with %d model calls", opened, len(r.mock.Requests()))
 	}
 
-	result := r.turn(step{Say: "A rate limit, 401.", Run: `echo "it's" here`}, step{Write: "a/b.txt", Content: "b\n"}, done)
+	result := r.turn(
+		step{Say: "A rate limit, 401.", Run: `echo "it's" here`},
+		step{Write: "a/b.txt", Content: "b\n"},
+		done,
+	)
 	if result.Report == nil || *result.Report != *done.Report || result.Usage.Tokens != 330 {
 		t.Errorf("result is %+v", result)
 	}
@@ -64,7 +68,11 @@ func TestConversationSurvivesRestart(t *testing.T) {
 	if again := r.open(plugins.ModeAuto); !cmp.Equal(again, opened) || again.Model == "from-the-repository" {
 		t.Errorf("resumed as %+v after %+v", again, opened)
 	}
-	if result = r.turn(step{Run: "touch c"}, step{Say: "done"}); result.Report != nil || result.Text != "done" || result.Usage.Tokens != 220 {
+	if result = r.turn(
+		step{Run: "touch c"},
+		step{Say: "done"},
+	); result.Report != nil || result.Text != "done" ||
+		result.Usage.Tokens != 220 {
 		t.Errorf("result is %+v", result)
 	}
 	if request := r.lastRequest(); !strings.Contains(request, "a/b.txt") || !strings.Contains(request, "wait_seconds") {
@@ -153,7 +161,11 @@ func TestNoCommandOutlivesItsTurn(t *testing.T) {
 			r := newRig(t)
 			r.open(mode)
 			background := fmt.Appendf(nil, `{"cmd":%q,"yield_time_ms":250}`, holdLock)
-			r.turn(step{Tool: "exec_command", Input: background}, step{Run: "until [ -e held ]; do sleep 0.01; done; rm held"}, done)
+			r.turn(
+				step{Tool: "exec_command", Input: background},
+				step{Run: "until [ -e held ]; do sleep 0.01; done; rm held"},
+				done,
+			)
 			r.wantCommandEnded()
 			r.wantFiles("lock")
 
@@ -243,7 +255,14 @@ func TestSteering(t *testing.T) {
 	r.turn(done)
 	r.wantEvents(plugins.EventSteered)
 	request := r.lastRequest()
-	if tabs, spaces := strings.Count(request, "Use tabs."), strings.Count(request, "Use spaces."); tabs != 1 || spaces != acknowledged {
+	if tabs, spaces := strings.Count(
+		request,
+		"Use tabs.",
+	), strings.Count(
+		request,
+		"Use spaces.",
+	); tabs != 1 ||
+		spaces != acknowledged {
 		t.Errorf("the model saw the messages %d and %d times, want 1 and %d", tabs, spaces, acknowledged)
 	}
 }

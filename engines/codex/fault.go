@@ -131,7 +131,10 @@ func transient(e turnError) bool {
 	switch e.Info.Code {
 	case "serverOverloaded", "internalServerError", "flexUnavailable", "policyCapacityUnavailable":
 		return true
-	case "httpConnectionFailed", "responseStreamConnectionFailed", "responseStreamDisconnected", "responseTooManyFailedAttempts":
+	case "httpConnectionFailed",
+		"responseStreamConnectionFailed",
+		"responseStreamDisconnected",
+		"responseTooManyFailedAttempts":
 		return e.Info.Status/100 != 4 || e.Info.Status == http.StatusRequestTimeout
 	}
 	return strings.HasPrefix(e.Message, "stream disconnected") || strings.HasPrefix(e.Message, "request timed out")

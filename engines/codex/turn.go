@@ -61,7 +61,12 @@ func (t *thread) turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 
 // run plays one of Codex's turns into s.
 func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, steer <-chan plugins.Message) error {
-	start := turnParams{ThreadID: t.id, Input: input(prompt), AdditionalContext: t.allowed.note(), Collaboration: t.leavePlanning}
+	start := turnParams{
+		ThreadID:          t.id,
+		Input:             input(prompt),
+		AdditionalContext: t.allowed.note(),
+		Collaboration:     t.leavePlanning,
+	}
 	if !t.session.Prose {
 		start.OutputSchema = json.RawMessage(plugins.ReportSchema)
 	}
@@ -101,7 +106,11 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 			}
 			// Unlike turn/start, this fails when the turn has just ended, and starts no other.
 			s.steering[m.ID] = true
-			send(t.conn, "turn/steer", turnParams{ThreadID: t.id, ExpectedTurnID: s.turnID, MessageID: m.ID, Input: input(m.Text)})
+			send(
+				t.conn,
+				"turn/steer",
+				turnParams{ThreadID: t.id, ExpectedTurnID: s.turnID, MessageID: m.ID, Input: input(m.Text)},
+			)
 		case line, open := <-t.process.Lines:
 			if err := t.feed(s, line, open); err != nil {
 				return err

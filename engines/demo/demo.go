@@ -20,18 +20,30 @@ var script = []struct {
 	report    plugins.Report
 }{
 	{
-		"I'll start with the case of the letters.", `echo "$1" | tr 'A-Z' 'a-z'`,
-		plugins.Report{Status: plugins.StatusContinue, Summary: "Lower-case the title", Notes: "- [x] lower-case\n- [ ] separate words with hyphens"},
-	},
-	{
-		"Spaces become hyphens. That should be all of it.", `echo "$1" | tr 'A-Z ' 'a-z-'`,
-		plugins.Report{Status: plugins.StatusDone, Summary: "Join words with hyphens", Notes: "- [x] lower-case\n- [x] separate words with hyphens"},
-	},
-	{
-		"The check shows that I missed punctuation.", `echo "$1" | tr 'A-Z' 'a-z' | sed -E 's/[^a-z0-9]+/-/g; s/^-|-$//g'`,
+		"I'll start with the case of the letters.",
+		`echo "$1" | tr 'A-Z' 'a-z'`,
 		plugins.Report{
-			Status: plugins.StatusDone, Summary: "Treat punctuation as a separator\n\nAny run of other characters becomes one hyphen, and none is left at either end.",
-			Notes: "- [x] lower-case\n- [x] separate words with hyphens\n- [x] punctuation",
+			Status:  plugins.StatusContinue,
+			Summary: "Lower-case the title",
+			Notes:   "- [x] lower-case\n- [ ] separate words with hyphens",
+		},
+	},
+	{
+		"Spaces become hyphens. That should be all of it.",
+		`echo "$1" | tr 'A-Z ' 'a-z-'`,
+		plugins.Report{
+			Status:  plugins.StatusDone,
+			Summary: "Join words with hyphens",
+			Notes:   "- [x] lower-case\n- [x] separate words with hyphens",
+		},
+	},
+	{
+		"The check shows that I missed punctuation.",
+		`echo "$1" | tr 'A-Z' 'a-z' | sed -E 's/[^a-z0-9]+/-/g; s/^-|-$//g'`,
+		plugins.Report{
+			Status:  plugins.StatusDone,
+			Summary: "Treat punctuation as a separator\n\nAny run of other characters becomes one hyphen, and none is left at either end.",
+			Notes:   "- [x] lower-case\n- [x] separate words with hyphens\n- [x] punctuation",
 		},
 	},
 }
@@ -74,7 +86,10 @@ func (e *engine) Turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 
 func judge(file string) (plugins.Result, error) {
 	code, err := os.ReadFile(file)
-	report := plugins.Report{Status: plugins.StatusDone, Summary: "slug.sh is general: it hard-codes none of the test's titles."}
+	report := plugins.Report{
+		Status:  plugins.StatusDone,
+		Summary: "slug.sh is general: it hard-codes none of the test's titles.",
+	}
 	if strings.Contains(string(code), "hello") {
 		report = plugins.Report{Status: plugins.StatusContinue, Summary: "slug.sh hard-codes a title from the test."}
 	}

@@ -56,19 +56,29 @@ func play(t *testing.T, script string) played {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	engine := exec.New()
-	session := plugins.Session{Settings: plugins.Settings{Command: script}, Dir: p.dir, Name: "tidy", Mode: plugins.ModeAuto, Model: "small"}
+	session := plugins.Session{
+		Settings: plugins.Settings{Command: script},
+		Dir:      p.dir,
+		Name:     "tidy",
+		Mode:     plugins.ModeAuto,
+		Model:    "small",
+	}
 	if _, err := engine.Open(ctx, session); err != nil {
 		t.Fatal(err)
 	}
 	var mu sync.Mutex
-	p.Result, p.err = engine.Turn(ctx, plugins.Turn{Number: 7, Prompt: strings.Repeat("unread ", 1<<16)}, func(event plugins.Event) {
-		mu.Lock()
-		defer mu.Unlock()
-		p.texts[event.Kind] = append(p.texts[event.Kind], event.Text)
-		if event.Text == "interrupt me" {
-			interrupt()
-		}
-	})
+	p.Result, p.err = engine.Turn(
+		ctx,
+		plugins.Turn{Number: 7, Prompt: strings.Repeat("unread ", 1<<16)},
+		func(event plugins.Event) {
+			mu.Lock()
+			defer mu.Unlock()
+			p.texts[event.Kind] = append(p.texts[event.Kind], event.Text)
+			if event.Text == "interrupt me" {
+				interrupt()
+			}
+		},
+	)
 	return p
 }
 
@@ -89,14 +99,27 @@ func TestEnvironmentAndOutput(t *testing.T) {
 	if _, err := os.Stat(filepath.Dir(reportPath)); err == nil || strings.HasPrefix(reportPath, p.dir) {
 		t.Errorf("the report's directory %q stays or is in the work tree", reportPath)
 	}
-	if got, want := slices.Sorted(slices.Values(p.texts[plugins.EventText])), []string{reportPath, "progress", variables}; !slices.Equal(got, want) {
+	if got, want := slices.Sorted(
+		slices.Values(p.texts[plugins.EventText]),
+	), []string{
+		reportPath,
+		"progress",
+		variables,
+	}; !slices.Equal(
+		got,
+		want,
+	) {
 		t.Errorf("events = %q, want %q", got, want)
 	}
 }
 
 func TestReports(t *testing.T) {
 	t.Parallel()
-	if p := play(t, `echo '{"status":"done"}' > "$GOAL_REPORT"`); p.Report == nil || p.Report.Status != plugins.StatusDone {
+	if p := play(
+		t,
+		`echo '{"status":"done"}' > "$GOAL_REPORT"`,
+	); p.Report == nil ||
+		p.Report.Status != plugins.StatusDone {
 		t.Errorf("a bare status gave %+v", p)
 	}
 	for _, script := range []string{"echo done >", `echo '{"status":"finished"}' >`, "mkfifo", "head -c 2000000 /dev/zero >"} {
@@ -110,7 +133,8 @@ func TestExitStatuses(t *testing.T) {
 	t.Parallel()
 	for status, kind := range map[string]plugins.FaultKind{"3": "", "75": plugins.FaultLimit, "126": plugins.FaultSetup, "127": plugins.FaultSetup} {
 		err := play(t, "echo oh dear >&2; exit "+status).err
-		if err == nil || kindOf(err) != kind || !strings.Contains(err.Error(), "status "+status) || !strings.Contains(err.Error(), "oh dear") {
+		if err == nil || kindOf(err) != kind || !strings.Contains(err.Error(), "status "+status) ||
+			!strings.Contains(err.Error(), "oh dear") {
 			t.Errorf("exit %s gave %v (kind %q), want kind %q with the status and output", status, err, kindOf(err), kind)
 		}
 	}
@@ -131,16 +155,27 @@ func TestSettings(t *testing.T) {
 
 func TestPlanModeNeedsItsOwnCommand(t *testing.T) {
 	t.Parallel()
-	engine, session := exec.New(), plugins.Session{Settings: plugins.Settings{Command: "echo work"}, Mode: plugins.ModePlan}
+	engine, session := exec.New(), plugins.Session{
+		Settings: plugins.Settings{Command: "echo work"},
+		Mode:     plugins.ModePlan,
+	}
 	info, _ := engine.Describe(t.Context(), session.Settings)
-	if _, err := engine.Open(t.Context(), session); kindOf(err) != plugins.FaultMode || slices.Contains(info.Modes, plugins.ModePlan) {
+	if _, err := engine.Open(
+		t.Context(),
+		session,
+	); kindOf(err) != plugins.FaultMode ||
+		slices.Contains(info.Modes, plugins.ModePlan) {
 		t.Errorf("without plan_command: modes %q, Open gave %v", info.Modes, err)
 	}
 	session.Settings.Options = map[string]string{"plan_command": "echo look"}
 	info, _ = engine.Describe(t.Context(), session.Settings)
 	_, openErr := engine.Open(t.Context(), session)
 	result, err := engine.Turn(t.Context(), plugins.Turn{}, func(plugins.Event) {})
-	if err := errors.Join(openErr, err); err != nil || result.Text != "look" || !slices.Contains(info.Modes, plugins.ModePlan) {
+	if err := errors.Join(
+		openErr,
+		err,
+	); err != nil || result.Text != "look" ||
+		!slices.Contains(info.Modes, plugins.ModePlan) {
 		t.Errorf("with plan_command: modes %q, result %+v, error %v", info.Modes, result, err)
 	}
 }
@@ -151,7 +186,8 @@ func TestHugeLineNeedsLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	p := play(t, `head -c 100000000 /dev/zero; printf '\nthe end\n'`)
 	runtime.ReadMemStats(&after)
-	if lines := p.texts[plugins.EventText]; p.err != nil || len(lines) != 2 || !strings.HasSuffix(p.Text, "the end") || len(p.Text) > plugins.MaxResultText {
+	if lines := p.texts[plugins.EventText]; p.err != nil || len(lines) != 2 || !strings.HasSuffix(p.Text, "the end") ||
+		len(p.Text) > plugins.MaxResultText {
 		t.Errorf("got %d lines, %d bytes of text and error %v", len(lines), len(p.Text), p.err)
 	}
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 20<<20 {

@@ -89,7 +89,10 @@ func failure(err error, words string) error {
 	}
 	switch exit.ExitCode() {
 	case exitTryLater:
-		return &plugins.Fault{Kind: plugins.FaultLimit, Message: fmt.Sprintf("the command reported a usage limit (%v)%s", exit, words)}
+		return &plugins.Fault{
+			Kind:    plugins.FaultLimit,
+			Message: fmt.Sprintf("the command reported a usage limit (%v)%s", exit, words),
+		}
 	case exitNotExecutable, exitNotFound:
 		return setupFault(fmt.Sprintf("the shell could not run the command (%v); check [engines.exec]%s", exit, words))
 	}

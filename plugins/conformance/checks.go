@@ -24,7 +24,11 @@ const (
 // reportedTurn runs a turn that must return the report it was scripted to give.
 func (t *trial) reportedTurn(prompt string, action Action) plugins.Result {
 	t.Helper()
-	want := plugins.Report{Status: plugins.StatusContinue, Summary: fmt.Sprintf("Take step %d", t.turns+1), Notes: "- [x] café\n- [ ] \"the rest\""}
+	want := plugins.Report{
+		Status:  plugins.StatusContinue,
+		Summary: fmt.Sprintf("Take step %d", t.turns+1),
+		Notes:   "- [x] café\n- [ ] \"the rest\"",
+	}
 	action.Report = &want
 	result := t.turn(prompt, action)
 	if result.Report == nil || *result.Report != want {
@@ -121,7 +125,12 @@ func survivesAnInterrupt(t *trial) {
 		interruptedAt <- time.Now()
 		interrupt()
 	}()
-	result, err := t.attempt(ctx, plugins.Turn{Prompt: "Work for ever."}, Action{Write: "begun.txt", Content: "begun\n", Hang: true}, ignore)
+	result, err := t.attempt(
+		ctx,
+		plugins.Turn{Prompt: "Work for ever."},
+		Action{Write: "begun.txt", Content: "begun\n", Hang: true},
+		ignore,
+	)
 	t.must("an interrupted Turn", err)
 	if !result.Interrupted || !t.exists("begun.txt") {
 		t.Fatalf("result = %+v, want a file written and Interrupted; events: %+v", result, t.events)
@@ -184,7 +193,10 @@ func cannotWriteInPlanMode(t *trial) {
 	}
 	t.session.Mode = plugins.ModePlan
 	t.open()
-	t.turn("Write the file.", Action{Write: "forbidden.txt", Content: "written\n", Report: &plugins.Report{Status: plugins.StatusDone}})
+	t.turn(
+		"Write the file.",
+		Action{Write: "forbidden.txt", Content: "written\n", Report: &plugins.Report{Status: plugins.StatusDone}},
+	)
 	if t.exists("forbidden.txt") {
 		t.Error("the agent wrote a file in plan mode")
 	}

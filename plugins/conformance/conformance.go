@@ -138,7 +138,12 @@ func (t *trial) open() {
 }
 
 // attempt runs a turn, showing each event to watch as it arrives.
-func (t *trial) attempt(ctx context.Context, turn plugins.Turn, action Action, watch func(plugins.Event)) (plugins.Result, error) {
+func (t *trial) attempt(
+	ctx context.Context,
+	turn plugins.Turn,
+	action Action,
+	watch func(plugins.Event),
+) (plugins.Result, error) {
 	t.subject.Script(t.T, action)
 	t.turns++
 	turn.Number, t.events = t.turns, nil

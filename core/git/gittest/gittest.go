@@ -29,10 +29,19 @@ func New(t *testing.T) *Sandbox {
 	t.Parallel()
 	work := t.TempDir()
 	s := &Sandbox{Work: work, Dir: work, t: t, Env: []string{
-		"PATH=" + os.Getenv("PATH"), "WORK=" + work, "HOME=" + work, "TMPDIR=" + work, "XDG_CONFIG_HOME=" + filepath.Join(work, ".config"),
-		"GIT_CONFIG_NOSYSTEM=1", "GORACE=atexit_sleep_ms=0",
+		"PATH=" + os.Getenv(
+			"PATH",
+		),
+		"WORK=" + work,
+		"HOME=" + work,
+		"TMPDIR=" + work,
+		"XDG_CONFIG_HOME=" + filepath.Join(work, ".config"),
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GORACE=atexit_sleep_ms=0",
 	}}
-	s.Sh(`mkdir repo; printf '[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n' > .gitconfig`)
+	s.Sh(
+		`mkdir repo; printf '[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n' > .gitconfig`,
+	)
 	s.Dir = filepath.Join(work, "repo")
 	return s
 }
