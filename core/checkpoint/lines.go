@@ -73,7 +73,7 @@ func editOf(base, version []string) edit {
 	return e
 }
 
-// ignoreMoves takes out of an edit where it only moves lines that the other version lacks,
+// ignoreMoves takes out of an edit where it moves lines that the other version lacks,
 // as sorting imports does.
 func (e edit) ignoreMoves(base []string, other edit) {
 	taken := map[string][]int{}
@@ -84,15 +84,17 @@ func (e edit) ignoreMoves(base []string, other edit) {
 	}
 	for at, added := range e.before {
 		isNew := func(line string) bool { return len(taken[bare(line)]) == 0 }
-		if slices.ContainsFunc(added, isNew) {
-			continue
-		}
-		for _, line := range added {
+		amidNew := slices.ContainsFunc(added, isNew)
+		e.before[at] = slices.DeleteFunc(added, func(line string) bool {
+			// A bracket among new lines belongs to them.
+			if amidNew && (isNew(line) || countWorded(line) == 0) {
+				return false
+			}
 			if places := taken[bare(line)]; len(places) > 0 {
 				e.removed[places[0]], taken[bare(line)] = false, places[1:]
 			}
-		}
-		e.before[at] = nil
+			return true
+		})
 	}
 }
 

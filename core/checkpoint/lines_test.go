@@ -23,6 +23,7 @@ func TestOnlyTheAgentsLinesAreCarried(t *testing.T) {
 		"two functions":          {"x } ", "x } u{ u } ", "x } u{ u } a{ a } ", "x } a{ a } ", false},
 		"where one was deleted":  {"x u{ u } y ", "x y ", "x a{ a } y ", "x u{ u } a{ a } y ", false},
 		"moved":                  {"a b c d ", "U a b c d ", "a b c U d A ", "a b c d A ", false},
+		"moved among new lines":  {"a b c d ", "U a b c d ", "a b c A U B d ", "a b c A B d ", false},
 		"new file":               {"", "U V ", "U V A ", "A ", false},
 		"same line":              {"a b c ", "a U c ", "a A c ", "a A c ", true},
 		"one of the user's":      {"a b c d ", "U V W d ", "U A W d ", "a A c d ", true},
