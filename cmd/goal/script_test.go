@@ -46,6 +46,7 @@ func TestScripts(t *testing.T) {
 var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"repo": cmdRepo, "agent": cmdAgent, "exits": cmdExits, "spawn": cmdSpawn, "ended": cmdEnded, "signal": cmdSignal,
 	"await": cmdAwait, "until": cmdUntil, "clock": cmdClock, "model": cmdModel, "requests": cmdRequests,
+	"recipe": cmdRecipe,
 }
 
 // patience is how long a script waits for something that should come at once.
@@ -139,6 +140,16 @@ func cmdAgent(ts *testscript.TestScript, _ bool, args []string) {
 		config += key + " = " + strconv.Quote(". "+script) + "\n"
 	}
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("XDG_CONFIG_HOME"), "goal", "config.toml"), []byte(config), 0o600))
+}
+
+// cmdRecipe runs the commands that the manual has under a heading of its recipes.
+func cmdRecipe(ts *testscript.TestScript, _ bool, args []string) {
+	page := ts.ReadFile(filepath.Join(ts.Getenv("MARKETPLACE"), "docs", "recipes.md"))
+	block := regexp.MustCompile("(?s)## " + args[0] + "\n\n```sh\n(.*?)```").FindStringSubmatch(page)
+	if block == nil {
+		ts.Fatalf("there is no recipe %q", args[0])
+	}
+	ts.Check(ts.Exec("sh", "-ec", block[1]))
 }
 
 func exitCodeOf(ts *testscript.TestScript, err error) string {
