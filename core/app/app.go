@@ -52,7 +52,10 @@ func Open(dir string, caller Caller) (App, error) {
 	if a.emit == nil {
 		a.emit = func(event.Event) {}
 	}
-	return a, err
+	if err != nil {
+		return a, err
+	}
+	return a, ws.MendKilledMerge(a.emit)
 }
 
 // Root is the top of the checkout.

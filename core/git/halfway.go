@@ -41,28 +41,50 @@ func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 }
 
 // MendKilledMerge gives up a merge or a move that a run was killed in the middle of, if there is one.
-func (r *Repo) MendKilledMerge() error {
-	merging, err := os.ReadFile(r.mergeMark())
-	if err != nil {
-		return nil // No merge was begun.
+// Someone may have worked on its files since, so it returns a ref that holds what it has put back.
+func (r *Repo) MendKilledMerge() (ref string, err error) {
+	if _, err := os.Lstat(r.mergeMark()); err != nil {
+		return "", nil // No merge was begun.
 	}
 	lock := r.mergeLock()
 	defer lock.Close()
 	if killed, err := lock.TryLock(); !killed {
-		return err
+		return "", err
 	}
+	merging, _ := os.ReadFile(r.mergeMark()) // One that has just ended matches nothing below.
 	commit, began, _ := strings.Cut(string(merging), " ")
 	switch operation := r.Operation(); {
-	case operation == "merge" && r.Resolve("MERGE_HEAD") == commit, operation == "" && r.conflictsWith(commit):
-		if err := r.abortMerge(); err != nil {
-			return fmt.Errorf("a run was killed while it merged; keep what you need, then run `git merge --abort`: %w", err)
+	case commit == "":
+	case operation == "merge" && r.isOwnMerge(commit), operation == "" && r.conflictsWith(commit):
+		if ref, err = r.rescueMerge(); err == nil {
+			err = r.abortMerge()
+		}
+		if err != nil {
+			return "", fmt.Errorf("a run was killed while it merged; keep what you need, then run `git merge --abort`: %w", err)
 		}
 	case operation == "" && r.Resolve("HEAD") == began && r.Resolve(commit) != "":
 		if err := r.takeBackCheckout(began, commit); err != nil {
-			return fmt.Errorf("put back the files of a merge that was cut short: %w", err)
+			return "", fmt.Errorf("put back the files of a merge that was cut short: %w", err)
 		}
 	}
-	return os.RemoveAll(r.mergeMark())
+	return ref, os.RemoveAll(r.mergeMark())
+}
+
+// isOwnMerge tells the merge under way from a person's own of the same commit, which names a branch.
+func (r *Repo) isOwnMerge(commit string) bool {
+	message, err := os.ReadFile(filepath.Join(r.Dir, "MERGE_MSG"))
+	unwritten := err != nil || len(message) == 0
+	return r.Resolve("MERGE_HEAD") == commit && (unwritten || bytes.Contains(message, []byte(commit)))
+}
+
+// rescueMerge saves the files that giving up a merge would put back.
+func (r *Repo) rescueMerge() (ref string, err error) {
+	paths, err := r.git("diff", "--cached", "--name-only", "--no-renames", "-z").records()
+	if err != nil || len(paths) == 0 {
+		return "", err
+	}
+	ref, _, err = r.Save(Snapshot{Kind: "rescued", Paths: paths})
+	return ref, err
 }
 
 // conflictsWith reports whether the index has a conflict with a commit. git writes that before it notes the merge.

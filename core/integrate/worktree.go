@@ -45,7 +45,7 @@ func (s Site) Open(ws *workspace.Workspace, v *workspace.View) (*workspace.Works
 		return nil, err
 	}
 	// No command may go by the files of half a merge.
-	if err := linked.Repo.MendKilledMerge(); err != nil {
+	if _, err := linked.Repo.MendKilledMerge(); err != nil {
 		return nil, fmt.Errorf("in %s: %w", dir, err)
 	}
 	return linked, nil

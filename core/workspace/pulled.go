@@ -11,10 +11,19 @@ import (
 	"goal/core/text"
 )
 
+// MendKilledMerge gives up a merge that a run was killed in, since no command may go by half of its files.
+func (w *Workspace) MendKilledMerge(emit event.Sink) error {
+	ref, err := w.Repo.MendKilledMerge()
+	if ref != "" {
+		emit.Warn("Gave up a merge that a run was killed in. `%s` brings its files back.", git.RestoreCommand(ref))
+	}
+	return err
+}
+
 // FinishPull completes a merge or a rebase that has stopped at nothing but goal's own files, and
 // gives up a merge that a run was killed in. Only the owner of the work tree may call it.
 func (w *Workspace) FinishPull(ctx context.Context, emit event.Sink) error {
-	if err := w.Repo.MendKilledMerge(); err != nil {
+	if err := w.MendKilledMerge(emit); err != nil {
 		return err
 	}
 	for continued := false; ; continued = true {

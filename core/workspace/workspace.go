@@ -68,10 +68,6 @@ func Open(dir, session string, clock Clock) (*Workspace, error) {
 	if os.Getenv(InsideVariable) == repo.CommonDir {
 		return nil, rules.Stopf(rules.Invalid, "goal does not run from inside one of its own turns: use another terminal")
 	}
-	// No command may go by the files of half a merge.
-	if err := repo.MendKilledMerge(); err != nil {
-		return nil, err
-	}
 	personal, err := Personal()
 	if err != nil {
 		return nil, err
