@@ -82,20 +82,50 @@ func (e edit) ignoreMoves(base []string, other edit) {
 			taken[bare(line)] = append(taken[bare(line)], i)
 		}
 	}
+	cut := e.cutPassages(base, other)
 	for at, added := range e.before {
 		isNew := func(line string) bool { return len(taken[bare(line)]) == 0 }
-		amidNew := slices.ContainsFunc(added, isNew)
-		e.before[at] = slices.DeleteFunc(added, func(line string) bool {
-			// A bracket among new lines belongs to them.
-			if amidNew && (isNew(line) || countWorded(line) == 0) {
-				return false
-			}
+		if slices.ContainsFunc(added, isNew) {
+			e.before[at] = without(added, cut)
+			continue
+		}
+		for _, line := range added {
 			if places := taken[bare(line)]; len(places) > 0 {
 				e.removed[places[0]], taken[bare(line)] = false, places[1:]
 			}
-			return true
-		})
+		}
+		e.before[at] = nil
 	}
+}
+
+// cutPassages returns each run of lines that the other version lacks, and that the edit has taken out unreplaced.
+func (e edit) cutPassages(base []string, other edit) (passages [][]string) {
+	var run []string
+	for i := range len(base) + 1 {
+		if e.removed[i] && other.removed[i] && len(e.instead[i]) == 0 {
+			run = append(run, base[i])
+			continue
+		}
+		if countWorded(run...) > 0 {
+			passages = append(passages, run)
+		}
+		run = nil
+	}
+	return passages
+}
+
+// without takes whole passages out of new lines. Half of one would leave a bracket behind.
+func without(lines []string, passages [][]string) []string {
+	same := func(a, b string) bool { return bare(a) == bare(b) }
+	for _, passage := range passages {
+		for at := 0; at+len(passage) <= len(lines); at++ {
+			if slices.EqualFunc(lines[at:at+len(passage)], passage, same) {
+				lines = slices.Delete(lines, at, at+len(passage))
+				break
+			}
+		}
+	}
+	return lines
 }
 
 // passage is what two versions have between two lines that both keep.
