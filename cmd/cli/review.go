@@ -186,7 +186,7 @@ func (a *console) squashCommand() *cli.Command {
 		Usage:     "Make one commit of a finished goal that is not pushed",
 		ArgsUsage: "[NAME]",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the objective"},
+			&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the agent's description"},
 		},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {

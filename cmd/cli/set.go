@@ -39,7 +39,7 @@ goal set --update --turns 40 --max-cost none    none removes a limit`,
 			&cli.StringFlag{Name: "max-cost", Usage: "stop after spending `DOLLARS`"},
 			&cli.StringFlag{Name: "max-tokens", Usage: "stop after using `N` tokens"},
 			&cli.StringSliceFlag{Name: "protect", Usage: "undo the agent's changes to paths that match `PATTERN`"},
-			&cli.StringFlag{Name: "notes", Usage: "`TEXT` to give the agent in every turn"},
+			&cli.StringFlag{Name: "notes", Usage: "`TEXT` for the agent to bear in mind throughout"},
 			&cli.StringFlag{Name: "name", Usage: "call the goal `NAME`, and add it beside any others"},
 			&cli.StringFlag{
 				Name:      "file",

@@ -20,7 +20,7 @@ func (s *server) addTools() {
 	add(s, "pause", halts, "Interrupt a goal or a loop, and commit what it has done so far.", call.pause)
 	add(s, "resume", runs, "Carry on after a pause, a question or a turn limit.", call.resume)
 	add(s, "clear", halts, "Stop a goal and remove it. Its commits stay.", call.clear)
-	add(s, "stop", halts, "Cancel a loop, a schedule or a reminder.", call.stop)
+	add(s, "stop", halts, "Cancel a loop, a schedule or a reminder, or pause a goal.", call.stop)
 }
 
 type named struct {

@@ -247,13 +247,16 @@ func (a App) Stop(ctx context.Context, name string, all bool) error {
 	case name == "" && len(names) > 1:
 		return invalid("there are several loops, so name one or add --all: `goal list` shows them")
 	case name != "":
-		return invalid("there is no loop named %q%s", name, config.DidYouMean(name, names))
+		return invalid("there is no goal or loop named %q%s", name, config.DidYouMean(name, slices.Concat(names, v.GoalNames())))
 	}
 	if len(names) == 0 {
 		a.emit.Notice("No loop is armed.")
 	}
 	for _, name := range names {
 		err = errors.Join(err, a.stop(ctx, name))
+	}
+	if name == "" && len(v.GoalNames()) > 0 {
+		a.emit.Notice("Goals are not stopped by this. `goal pause` stops one.")
 	}
 	return err
 }

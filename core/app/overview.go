@@ -72,7 +72,7 @@ func (a App) lastEnded() (last *Ended) {
 	for _, name := range a.ws.Store.RecordNames() {
 		record, _ := a.ws.Store.Record(name) // One that is damaged has no outcome to show.
 		p := record.Progress
-		isGoal := p.Loop == nil
+		isGoal := p.Loop == nil && rules.ParentID(name, p.ID) == ""
 		if isGoal && p.Outcome != nil && (last == nil || p.Outcome.At.After(last.At)) {
 			last = &Ended{
 				Name:   name,

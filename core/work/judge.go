@@ -27,8 +27,11 @@ const (
 	largestOutput = 3 << 10
 )
 
-// unverified is the evidence of a goal that had neither a check nor a judge.
-const unverified = "Unverified: there was no check and no judge, only the agent's word."
+// The evidence of a goal that had neither a check nor a judge.
+const (
+	unverified      = "Unverified: there was no check and no judge, only the agent's word."
+	wholeUnverified = "Unverified as a whole: any checks were its parts' own, and there was no judge."
+)
 
 // judge puts a claim that has passed the checks to an engine. It returns nil while that must be waited for.
 func (w *Goals) judge(

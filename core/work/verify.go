@@ -116,5 +116,9 @@ func (w *Goals) examine(
 	case found.doubt != "":
 		return rules.ClaimDoubted{Reason: found.doubt, Tree: tree}, nil
 	}
-	return found.confirmed(cmp.Or(w.known.checks.Account, unverified), ""), nil
+	lack := unverified
+	if len(g.Progress.Parts) > 0 {
+		lack = wholeUnverified
+	}
+	return found.confirmed(cmp.Or(w.known.checks.Account, lack), ""), nil
 }
