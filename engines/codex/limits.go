@@ -70,6 +70,7 @@ type allowance struct {
 	hidden bool
 	// question is the id of an unanswered request to the account.
 	question string
+	asked    bool
 	// unanswerable and fell record that the account gave no answer, and that the balance fell.
 	unanswerable, fell bool
 }

@@ -28,6 +28,11 @@ func (t *thread) turn(ctx context.Context, turn plugins.Turn, emit func(plugins.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, expire) })()
 
 	s := newStream(t, emit)
+	// A new conversation knows nothing of what the last one found out about credits.
+	if !t.allowance.asked && !t.session.AllowOverage {
+		t.askAccount()
+		t.awaitAccount(ctx, s)
+	}
 	prompt, compacted, askedAgain, refusals := turn.Prompt, false, false, 0
 	for {
 		if now := time.Now(); t.overspends(now) {
@@ -81,7 +86,7 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 
 	for interrupted := false; s.end.Status == ""; {
 		if t.allowance.mustAsk() && !t.session.AllowOverage {
-			t.allowance.question = send(t.conn, "account/rateLimits/read", struct{}{})
+			t.askAccount()
 		}
 		// Codex takes steering and interrupts only once the turn has begun.
 		var cancelled <-chan struct{}
@@ -121,11 +126,20 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 	if len(s.running) > 0 || s.end.Status != "completed" || s.haunted {
 		t.endCommands(overdue, s)
 	}
-	// The account's answer decides whether another turn may begin.
+	t.awaitAccount(ctx, s)
+	return nil
+}
+
+func (t *thread) askAccount() {
+	t.allowance.question = send(t.conn, "account/rateLimits/read", struct{}{})
+	t.allowance.asked = true
+}
+
+// awaitAccount waits a little for the answer that decides whether another turn may begin.
+func (t *thread) awaitAccount(ctx context.Context, s *stream) {
 	patient, cancel := context.WithTimeout(ctx, accountPatience)
 	defer cancel()
 	_ = t.feedWhile(patient, s, func() bool { return t.allowance.question != "" }) // The next turn reads a late one.
-	return nil
 }
 
 func (t *thread) feedWhile(ctx context.Context, s *stream, waiting func() bool) error {

@@ -65,10 +65,12 @@ func (s *Server) answerUsage(w http.ResponseWriter, _ *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	figure := func(name string) string { return cmp.Or(s.limits.Get("X-Codex-Primary-"+name), "0") }
+	credits := func(name string) bool { return s.limits.Get("X-Codex-Credits-"+name) == "true" }
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = fmt.Fprintf(w, `{"plan_type":"pro","rate_limit":{"allowed":true,"limit_reached":false,"primary_window":`+
-		`{"used_percent":%s,"limit_window_seconds":18000,"reset_after_seconds":3600,"reset_at":%s}}}`,
-		figure("Used-Percent"), figure("Reset-At"))
+		`{"used_percent":%s,"limit_window_seconds":18000,"reset_after_seconds":3600,"reset_at":%s}},`+
+		`"credits":{"has_credits":%t,"unlimited":%t}}`,
+		figure("Used-Percent"), figure("Reset-At"), credits("Has-Credits"), credits("Unlimited"))
 }
 
 // codexSideAnswer answers the requests that Codex makes for itself.
