@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"path/filepath"
 	"strings"
 
@@ -70,7 +69,7 @@ func (b *bench) billed(a agent, r reading, play func(*project)) (price float64) 
 	defer server.Close()
 	play(p)
 	if ran := strings.Count(p.run("cat", "work.txt"), "\n"); ran != tokenTurns {
-		log.Fatalf("%d turns ran in %s, not %d", ran, p.dir, tokenTurns)
+		check(fmt.Errorf("%d turns ran in %s, not %d", ran, p.dir, tokenTurns))
 	}
 	cache := mockmodel.Cache{}
 	for _, request := range server.Requests() {

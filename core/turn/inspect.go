@@ -24,12 +24,13 @@ func (l *landing) inspect() (*checkpoint.Changes, error) {
 	}
 	t.From, t.Files = l.flight.Baseline.Head.Commit, changes.Code()
 	t.Changed = len(t.Files) > 0
-	// An attempt at a metric that cannot be committed is not measured, and so is put back.
-	if l.flight.Ratchet && len(changes.Secrets) > 0 {
+	switch {
+	case l.flight.Ratchet && len(changes.Secrets) > 0:
+		// An attempt at a metric that cannot be committed is not measured, and so is put back.
 		l.tell("Your attempt was put back, because it wrote a secret into %s.", changes.Secrets[0].Path)
-	} else if l.needsChecks() && l.checksCanWait() {
+	case l.needsChecks() && l.checksCanWait():
 		l.putOffChecks()
-	} else if l.needsChecks() {
+	case l.needsChecks():
 		changes, err = l.check(changes)
 	}
 	if err != nil || t.Derailed != "" {
