@@ -122,6 +122,15 @@ func (c Copy) survives(repo *git.Repo, file string) bool {
 	return checksum(repo.Abs(file), c.Stamp.Size) == checksum(filepath.Join(routineDir(repo), c.File), c.Stamp.Size)
 }
 
+// isCutTo reports whether the file is now only the start of what was copied.
+func (c Copy) isCutTo(repo *git.Repo, file string) bool {
+	now := stampOf(repo, file)
+	if c.File == "" || now.Size == 0 || now.Size >= c.Stamp.Size || !now.Mode.IsRegular() {
+		return false
+	}
+	return checksum(repo.Abs(file), now.Size) == checksum(filepath.Join(routineDir(repo), c.File), now.Size)
+}
+
 // What is kept beyond the copies that the turn needs. The newest stay.
 const (
 	routineBytes = 100 << 20

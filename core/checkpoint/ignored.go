@@ -239,7 +239,7 @@ func journalOf(file string) (database string, isJournal bool) {
 // turn wrote there, and then stopped ignoring, is its own.
 func (b *Baseline) wasIgnored(repo *git.Repo, file string) bool {
 	now := stampOf(repo, file)
-	if c, copied := b.Copies[file]; copied && !c.Made && c.survives(repo, file) {
+	if c, copied := b.Copies[file]; copied && !c.Made && (c.survives(repo, file) || c.isCutTo(repo, file)) {
 		return true
 	}
 	listed := b.Ignored.has(file)

@@ -14,9 +14,15 @@ import (
 
 var seeds = flag.Int("seeds", 6, "how many random turns TestTheUsersWorkStaysTheirs plays")
 
+// hardSeeds are always played: an ignored file that is cut back, and a stashed line in a moved file.
+var hardSeeds = []int{71, 574}
+
 // The user also works during the turn, whenever the agent is idle, and after a crash.
 func TestTheUsersWorkStaysTheirs(t *testing.T) {
-	for seed := range *seeds {
+	for seed := range max(*seeds, slices.Max(hardSeeds)+1) {
+		if seed >= *seeds && !slices.Contains(hardSeeds, seed) {
+			continue
+		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s, random := gittest.New(t), rand.New(rand.NewPCG(uint64(seed), 0))
 			play := gittest.NewPlay(s, random)
