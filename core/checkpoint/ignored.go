@@ -235,11 +235,15 @@ func journalOf(file string) (database string, isJournal bool) {
 	return database, isJournal
 }
 
-// wasIgnored reports whether a file is one that git ignored when the turn began. What the
-// turn wrote there, and then stopped ignoring, is its own.
+// wasIgnored reports whether a file is one that git ignored when the turn began. What this
+// turn or an earlier one wrote there, and then stopped ignoring, is the agent's own.
 func (b *Baseline) wasIgnored(repo *git.Repo, file string) bool {
 	now := stampOf(repo, file)
-	if c, copied := b.Copies[file]; copied && !c.Made && (c.survives(repo, file) || c.isCutTo(repo, file)) {
+	c, copied := b.Copies[file]
+	if c.Made {
+		return false
+	}
+	if copied && (c.survives(repo, file) || c.isCutTo(repo, file)) {
 		return true
 	}
 	listed := b.Ignored.has(file)
