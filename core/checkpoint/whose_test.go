@@ -131,7 +131,7 @@ func TestCommitsFromElsewhereAreNotTheTurns(t *testing.T) {
 		"changed after":   {during: "git pull -q; echo 1 >> b; git commit -qam Own", code: "b", commits: 1},
 		"under own work":  {user: "echo mine | cat - b > x; mv x b", during: "git pull -q --rebase --autostash"},
 		"without reflogs": {user: "git config core.logAllRefUpdates false; rm -r .git/logs", during: "git pull -q;" + own, code: "a", commits: 1},
-		"in reftables":    {init: "git init -q --ref-format=reftable\n", during: "git pull -q;" + own, code: "a", commits: 1},
+		"in reftables":    {init: "export GIT_DEFAULT_REF_FORMAT=reftable\n", during: "git pull -q;" + own, code: "a", commits: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := gittest.New(t)
