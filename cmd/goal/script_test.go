@@ -46,7 +46,7 @@ func TestScripts(t *testing.T) {
 var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"repo": cmdRepo, "agent": cmdAgent, "exits": cmdExits, "spawn": cmdSpawn, "ended": cmdEnded, "signal": cmdSignal,
 	"await": cmdAwait, "until": cmdUntil, "clock": cmdClock, "model": cmdModel, "requests": cmdRequests,
-	"recipe": cmdRecipe,
+	"recipe": cmdRecipe, "landed": cmdLanded,
 }
 
 // patience is how long a script waits for something that should come at once.
@@ -179,6 +179,13 @@ func cmdAwait(ts *testscript.TestScript, _ bool, args []string) {
 	poll(ts, strings.Join(args, " in "), func() bool {
 		content, err := os.ReadFile(file)
 		return err == nil && pattern.Match(content)
+	})
+}
+
+func cmdLanded(ts *testscript.TestScript, _ bool, _ []string) {
+	poll(ts, "the turn to land", func() bool {
+		_, err := os.Stat(ts.MkAbs(".git/goal/flight.json"))
+		return err != nil
 	})
 }
 
