@@ -4,8 +4,6 @@ package app_test
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,10 +16,6 @@ import (
 
 func TestMain(m *testing.M) {
 	gittest.Isolate()
-	// The tests must not read the personal defaults of whoever runs them.
-	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME"} {
-		_ = os.Setenv(variable, filepath.Join(os.TempDir(), "goal-no-home"))
-	}
 	m.Run()
 }
 

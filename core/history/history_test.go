@@ -3,8 +3,6 @@
 package history_test
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,10 +15,6 @@ import (
 
 func TestMain(m *testing.M) {
 	gittest.Isolate()
-	// The tests must not read the personal defaults of whoever runs them.
-	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME"} {
-		_ = os.Setenv(variable, filepath.Join(os.TempDir(), "goal-no-home"))
-	}
 	m.Run()
 }
 

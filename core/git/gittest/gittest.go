@@ -18,9 +18,13 @@ type Sandbox struct {
 	t *testing.T
 }
 
-// Isolate keeps the machine's git settings from the git processes of this one. Call it from TestMain.
+// Isolate keeps the git settings and personal defaults of whoever runs the tests from them. Call it from TestMain.
 func Isolate() {
-	_, _ = os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull), os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	nowhere := filepath.Join(os.TempDir(), "goal-no-home")
+	_ = os.Setenv("HOME", nowhere)
+	_ = os.Setenv("XDG_CONFIG_HOME", nowhere)
+	_ = os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 }
 
 // New makes a sandbox, and marks the test as parallel.
@@ -29,9 +33,7 @@ func New(t *testing.T) *Sandbox {
 	t.Parallel()
 	work := t.TempDir()
 	s := &Sandbox{Work: work, Dir: work, t: t, Env: []string{
-		"PATH=" + os.Getenv(
-			"PATH",
-		),
+		"PATH=" + os.Getenv("PATH"),
 		"WORK=" + work,
 		"HOME=" + work,
 		"TMPDIR=" + work,
@@ -39,9 +41,8 @@ func New(t *testing.T) *Sandbox {
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GORACE=atexit_sleep_ms=0",
 	}}
-	s.Sh(
-		`mkdir repo; printf '[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n' > .gitconfig`,
-	)
+	const settings = `[user]\nname = Test User\nemail = user@example.com\n[init]\ndefaultBranch = main\n`
+	s.Sh("mkdir repo; printf '" + settings + "' > .gitconfig")
 	s.Dir = filepath.Join(work, "repo")
 	return s
 }
