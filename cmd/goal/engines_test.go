@@ -60,7 +60,7 @@ func TestExampleEngine(t *testing.T) {
 // TestLargeInputs gives scripts the most memory that the runner may have had as $MOST_KB.
 func TestLargeInputs(t *testing.T) {
 	t.Parallel()
-	most := "130000"
+	most := "100000"
 	if build, _ := debug.ReadBuildInfo(); slices.Contains(
 		build.Settings,
 		debug.BuildSetting{Key: "-race", Value: "true"},

@@ -20,8 +20,8 @@ type Site struct {
 	Scope proc.Scope
 	// Redact is applied to all that they print.
 	Redact func(string) string
-	// Logs is the folder for output that is too long to show whole. With none, only an excerpt is kept.
-	Logs string
+	// Logs is nil where only an excerpt of long output is kept.
+	Logs Logs
 	// Reach bounds checks, metrics and setup.
 	Reach Reach
 }
@@ -31,6 +31,8 @@ type Outcome struct {
 	proc.Outcome
 	// Status says so in words, such as "failed with status 1".
 	Status string
+	// Log is the file that has the whole of an Output that is an excerpt.
+	Log string
 }
 
 // Run runs one command, in the folder of the site that its Dir names. One that fails or times out is no error.
@@ -38,7 +40,7 @@ func (s Site) Run(ctx context.Context, command proc.Command) (Outcome, error) {
 	folder := command.Dir
 	command.Dir = filepath.Join(s.Dir, folder)
 	if info, err := os.Stat(command.Dir); folder != "" && (err != nil || !info.IsDir()) {
-		return Outcome{proc.Outcome{ExitCode: 1}, "could not run, since there is no folder " + folder}, nil
+		return Outcome{Outcome: proc.Outcome{ExitCode: 1}, Status: "could not run, since there is no folder " + folder}, nil
 	}
 	ran, err := s.Scope.Run(ctx, command)
 	outcome := Outcome{Outcome: ran, Status: "passed"}
@@ -55,7 +57,7 @@ func (s Site) Run(ctx context.Context, command proc.Command) (Outcome, error) {
 // SetUp runs a goal's setup command. Its failure is an error.
 func (s Site) SetUp(ctx context.Context, emit event.Sink, name string, goal config.Goal) error {
 	emit(event.Event{Kind: event.Checking, Text: goal.Setup})
-	outcome, err := s.runCode(ctx, proc.Command{Script: goal.Setup, Dir: goal.SetupDir, Timeout: goal.CheckTimeout})
+	outcome, err := s.runLogged(ctx, proc.Command{Script: goal.Setup, Dir: goal.SetupDir, Timeout: goal.CheckTimeout})
 	if err != nil || outcome.ExitCode == 0 {
 		return err
 	}

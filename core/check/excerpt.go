@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"goal/core/text"
 )
 
 const (
@@ -23,6 +22,7 @@ const (
 )
 
 // dialect tells the lines of test runners and compilers apart.
+// A new heading or failing line needs a word in [failureWords].
 type dialect struct {
 	// passing is a line about a test that did not fail, which ends any failure before it.
 	passing *regexp.Regexp
@@ -108,41 +108,37 @@ func Excerpt(output string, limit int) string {
 	if len(output) <= limit {
 		return output
 	}
-	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
-	ranks := rankLines(lines)
-	var order []int
-	for i := range ranks {
-		order = append(order, i)
+	s := newSieve()
+	s.add(strings.TrimRight(output, "\n"))
+	return s.excerpt(limit)
+}
+
+func (s *sieve) excerpt(limit int) string {
+	lines := s.lines()
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = l.text
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(ranks[a], ranks[b]), cmp.Compare(a, b)) })
+	ranks := rankLines(texts)
+	byRank := func(a, b int) int { return cmp.Or(cmp.Compare(ranks[a], ranks[b]), cmp.Compare(a, b)) }
 
 	kept := map[int]bool{}
-	for _, i := range order {
-		limit -= min(len(lines[i]), longestLine) + len("\n")
-		if !kept[i-1] && !kept[i+1] {
-			limit -= len(leftOut(len(lines)))
+	var shown []line
+	for _, i := range slices.SortedFunc(maps.Keys(ranks), byRank) {
+		number := lines[i].number
+		limit -= len(texts[i]) + len("\n")
+		if !kept[number-1] && !kept[number+1] {
+			limit -= len(leftOut(s.count))
 		}
 		if limit < 0 {
 			break
 		}
-		kept[i] = true
+		kept[number] = true
+		shown = append(shown, lines[i])
 	}
-	var excerpt strings.Builder
-	next := 0
-	for i, line := range lines {
-		if !kept[i] {
-			continue
-		}
-		if i > next {
-			excerpt.WriteString(leftOut(i - next))
-		}
-		excerpt.WriteString(text.Clip(line, longestLine) + "\n")
-		next = i + 1
-	}
-	return excerpt.String()
+	slices.SortFunc(shown, func(a, b line) int { return cmp.Compare(a.number, b.number) })
+	return render(shown, 0)
 }
-
-func leftOut(lines int) string { return "[… " + text.Count(lines, "line") + "]\n" }
 
 // rankLines gives the lines that are worth showing a rank, lowest first. Nearness to a
 // failure counts, and so does coming early: a few failures explained beat many named.
@@ -171,7 +167,7 @@ func rankLines(lines []string) map[int]int {
 	ends := lastLines
 	if len(seen) == 0 {
 		// Nothing is known of this output, so its two ends are the best guess.
-		ends = min(len(lines), 1000)
+		ends = min(len(lines), endLines)
 		for i := range ends {
 			offer(i, 2*i)
 		}

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,9 +15,6 @@ import (
 	"goal/core/text"
 )
 
-// largestLog is how much of a check's output is kept, and largestExcerpt how much is shown.
-const largestLog, largestExcerpt = 4 << 20, 8 << 10
-
 // Result is how a goal's checks stood.
 type Result struct {
 	// Verdict is empty for a goal with no check.
@@ -27,6 +23,8 @@ type Result struct {
 	Failures []Failure
 	Failure  *Failure
 	Passes   []Pass
+	// Flaked is the checks that both failed and passed.
+	Flaked []string
 	// Account has a line for each check that ran, without its output.
 	Account string
 	// Due is when the checks are next worth running, for a caller that times them.
@@ -57,6 +55,18 @@ func (r *Result) Hang() *Failure {
 	return &r.Failures[len(r.Failures)-1]
 }
 
+// On returns what the result shows of the files whose fingerprint is tree.
+func (r *Result) On(tree string) rules.ChecksRan {
+	ran := rules.ChecksRan{Tree: tree, Passed: slices.Clone(r.Flaked), Failed: slices.Clone(r.Flaked)}
+	for _, pass := range r.Passes {
+		ran.Passed = append(ran.Passed, pass.Command)
+	}
+	for _, failure := range r.Failures {
+		ran.Failed = append(ran.Failed, failure.Command)
+	}
+	return ran
+}
+
 // Check runs a goal's checks in order until one fails.
 func (s Site) Check(ctx context.Context, emit event.Sink, goal config.Goal) (*Result, error) {
 	return s.check(ctx, emit, goal, false)
@@ -73,18 +83,17 @@ func (s Site) check(ctx context.Context, emit event.Sink, goal config.Goal, clai
 	var lines []string
 	for _, script := range goal.Checks {
 		emit(event.Event{Kind: event.Checking, Text: script})
-		command := proc.Command{Script: script, Dir: goal.CheckDir, Timeout: goal.CheckTimeout, Limit: largestLog}
-		outcome, err := s.runCode(ctx, command)
+		command := proc.Command{Script: script, Dir: goal.CheckDir, Timeout: goal.CheckTimeout}
+		outcome, err := s.runLogged(ctx, command)
 		if err == nil && claim && outcome.ExitCode != 0 && !outcome.TimedOut {
-			outcome, err = s.retry(ctx, command, outcome)
+			outcome, err = s.retry(ctx, command, outcome, result)
 		}
 		if err != nil {
 			return nil, err
 		}
-		excerpt, log := s.keep(outcome.Output)
-		verdict := result.add(command, outcome, excerpt, log)
+		verdict := result.add(command, outcome)
 		lines = append(lines, fmt.Sprintf("Check `%s` %s.", text.Line(script, 200), outcome.Status))
-		emit(event.Event{Kind: event.Output, Text: excerpt, Log: log})
+		emit(event.Event{Kind: event.Output, Text: outcome.Output, Log: outcome.Log})
 		emit(event.Event{Kind: event.Check, Check: verdict, Tool: script, Text: outcome.Status})
 		if outcome.TimedOut || (verdict == rules.Fail && !claim) {
 			break
@@ -94,40 +103,33 @@ func (s Site) check(ctx context.Context, emit event.Sink, goal config.Goal, clai
 	return result, nil
 }
 
-func (r *Result) add(command proc.Command, outcome Outcome, excerpt, log string) rules.Verdict {
+func (r *Result) add(command proc.Command, outcome Outcome) rules.Verdict {
 	if outcome.ExitCode == 0 {
-		r.Passes = append(r.Passes, Pass{command.Script, outcome.Status, excerpt})
+		r.Passes = append(r.Passes, Pass{command.Script, outcome.Status, outcome.Output})
 		r.Verdict = cmp.Or(r.Verdict, rules.Pass)
 		return rules.Pass
 	}
-	failure := Failure{Command: command.Script, Dir: command.Dir, Status: outcome.Status, Output: excerpt, Log: log}
+	failure := Failure{
+		Command: command.Script, Dir: command.Dir, Status: outcome.Status, Output: outcome.Output, Log: outcome.Log,
+	}
 	if outcome.TimedOut {
-		failure.Hang = new(WhyEndless(command.Script, excerpt))
+		failure.Hang = new(WhyEndless(command.Script, outcome.Output))
 	}
 	r.Failures = append(r.Failures, failure)
 	r.Verdict, r.Failure = rules.Fail, &r.Failures[0]
 	return rules.Fail
 }
 
-func (s Site) retry(ctx context.Context, command proc.Command, first Outcome) (again Outcome, err error) {
-	for range 2 {
-		if again, err = s.runCode(ctx, command); err != nil || again.ExitCode != 0 {
-			return first, err
-		}
+func (s Site) retry(ctx context.Context, command proc.Command, failed Outcome, result *Result) (Outcome, error) {
+	again, err := s.runLogged(ctx, command)
+	if err != nil || again.ExitCode != 0 {
+		return failed, err
+	}
+	result.Flaked = append(result.Flaked, command.Script)
+	again, err = s.runLogged(ctx, command)
+	if err != nil || again.ExitCode != 0 {
+		return failed, err
 	}
 	again.Status = "is flaky: it failed, and then passed twice"
 	return again, nil
-}
-
-// keep returns an excerpt of output and, if that is not all, the file that has the whole.
-func (s Site) keep(output string) (excerpt, log string) {
-	excerpt = Excerpt(output, largestExcerpt)
-	if excerpt == output || s.Logs == "" {
-		return excerpt, ""
-	}
-	log = filepath.Join(s.Logs, "check-"+rules.Digest(output)+".log")
-	if os.MkdirAll(s.Logs, 0o700) != nil || os.WriteFile(log, []byte(output), 0o600) != nil {
-		return excerpt, "" // As with a transcript, failing to write it fails no turn.
-	}
-	return excerpt, log
 }

@@ -37,6 +37,8 @@ type Command struct {
 	Timeout time.Duration
 	// Limit is the most bytes of output to keep, 8 KiB by default.
 	Limit int
+	// Copy, if set, is written the whole output.
+	Copy io.Writer
 	// StdoutOnly keeps stderr out of Output and Digest.
 	StdoutOnly bool
 }
@@ -78,7 +80,8 @@ func (s Scope) Run(ctx context.Context, command Command) (Outcome, error) {
 	output, stderr, digest := &excerpt{limit: limit}, &excerpt{limit: limit}, sha256.New()
 	cmd := guarded.Cmd
 	cmd.Env = append(Without(cmd.Env, command.Withhold), command.Env...)
-	cmd.Stdin, cmd.Stdout, cmd.WaitDelay = command.Stdin, io.MultiWriter(output, digest), pipeGrace
+	cmd.Stdin, cmd.WaitDelay = command.Stdin, pipeGrace
+	cmd.Stdout = io.MultiWriter(output, digest, cmp.Or(command.Copy, io.Discard))
 	cmd.Stderr = cmd.Stdout
 	if command.StdoutOnly {
 		cmd.Stderr = stderr

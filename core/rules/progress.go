@@ -35,6 +35,8 @@ type Progress struct {
 	// StartedFailing records that a check failed before the first turn.
 	StartedFailing bool    `toml:"started_failing,omitempty"`
 	Check          Verdict `toml:"check,omitempty"`
+	// Flaky has a digest of each check that has both failed and passed on the same files.
+	Flaky []string `toml:"flaky,omitempty"`
 	// Claim is the summary of a claim that passed the checks and awaits the judge.
 	Claim   Prose `toml:"claim,omitempty"`
 	Blocked Prose `toml:"blocked,omitempty"`

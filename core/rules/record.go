@@ -49,6 +49,8 @@ type Record struct {
 	Worked Shifts `json:"worked,omitempty"`
 	// Output is the untracked paths that the checks write, which no checkpoint takes.
 	Output []string `json:"output,omitempty"`
+	// Verdicts has a digest of each recent verdict, with its check and the files that it was on.
+	Verdicts []string `json:"verdicts,omitempty"`
 	// FirstFailure is how a check failed before the first turn. It is raw output, so it stays here.
 	FirstFailure string `json:"first_failure,omitempty"`
 	// Grant is what the command line allowed it.

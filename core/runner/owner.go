@@ -57,7 +57,7 @@ func own(
 	o := &Owner{ownership: ownership, Pipeline: &turn.Pipeline{
 		Workspace: ws,
 		Agents:    agent.NewPool(ws.Repo.Root, options.Engines, scope),
-		Site:      check.Site{Dir: ws.Repo.Root, Scope: scope, Redact: redact, Logs: ws.Store.LogDir()},
+		Site:      check.Site{Dir: ws.Repo.Root, Scope: scope, Redact: redact, Logs: ws.Store},
 		Watcher:   workspace.NewWatcher(),
 		Redact:    redact,
 		Tokens:    check.Tokens(v.Defaults.Notify.WebhookEnv),

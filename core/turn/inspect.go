@@ -118,6 +118,9 @@ func (l *landing) checkOnce() (*checkpoint.Changes, error) {
 	}
 	began := l.ws.Clock.Now()
 	checks, err := run(running, l.emit, l.job.Goal)
+	if err == nil && t.Checks != nil {
+		checks.Flaked = append(checks.Flaked, t.Checks.Flaked...)
+	}
 	t.Checks, t.Checked, t.Check = checks, false, ""
 	if err == nil {
 		checks.Due = rules.ChecksDue(began, l.ws.Clock.Now())

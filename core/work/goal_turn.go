@@ -195,6 +195,11 @@ func (s *goalTurn) Settle(tx *workspace.Tx, t *turn.Turn) error {
 	if s.planning {
 		return nil
 	}
+	if t.Checks != nil && t.Checks == s.known.checks {
+		if err := s.apply(tx, t.Checks.On(s.known.tree)); err != nil {
+			return err
+		}
+	}
 	return s.apply(tx, rules.TurnLanded{Attempt: t.Attempt, Kept: t.Keep, Metric: s.goal.Progress.Metric})
 }
 

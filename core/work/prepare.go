@@ -132,5 +132,5 @@ func (w *Goals) check(ctx context.Context, emit event.Sink, g *workspace.Goal, r
 	w.known.checks = checks
 	w.known.commands = g.Goal.Checks
 	w.known.tree = tree
-	return head, nil
+	return head, w.apply(g, checks.On(tree))
 }

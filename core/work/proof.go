@@ -41,7 +41,7 @@ func (f findings) confirmed(checks, judge string) rules.ClaimConfirmed {
 
 // prove holds a claim to its commit, and to the checks as they were. An event means that it goes no further.
 func (w *Goals) prove(
-	ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change,
+	ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change, flaky []string,
 ) (findings, rules.Event, error) {
 	repo, goal, tree := w.Pipeline.Workspace.Repo, g.Goal, w.known.tree
 	found := findings{head: head}
@@ -63,6 +63,7 @@ func (w *Goals) prove(
 	}
 
 	claim := check.Claim{Repo: repo, Goal: goal, Commit: head, Redefinition: redefinition}
+	claim.Goal.Checks = slices.Concat(goal.Checks, slices.Repeat(flaky, flakyRepeats))
 	if len(goal.Checks) > 0 {
 		if claim.Extras, err = check.FindExtras(repo, g.Worked, changes); err != nil {
 			return found, nil, err

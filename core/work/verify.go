@@ -94,7 +94,10 @@ func (w *Goals) examine(
 			return nil, err
 		}
 	}
+	flaky, err := w.repeatFlaky(ctx, guarded.Emit, g)
 	switch {
+	case err != nil:
+		return nil, err
 	case w.known.checks.Failure != nil:
 		return rules.ClaimRefused{Check: rules.Fail, Tree: tree}, nil
 	case unmeasured:
@@ -105,7 +108,7 @@ func (w *Goals) examine(
 	if err != nil {
 		return nil, err
 	}
-	found, setback, err := w.prove(ctx, guarded.Emit, g, head, trail.changes)
+	found, setback, err := w.prove(ctx, guarded.Emit, g, head, trail.changes, flaky)
 	if err != nil || setback != nil {
 		return setback, err
 	}

@@ -19,6 +19,7 @@ const (
 	largestJournal    = 1 << 20
 	largestTranscript = 8 << 20
 	allTranscripts    = 100 << 20
+	allCheckLogs      = 200 << 20
 )
 
 // Log is a file of events, one to a line. Failing to write it fails no turn.
@@ -69,8 +70,11 @@ func (s *Store) transcriptPath(id string, turn int) string {
 	return s.path("transcripts", fmt.Sprintf("%s-%d.jsonl", id, turn))
 }
 
-// LogDir is where long output is kept whole, and pruned with the transcripts.
+// LogDir is where a long diff is kept whole, and pruned with the transcripts.
 func (s *Store) LogDir() string { return s.path("transcripts") }
+
+// CheckLogDir is apart from the transcripts, so that a few large logs do not push those out.
+func (s *Store) CheckLogDir() string { return s.path("checks") }
 
 // OpenTranscript adds to the record of one turn.
 func (s *Store) OpenTranscript(id string, turn int) (*Log, error) {
@@ -85,7 +89,7 @@ func (s *Store) OpenTranscript(id string, turn int) (*Log, error) {
 func (s *Store) Transcript(id string, turn int) []event.Event {
 	events, _ := readEvents(s.transcriptPath(id, turn), 0)
 	for i, e := range events {
-		if whole, err := os.ReadFile(filepath.Join(s.LogDir(), filepath.Base(e.Log))); err == nil {
+		if whole, err := os.ReadFile(filepath.Join(s.CheckLogDir(), filepath.Base(e.Log))); err == nil {
 			events[i].Text = string(whole)
 		}
 	}
@@ -93,8 +97,13 @@ func (s *Store) Transcript(id string, turn int) []event.Event {
 }
 
 // PruneTranscripts deletes the oldest transcripts until the rest fit their limit.
-func (s *Store) PruneTranscripts() {
-	entries, _ := os.ReadDir(s.path("transcripts")) // No directory means nothing to prune.
+func (s *Store) PruneTranscripts() { prune(s.LogDir(), allTranscripts) }
+
+// PruneCheckLogs deletes the oldest logs of checks until the rest fit their limit.
+func (s *Store) PruneCheckLogs() { prune(s.CheckLogDir(), allCheckLogs) }
+
+func prune(dir string, limit int64) {
+	entries, _ := os.ReadDir(dir) // No directory means nothing to prune.
 	var files []os.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -107,8 +116,8 @@ func (s *Store) PruneTranscripts() {
 	)
 	var total int64
 	for _, file := range files {
-		if total += file.Size(); total > allTranscripts {
-			_ = os.Remove(filepath.Join(s.path("transcripts"), file.Name()))
+		if total += file.Size(); total > limit {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
 		}
 	}
 }
