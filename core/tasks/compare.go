@@ -75,12 +75,16 @@ func Restore(earlier, later List) string {
 	if strings.Contains(file, "\r\n") {
 		lineEnd = "\r\n"
 	}
+	var added []string
 	for _, it := range later.items {
 		if _, known := had[it.key]; !known && !it.Done {
-			file = strings.TrimRight(file, "\r\n") + lineEnd + "- [ ] " + it.Title + lineEnd
+			added = append(added, "- [ ] "+it.Title+lineEnd)
 		}
 	}
-	return file
+	if len(added) == 0 {
+		return file
+	}
+	return strings.TrimRight(file, "\r\n") + lineEnd + strings.Join(added, "")
 }
 
 // Merge brings together two edits of base. Boxes are merged one by one, so that a
