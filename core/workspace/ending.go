@@ -113,8 +113,10 @@ func (v *View) withEnding(name string, record rules.Record) (rules.Record, error
 	local := record.Progress
 	vanished := record.Underway() && record.Basis != "" && record.Basis != noFile
 	there := v.OnDisk(GoalPath(name)) != nil || v.OnDisk(LoopPath(name)) != nil
-	onlyThread := local.ID == "" && slices.Contains(v.w.Store.Threads(), name)
-	if (there && !vanished) || onlyThread || config.ValidName(name) != nil {
+	if (there && !vanished) || config.ValidName(name) != nil {
+		return record, nil
+	}
+	if onlyThread := local.ID == "" && v.w.Store.hasThread(name); onlyThread {
 		return record, nil
 	}
 	if local.Outcome != nil {

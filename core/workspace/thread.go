@@ -117,6 +117,11 @@ func (s *Store) Threads() []string {
 	)
 }
 
+func (s *Store) hasThread(name string) bool {
+	_, err := os.Lstat(s.path("threads", name+".json"))
+	return err == nil
+}
+
 // ChangeThread changes a thread under the store's lock.
 func (s *Store) ChangeThread(name string, change func(*Thread)) error {
 	return s.Locked(func() error { return s.changeThread(name, change) })
