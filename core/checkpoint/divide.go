@@ -210,8 +210,6 @@ func (c *Changes) takePart(entry git.Entry, p part) error {
 // holdBack reports whether a file has a secret in it, and notes where.
 func (c *Changes) holdBack(path string, content []byte) bool {
 	found := c.findSecrets(path, content)
-	for _, finding := range found {
-		c.Secrets = append(c.Secrets, Secret{Path: path, Finding: finding})
-	}
+	c.Secrets = append(c.Secrets, found...)
 	return len(found) > 0
 }

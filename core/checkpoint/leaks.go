@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -61,14 +62,42 @@ func FirstLeak(repo *git.Repo, screen secret.Screen, from, to string) (*Leak, er
 			leaks = append(leaks, leak)
 		}
 	})
-	if i := slices.IndexFunc(leaks, func(leak Leak) bool { return !IsIn(repo, from, leak.Finding) }); i >= 0 {
-		return &leaks[i], err
+	secrets := make([]Secret, len(leaks))
+	for i, leak := range leaks {
+		secrets[i] = leak.Secret
+	}
+	if fresh := NotIn(repo, from, secrets); len(fresh) > 0 {
+		return &leaks[slices.Index(secrets, fresh[0])], err
 	}
 	return nil, err
 }
 
-// IsIn reports whether a commit holds a secret already, so that another cannot leak it.
-func IsIn(repo *git.Repo, commit string, f secret.Finding) bool {
-	longest := slices.MaxFunc(strings.Split(f.Value, "\n"), func(a, b string) int { return len(a) - len(b) })
-	return repo.Holds(commit, strings.TrimSpace(longest))
+// NotIn returns the secrets that a commit does not hold already, and that another could therefore leak.
+func NotIn(repo *git.Repo, commit string, secrets []Secret) []Secret {
+	var lines, paths []string
+	for _, s := range secrets {
+		lines = append(lines, s.longestLine())
+		if s.Path != "" {
+			paths = append(paths, s.Path)
+		}
+	}
+	// An old secret is mostly where it was, which spares a search of every file.
+	lines = repo.Lacks(commit, keysOf(slices.Values(lines)), keysOf(slices.Values(paths)))
+	lacking := setOf(repo.Lacks(commit, lines, nil))
+	return slices.DeleteFunc(slices.Clone(secrets), func(s Secret) bool { return !lacking[s.longestLine()] })
+}
+
+func (s Secret) longestLine() string {
+	longest := slices.MaxFunc(strings.Split(s.Value, "\n"), func(a, b string) int { return len(a) - len(b) })
+	return strings.TrimSpace(longest)
+}
+
+// SecretsOf returns the secrets in a version of a file that another version of it lacks.
+func SecretsOf(path string, found []secret.Finding, other []byte) (secrets []Secret) {
+	for _, f := range found {
+		if !bytes.Contains(other, []byte(f.Value)) {
+			secrets = append(secrets, Secret{Path: path, Finding: f})
+		}
+	}
+	return secrets
 }

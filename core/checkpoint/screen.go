@@ -1,13 +1,11 @@
 package checkpoint
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -98,11 +96,13 @@ type Secret struct {
 func (s Secret) String() string { return fmt.Sprintf("%s, line %d (%s)", s.Path, s.Line, s.What) }
 
 // findSecrets returns the secrets in a file that the history did not hold before the turn.
-func (c *Changes) findSecrets(path string, content []byte) []secret.Finding {
-	return slices.DeleteFunc(c.screen.Find(path, content), func(f secret.Finding) bool {
-		theirs, _ := c.repo.Read(c.history.others[path]) // If it cannot be read, the secret counts as new.
-		return bytes.Contains(theirs, []byte(f.Value)) || IsIn(c.repo, c.baseline.Head.Commit, f)
-	})
+func (c *Changes) findSecrets(path string, content []byte) []Secret {
+	found := c.screen.Find(path, content)
+	if len(found) == 0 {
+		return nil
+	}
+	theirs, _ := c.repo.Read(c.history.others[path]) // If it cannot be read, the secrets count as new.
+	return NotIn(c.repo, c.baseline.Head.Commit, SecretsOf(path, found, theirs))
 }
 
 // WithEnvFiles returns a screen that also knows the values in the .env files at the top of the work tree.

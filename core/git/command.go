@@ -127,6 +127,32 @@ func (c *command) output(ctx context.Context) (string, error) {
 	return out.String(), err
 }
 
+// pipe starts the command, and returns its output, which ends in its error. Closing that ends the command.
+func (c *command) pipe() io.ReadCloser {
+	output, stdout := io.Pipe()
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		stdout.CloseWithError(c.stream(ctx, stdout))
+	}()
+	return running{output, cancel, ended}
+}
+
+// running is the output of a command that may not have ended.
+type running struct {
+	*io.PipeReader
+	cancel func()
+	ended  <-chan struct{}
+}
+
+func (r running) Close() error {
+	r.cancel()
+	err := r.PipeReader.Close()
+	<-r.ended
+	return err
+}
+
 // stream runs the command, and again for as long as another git holds a lock that it needs.
 func (c *command) stream(ctx context.Context, stdout io.Writer) error {
 	pauses := retry.WithMaxRetries(

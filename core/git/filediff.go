@@ -3,7 +3,6 @@ package git
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"strconv"
@@ -47,12 +46,8 @@ func (r *Repo) FileDiffs(span Range, limit int) ([]FileDiff, error) {
 		patch.Path = records[1]
 		patches = append(patches, patch)
 	}
-	output, stdout := io.Pipe()
+	output := diff("--patch", "--text", "--no-ext-diff", "--no-textconv").pipe()
 	defer output.Close()
-	go func() {
-		patch := diff("--patch", "--text", "--no-ext-diff", "--no-textconv")
-		stdout.CloseWithError(patch.stream(context.Background(), stdout))
-	}()
 	return patches, fillDiffs(patches, bufio.NewReader(output), limit)
 }
 

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -69,6 +68,25 @@ func (r *Repo) Resolve(name string) string {
 	return id
 }
 
+// ResolveEach is [Repo.Resolve] for many names, with one process.
+func (r *Repo) ResolveEach(names []string) (map[string]string, error) {
+	var questions []byte
+	for _, name := range names {
+		questions = append(questions, name+"^{commit}\n"...)
+	}
+	answers, err := r.git("cat-file", "--batch-check=%(objectname)").reading(questions).text()
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	ids := make(map[string]string, len(names))
+	for i, answer := range strings.SplitN(answers, "\n", len(names)) {
+		if !strings.Contains(answer, " ") { // Otherwise it says why there is none.
+			ids[names[i]] = answer
+		}
+	}
+	return ids, nil
+}
+
 // Descends reports whether ancestor is in the history of commit. No commit at
 // all is in every history.
 func (r *Repo) Descends(commit, ancestor string) (bool, error) {
@@ -130,62 +148,12 @@ func (r *Repo) Pushed(commit string) (bool, error) {
 	return out != "", err
 }
 
-// Range is a diff between two commits.
-type Range struct {
-	// From is empty for the start of history.
-	From, To string
-	// Except is a directory to leave out.
-	Except string
-	// Stat asks for a list of files in place of a patch.
-	Stat bool
-	// Partial says that To holds only some files, so those that it lacks are no deletions.
-	Partial bool
-}
-
-// Diff writes the range without running any diff driver that the repository names.
-func (r *Repo) Diff(ctx context.Context, w io.Writer, span Range) error {
-	from, err := r.orEmptyTree(span.From)
-	if err != nil {
-		return err
-	}
-	format := "--patch"
-	if span.Stat {
-		format = "--stat=100"
-	}
-	vanished := "--find-renames"
-	if span.Partial {
-		vanished = "--diff-filter=d"
-	}
-	args := []string{
-		"-c",
-		"core.quotePath=false",
-		"diff-tree",
-		"-r",
-		vanished,
-		"--no-ext-diff",
-		"--no-textconv",
-		format,
-		from,
-		span.To,
-	}
-	return r.git(append(args, "--", ".", ":(exclude)"+span.Except)...).stream(ctx, w)
-}
-
 // Log returns the output of git log with these arguments, as a person would see it.
 func (r *Repo) Log(args ...string) (string, error) {
 	return r.git(append([]string{"log", "--no-show-signature", "--encoding=UTF-8"}, args...)...).text()
 }
 
 func branchOf(ref string) string { return strings.TrimPrefix(ref, "refs/heads/") }
-
-// DiffHead returns the start of a diff, and whether there was more than limit bytes.
-func (r *Repo) DiffHead(span Range, limit int) (diff string, cut bool, err error) {
-	output, stdout := io.Pipe()
-	defer output.Close()
-	go func() { stdout.CloseWithError(r.Diff(context.Background(), stdout, span)) }()
-	start, err := io.ReadAll(io.LimitReader(output, int64(limit)+1))
-	return strings.ToValidUTF8(string(start[:min(len(start), limit)]), "\uFFFD"), len(start) > limit, err
-}
 
 // Shallow reports whether the clone lacks older history.
 func (r *Repo) Shallow() bool {

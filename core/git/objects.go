@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -29,10 +31,8 @@ func (r *Repo) ReadEach(ids []string, limit int64, visit func(id string, content
 	if len(ids) == 0 {
 		return nil
 	}
-	output, stdout := io.Pipe()
+	output := r.git("cat-file", "--batch").reading([]byte(strings.Join(ids, "\n") + "\n")).pipe()
 	defer output.Close()
-	batch := r.git("cat-file", "--batch").reading([]byte(strings.Join(ids, "\n") + "\n"))
-	go func() { stdout.CloseWithError(batch.stream(context.Background(), stdout)) }()
 	objects := bufio.NewReader(output)
 	for _, id := range ids {
 		header, err := objects.ReadString('\n')
@@ -59,9 +59,26 @@ func (r *Repo) ReadEach(ids []string, limit int64, visit func(id string, content
 	return err
 }
 
-// Holds reports whether any file of a commit has a line with this text in it.
-func (r *Repo) Holds(commit, text string) bool {
-	// On standard input, the text shows in no list of processes.
-	grep := r.git("grep", "--quiet", "--fixed-strings", "--no-recurse-submodules", "-f", "-", commit, "--")
-	return commit != "" && grep.reading([]byte(text+"\n")).run() == nil
+// ReadAll returns the content of many files with one process, by id. It is nil for one of over limit bytes.
+func (r *Repo) ReadAll(blobs []Blob, limit int64) (map[string][]byte, error) {
+	contents := map[string][]byte{}
+	for _, b := range blobs {
+		if b != (Blob{}) && b.Mode != ModeSubmodule {
+			contents[b.ID] = nil
+		}
+	}
+	ids := slices.Sorted(maps.Keys(contents))
+	return contents, r.ReadEach(ids, limit, func(id string, content []byte) { contents[id] = content })
+}
+
+// Lacks returns the texts that no line of a commit's files has. Given paths, it searches only those.
+func (r *Repo) Lacks(commit string, texts, paths []string) []string {
+	if commit == "" || len(texts) == 0 {
+		return texts
+	}
+	grep := []string{"grep", "--text", "-h", "--no-color", "--fixed-strings", "--no-recurse-submodules", "-f", "-"}
+	// On standard input, the texts show in no list of processes.
+	search := r.git(slices.Concat(grep, []string{commit, "--"}, paths)...).reading([]byte(strings.Join(texts, "\n") + "\n"))
+	lines, _ := search.with("GIT_LITERAL_PATHSPECS=1").text() // What cannot be searched is not known to have any.
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return strings.Contains(lines, text) })
 }

@@ -2,7 +2,6 @@ package git
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"io"
 	"strconv"
@@ -28,17 +27,9 @@ func (b binaryReader) head() (Head, error) {
 }
 
 func (b binaryReader) walk(from string, visit func(Commit) bool) error {
-	output, stdout := io.Pipe()
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		log := b.repo.git("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %ct %at %P%n%B", from, "--")
-		stdout.CloseWithError(log.stream(context.Background(), stdout))
-	}()
-	defer func() {
-		_ = output.Close()
-		<-ended
-	}()
+	log := b.repo.git("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %ct %at %P%n%B", from, "--")
+	output := log.pipe()
+	defer output.Close()
 	for records := bufio.NewReader(output); ; {
 		record, err := records.ReadString(0)
 		if errors.Is(err, io.EOF) {

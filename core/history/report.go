@@ -1,8 +1,10 @@
 package history
 
 import (
+	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"goal/core/checkpoint"
@@ -67,10 +69,11 @@ func (h History) Report() (*Report, error) {
 	r.addParts()
 	if span, err := h.Whole(); err == nil { // A shallow clone may lack the start, and the rest is still worth reading.
 		span.Stat = true
-		r.Stat, _, err = h.Workspace.Repo.DiffHead(span, largestStat)
+		stat, err := h.Workspace.Repo.DiffHeads([]git.Range{span}, largestStat, largestStat)
 		if err != nil {
 			return nil, err
 		}
+		r.Stat = stat[0].Text
 	} else {
 		r.Stat = "Not known: " + err.Error()
 	}
@@ -97,35 +100,49 @@ func (r *Report) addProgress() error {
 }
 
 // LoadPatches reads each step's diff, the newest first while there is room.
-func (r *Report) LoadPatches() (err error) {
-	room := allPatches
+func (r *Report) LoadPatches() error {
+	repo := r.history.Workspace.Repo
+	var changing []*ReportStep
+	var names []string
 	for i := range slices.Backward(r.Steps) {
 		step := &r.Steps[i]
-		if !slices.Contains([]rules.Step{rules.StepTurn, rules.StepTick, rules.StepUndo}, step.Step.Step) {
-			continue
+		if slices.Contains([]rules.Step{rules.StepTurn, rules.StepTick, rules.StepUndo}, step.Step.Step) {
+			changing, names = append(changing, step), append(names, cmp.Or(step.attempt(), step.before()))
 		}
-		step.Cut = room <= 0
-		if step.Cut {
-			continue
-		}
-		step.Patch, step.Cut, err = r.patch(step.Step)
-		if err != nil {
-			return err
-		}
-		room -= len(step.Patch)
 	}
-	return nil
+	ids, err := repo.ResolveEach(names)
+	if err != nil {
+		return err
+	}
+	var present []*ReportStep
+	var spans []git.Range
+	for i, step := range changing {
+		step.Cut = true
+		span := git.Range{From: ids[names[i]], To: step.Commit, Except: checkpoint.Dir}
+		if step.attempt() != "" {
+			span.From, span.To, span.Partial = step.Commit, ids[names[i]], true
+		}
+		beyondClone := span.From == "" && repo.Shallow()
+		if span.To != "" && !beyondClone {
+			present, spans = append(present, step), append(spans, span)
+		}
+	}
+	patches, err := repo.DiffHeads(spans, largestPatch, allPatches)
+	for i, patch := range patches {
+		present[i].Patch, present[i].Cut = patch.Text, patch.Cut
+	}
+	return err
 }
 
-// patch is a step's changes, as far as this clone has them. A discarded attempt stays in the clone that made it.
-func (r *Report) patch(step Step) (diff string, cut bool, err error) {
-	repo := r.history.Workspace.Repo
-	if strings.HasPrefix(step.Discarded, "refs/goal/") {
-		if attempt := repo.Resolve(step.Discarded); attempt != "" {
-			return repo.DiffHead(git.Range{From: step.Commit, To: attempt, Except: checkpoint.Dir, Partial: true}, largestPatch)
-		}
-	} else if span, err := r.history.Span(step); err == nil {
-		return repo.DiffHead(span, largestPatch)
+// attempt is the ref of what a step tried and discarded, or "". It stays in the clone that made it.
+func (s Step) attempt() string {
+	if !savedAside.MatchString(s.Discarded) {
+		return ""
 	}
-	return "", true, nil
+	return s.Discarded
 }
+
+var savedAside = regexp.MustCompile(`^refs/goal/[\w/-]+$`)
+
+// before names the commit that a step began from.
+func (s Step) before() string { return fmt.Sprintf("%s~%d", s.Commit, s.Commits+1) }

@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -41,14 +40,14 @@ func (v *View) screen(file string, content []byte) error {
 	if same(accepted, content) {
 		return nil
 	}
-	for _, found := range v.w.Screen().Find(file, content) {
-		if !bytes.Contains(accepted, []byte(found.Value)) && !checkpoint.IsIn(v.w.Repo, "HEAD", found) {
-			return &config.Error{File: file, Line: found.Line, Message: fmt.Sprintf(
-				"it holds a secret (%s), and would be committed: name a variable in its place or, if it is none, run `%s`",
-				found.What, found.AcceptCommand())}
-		}
+	added := checkpoint.SecretsOf(file, v.w.Screen().Find(file, content), accepted)
+	found := checkpoint.NotIn(v.w.Repo, "HEAD", added)
+	if len(found) == 0 {
+		return nil
 	}
-	return nil
+	return &config.Error{File: file, Line: found[0].Line, Message: fmt.Sprintf(
+		"it holds a secret (%s), and would be committed: name a variable in its place or, if it is none, run `%s`",
+		found[0].What, found[0].AcceptCommand())}
 }
 
 // AcceptSecret lets what was taken for a secret be committed and pushed from this clone.
