@@ -49,6 +49,17 @@ var ownEnv = map[string]string{
 	"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
 }
 
+// ownSkills are the bundled skills about Claude itself. Work on a project seldom needs one,
+// and every request would pay for their descriptions.
+var ownSkills = map[string]string{
+	"claude-api":               "name-only",
+	"fewer-permission-prompts": "name-only",
+	"keybindings-help":         "name-only",
+	"plugin-authoring":         "name-only",
+	"update-config":            "name-only",
+	"workflow-authoring":       "name-only",
+}
+
 // keyVariables can hold what Claude Code logs in with. A cloud's general
 // credentials are left out, since a project's own commands may need them.
 var keyVariables = []string{
@@ -101,6 +112,7 @@ type flagSettings struct {
 	// Env is repeated here because a settings file beats the environment.
 	Env         map[string]string `json:"env"`
 	Permissions permissions       `json:"permissions"`
+	Skills      map[string]string `json:"skillOverrides"`
 	// Inbound keeps the user's other sessions from starting turns in this one.
 	Inbound string `json:"crossSessionInbound"`
 	NoHooks bool   `json:"disableAllHooks,omitempty"`
@@ -115,7 +127,8 @@ func command(session plugins.Session, environ []string) (*exec.Cmd, error) {
 		return nil, fault(plugins.FaultMode, "Claude Code has no mode %q: choose one of %v", session.Mode, plugins.Modes())
 	}
 	settings, err := json.Marshal(flagSettings{
-		Env: ownEnv, Permissions: rules(session), Inbound: "refuse", NoHooks: session.Mode == plugins.ModePlan,
+		Env: ownEnv, Permissions: rules(session), Skills: ownSkills,
+		Inbound: "refuse", NoHooks: session.Mode == plugins.ModePlan,
 	})
 	if err != nil {
 		return nil, err

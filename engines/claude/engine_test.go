@@ -92,6 +92,17 @@ func TestPromptsStayText(t *testing.T) {
 	}
 }
 
+func TestSkillsAboutClaudeAreOnlyNamed(t *testing.T) {
+	r := newRig(t)
+	r.write(".claude/skills/release/SKILL.md", "---\ndescription: Cuts a release\n---\nTag it.\n")
+	r.open(plugins.Session{Mode: plugins.ModeEdit})
+	r.turn(done)
+	request := r.lastRequest()
+	if !strings.Contains(request, `- update-config\n`) || !strings.Contains(request, "release: Cuts a release") {
+		t.Error("want only the name of update-config, and the description of the project's skill")
+	}
+}
+
 func TestBudgetCanInterruptMidTurn(t *testing.T) {
 	r := newRig(t)
 	r.open(plugins.Session{Mode: plugins.ModeAuto})
