@@ -55,21 +55,15 @@ func Connect(ctx context.Context, cmd *exec.Cmd) (*Client, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case !inTime:
-		return nil, setupFault(
-			"the engine did not answer within %s of its start; check that it is a goal engine%s",
-			startTimeout,
-			p.lastWords(),
-		)
+		return nil, setupFault("the engine did not answer within %s of its start; check that it is a goal engine%s",
+			startTimeout, p.lastWords())
 	case !p.spoke.Load():
 		return nil, setupFault("the engine exited at its start %s", p.ending())
 	}
 	reason, _, _ := strings.Cut(err.Error(), "\n")
 	return nil, setupFault(
 		"the engine does not speak version %d of goal's plugin protocol; install a build of it that does (%s)%s",
-		ProtocolVersion,
-		capped(reason, 200),
-		p.lastWords(),
-	)
+		ProtocolVersion, capped(reason, 200), p.lastWords())
 }
 
 func setupFault(format string, args ...any) error {

@@ -145,11 +145,9 @@ func TestEveryFieldCrosses(t *testing.T) {
 	opened, err := client.Open(t.Context(), fullSession)
 	want(t, opened, err, fullOpened)
 	var events []plugins.Event
-	result, err := client.Turn(
-		t.Context(),
-		plugins.Turn{Prompt: "succeed"},
-		func(event plugins.Event) { events = append(events, event) },
-	)
+	result, err := client.Turn(t.Context(), plugins.Turn{Prompt: "succeed"}, func(event plugins.Event) {
+		events = append(events, event)
+	})
 	want(t, result, err, fullResult)
 	want(t, events, nil, []plugins.Event{fullEvent})
 
@@ -165,9 +163,7 @@ func TestErrorsKeepTheirKind(t *testing.T) {
 	fault, _ := errors.AsType[*plugins.Fault](err)
 	want(t, fault, nil, &plugins.Fault{Kind: fullFault.Kind, Message: "wrapped: wait", ResetAt: fullFault.ResetAt})
 	_, err = client.Open(t.Context(), plugins.Session{})
-	if fault, ok := errors.AsType[*plugins.Fault](
-		err,
-	); !ok || fault.Kind != plugins.FaultSetup ||
+	if fault, ok := errors.AsType[*plugins.Fault](err); !ok || fault.Kind != plugins.FaultSetup ||
 		!fault.ResetAt.IsZero() {
 		t.Errorf("Open gave %#v", err)
 	}
@@ -265,17 +261,12 @@ func TestBadStarts(t *testing.T) {
 	} {
 		cmd := exec.Command("sh", "-c", script)
 		_, err := plugins.Connect(t.Context(), cmd)
-		if fault, ok := errors.AsType[*plugins.Fault](
-			err,
-		); !ok || !strings.Contains(fault.Message, expected) ||
+		if fault, ok := errors.AsType[*plugins.Fault](err); !ok || !strings.Contains(fault.Message, expected) ||
 			cmd.ProcessState == nil {
 			t.Errorf("%s: got %v, want %q and the process gone", script, err, expected)
 		}
 	}
-	if _, err := plugins.Connect(
-		t.Context(),
-		exec.Command("/no/such/engine"),
-	); !strings.Contains(
+	if _, err := plugins.Connect(t.Context(), exec.Command("/no/such/engine")); !strings.Contains(
 		fmt.Sprint(err),
 		"/no/such/engine",
 	) {

@@ -56,12 +56,8 @@ func codex() agent {
 			thread := id.Find(s.ask(`"id":2,`, `{"method":"initialized"}`+"\n"+
 				`{"id":2,"method":"thread/start","params":{"sandbox":"workspace-write","approvalPolicy":"on-request","approvalsReviewer":"auto_review"}}`))
 			return func() {
-				s.ask(
-					`"turn/completed"`,
-					`{"id":3,"method":"turn/start","params":{"threadId":%q,"input":[{"type":"text","text":%q}]}}`,
-					thread,
-					p.prompt,
-				)
+				s.ask(`"turn/completed"`,
+					`{"id":3,"method":"turn/start","params":{"threadId":%q,"input":[{"type":"text","text":%q}]}}`, thread, p.prompt)
 			}, s.stop
 		},
 	}

@@ -55,13 +55,10 @@ type benchmark struct {
 func (b *bench) all() (all []benchmark) {
 	for _, agent := range []agent{claude("auto", "auto"), claude("edit", "acceptEdits"), codex()} {
 		for _, files := range []int{100, b.large} {
-			all = append(
-				all,
-				benchmark{
-					fmt.Sprintf("turn/%s/%s/%d", agent.name, agent.mode, files),
-					func() string { return b.turn(agent, files) },
-				},
-			)
+			all = append(all, benchmark{
+				fmt.Sprintf("turn/%s/%s/%d", agent.name, agent.mode, files),
+				func() string { return b.turn(agent, files) },
+			})
 		}
 	}
 	for _, a := range []agent{{name: "exec", mode: "auto"}, claude("edit", "acceptEdits"), codex()} {

@@ -26,10 +26,8 @@ func (b *bench) sideBySide(a agent) string {
 		if jobs == 1 {
 			one = took
 		}
-		figures = append(
-			figures,
-			fmt.Sprintf("--jobs %d: %.1f s (%s), %d MB", jobs, took.Seconds(), ratio(one, took), memory>>10),
-		)
+		figures = append(figures,
+			fmt.Sprintf("--jobs %d: %.1f s (%s), %d MB", jobs, took.Seconds(), ratio(one, took), memory>>10))
 	}
 	return strings.Join(figures, "; ")
 }

@@ -35,11 +35,8 @@ func (b *bench) project(files, commits int) *project {
 	var history bytes.Buffer
 	for commit := range commits {
 		// The history is a month old, as a real one would be.
-		fmt.Fprintf(
-			&history,
-			"commit refs/heads/main\ncommitter Bench <bench@example.com> %d +0000\ndata 7\nChange\n",
-			time.Now().AddDate(0, -1, 0).Unix()+int64(commit),
-		)
+		fmt.Fprintf(&history, "commit refs/heads/main\ncommitter Bench <bench@example.com> %d +0000\ndata 7\nChange\n",
+			time.Now().AddDate(0, -1, 0).Unix()+int64(commit))
 		for file := range files {
 			if commit == commits-1 {
 				fmt.Fprintf(&history, "M 100644 inline d%d/f%d.txt\ndata <<END\nfile %[2]d\nEND\n", file/100, file)

@@ -72,12 +72,8 @@ func (b *bench) scriptedGoal() *project {
 
 func (b *bench) manyTurns() string {
 	took, peak := b.scriptedGoal().goalTurns(1000)
-	return fmt.Sprintf(
-		"turns 1 to 100: %s, 901 to 1,000: %s; runner %s",
-		ms(median(took[:100])),
-		ms(median(took[900:])),
-		peak,
-	)
+	return fmt.Sprintf("turns 1 to 100: %s, 901 to 1,000: %s; runner %s",
+		ms(median(took[:100])), ms(median(took[900:])), peak)
 }
 
 func (b *bench) manyGoals() string {
@@ -113,11 +109,6 @@ func (b *bench) crowded(with string, fill func(*project)) string {
 			took[p] = append(took[p], round...)
 		}
 	}
-	return fmt.Sprintf(
-		"a turn takes %s, and %s with %s; runner %s",
-		ms(median(took[plain])),
-		ms(median(took[full])),
-		with,
-		peak,
-	)
+	return fmt.Sprintf("a turn takes %s, and %s with %s; runner %s",
+		ms(median(took[plain])), ms(median(took[full])), with, peak)
 }

@@ -77,15 +77,8 @@ func (b *bench) turn(a agent, files int) string {
 		}
 	}
 	l, f, g := median(loopTook), median(floorTook), median(goalTook)
-	return fmt.Sprintf(
-		"loop %s, floor %s, goal %s: %s faster than the loop, %s the floor (%+.0f ms)",
-		ms(l),
-		ms(f),
-		ms(g),
-		ratio(l, g),
-		ratio(g, f),
-		(g-f).Seconds()*1000,
-	)
+	return fmt.Sprintf("loop %s, floor %s, goal %s: %s faster than the loop, %s the floor (%+.0f ms)",
+		ms(l), ms(f), ms(g), ratio(l, g), ratio(g, f), (g-f).Seconds()*1000)
 }
 
 // requests counts what a 20-turn goal asks of the model, under goal and under Claude Code's own /goal.
@@ -123,10 +116,6 @@ func (b *bench) requests() string {
 	native.run("claude", "-p", "--permission-mode", "auto", "/goal Keep working")
 
 	with, without := len(server.Requests()), len(worker.Requests())+len(evaluator.Requests())
-	return fmt.Sprintf(
-		"Claude Code's /goal %d, goal %d with its judge: %.2f of that",
-		without,
-		with,
-		float64(with)/float64(without),
-	)
+	return fmt.Sprintf("Claude Code's /goal %d, goal %d with its judge: %.2f of that",
+		without, with, float64(with)/float64(without))
 }

@@ -22,13 +22,11 @@ func (a *console) follow(ctx context.Context, c app.App, only string, asJSON boo
 	defer s.Close()
 	journal := c.Follow()
 	if _, live := s.(*view.Live); !live && !journal.Begun() && anyActive(c, only) {
-		s.Print(
-			event.Event{
-				Time: a.clock.Now(),
-				Kind: event.Notice,
-				Text: "No runner is alive. Waiting for one: `goal run` starts work.",
-			},
-		)
+		s.Print(event.Event{
+			Time: a.clock.Now(),
+			Kind: event.Notice,
+			Text: "No runner is alive. Waiting for one: `goal run` starts work.",
+		})
 	}
 	for {
 		// Asking first means that a run which has just finished its goal is still read to its end.

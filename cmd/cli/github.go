@@ -78,10 +78,8 @@ func (s *githubStep) finish(c app.App, reason rules.Reason) error {
 		}
 	}
 	return errors.Join(
-		appendTo(
-			s.outputs,
-			fmt.Sprintf("status=%s\nturns=%d\nbranch=%s\n", reason, len(s.turns), text.Line(c.Branch(), 1<<10)),
-		),
+		appendTo(s.outputs,
+			fmt.Sprintf("status=%s\nturns=%d\nbranch=%s\n", reason, len(s.turns), text.Line(c.Branch(), 1<<10))),
 		appendTo(s.summary, summary.String()),
 	)
 }

@@ -68,12 +68,9 @@ func pageOf(cmd *cli.Command) page {
 		}
 	}
 	for _, title := range []string{groupGoals, groupSteer, groupReview, groupLoops, groupSetup, ""} {
-		if commands := slices.DeleteFunc(
-			cmd.VisibleCommands(),
-			func(sub *cli.Command) bool { return sub.Category != title },
-		); len(
-			commands,
-		) > 0 {
+		if commands := slices.DeleteFunc(cmd.VisibleCommands(), func(sub *cli.Command) bool {
+			return sub.Category != title
+		}); len(commands) > 0 {
 			p.groups = append(p.groups, group{title, commands})
 		}
 	}

@@ -214,9 +214,7 @@ func (a *console) answer(ctx context.Context, cmd *cli.Command, c app.App, threa
 	case app.Passed:
 		a.say(
 			"Kept for thread %s. The runner that is live works only on %s; once it has ended, `goal run` has this answered.",
-			thread,
-			next.Runner.Only,
-		)
+			thread, next.Runner.Only)
 	case app.Left:
 		a.say("Kept for thread %s. `goal run` has it answered.", thread)
 	default:

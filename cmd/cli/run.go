@@ -132,11 +132,8 @@ func (a *console) idle(c app.App) string {
 func (a *console) detach(ctx context.Context, c app.App, options app.RunOptions) error {
 	detached, err := c.Detach(ctx, options)
 	if err == nil {
-		a.say(
-			"Working in the background (process %d). `goal status --watch` follows it; its log is %s.",
-			detached.PID,
-			detached.Log,
-		)
+		a.say("Working in the background (process %d). `goal status --watch` follows it; its log is %s.",
+			detached.PID, detached.Log)
 	}
 	return err
 }

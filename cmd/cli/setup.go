@@ -29,11 +29,8 @@ func (a *console) initCommand() *cli.Command {
 			case check == "":
 				a.say("Wrote %s. No test command was found: set `check` there to what proves the work done.", checkpoint.ConfigFile)
 			default:
-				a.say(
-					"Wrote %s. A goal is done only when `%s` passes; change `check` there if that is wrong.",
-					checkpoint.ConfigFile,
-					check,
-				)
+				a.say("Wrote %s. A goal is done only when `%s` passes; change `check` there if that is wrong.",
+					checkpoint.ConfigFile, check)
 			}
 			a.say("Next: commit it. `goal doctor` tries your agent, and `goal set \"what you want\"` starts work.")
 			return nil
@@ -101,15 +98,8 @@ func (a *console) engineTable(engines []app.Engine) string {
 	missing := "\nNot ready, by your personal settings alone:"
 	for _, e := range engines {
 		if e.Ready {
-			fmt.Fprintf(
-				table,
-				"%s\t%s\t%s\t%s\t%s\n",
-				e.Name,
-				cell(e.Agent),
-				cell(e.Version),
-				cell(e.Modes...),
-				cell(e.Capabilities...),
-			)
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n",
+				e.Name, cell(e.Agent), cell(e.Version), cell(e.Modes...), cell(e.Capabilities...))
 		} else {
 			missing += "\n" + hang(fmt.Sprintf("  %-9s ", e.Name), e.Problem, a.terminal)
 		}

@@ -61,10 +61,9 @@ func TestExampleEngine(t *testing.T) {
 func TestLargeInputs(t *testing.T) {
 	t.Parallel()
 	most := "100000"
-	if build, _ := debug.ReadBuildInfo(); slices.Contains(
-		build.Settings,
-		debug.BuildSetting{Key: "-race", Value: "true"},
-	) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{
+		Key: "-race", Value: "true",
+	}) {
 		most = "650000" // The race detector shadows every byte several times over.
 	}
 	runScripts(t, "engines/large", "MOST_KB="+most)

@@ -42,29 +42,24 @@ func TestForge(t *testing.T) {
 		"conflicts": cmdConflicts, "day": cmdDay,
 	}
 	maps.Copy(cmds, commands)
-	testscript.Run(
-		t,
-		testscript.Params{
-			Dir:       "../../testdata/forge",
-			Cmds:      cmds,
-			Condition: condition,
-			Setup: func(env *testscript.Env) error {
-				p := &project{gitea: gitea, front: forgetest.NewFront(t, gitea.Handler()), name: gitea.NewRepo(t)}
-				env.Values[projectKey{}] = p
-				env.Setenv("GITEA_TOKEN", gitea.Tokens[forgetest.Bot])
-				env.Setenv(
-					"REMOTE",
-					strings.Replace(p.front.URL, "//", "//"+forgetest.Bot+":"+forgetest.Password+"@", 1)+"/"+p.name+".git",
-				)
-				// The action builds goal from this source.
-				env.Setenv("SOURCE", source)
-				env.Setenv("GOCACHE", caches[0])
-				env.Setenv("GOMODCACHE", caches[1])
-				env.Setenv("GOPROXY", "off")
-				return setup(env)
-			},
+	testscript.Run(t, testscript.Params{
+		Dir:       "../../testdata/forge",
+		Cmds:      cmds,
+		Condition: condition,
+		Setup: func(env *testscript.Env) error {
+			p := &project{gitea: gitea, front: forgetest.NewFront(t, gitea.Handler()), name: gitea.NewRepo(t)}
+			env.Values[projectKey{}] = p
+			env.Setenv("GITEA_TOKEN", gitea.Tokens[forgetest.Bot])
+			env.Setenv("REMOTE",
+				strings.Replace(p.front.URL, "//", "//"+forgetest.Bot+":"+forgetest.Password+"@", 1)+"/"+p.name+".git")
+			// The action builds goal from this source.
+			env.Setenv("SOURCE", source)
+			env.Setenv("GOCACHE", caches[0])
+			env.Setenv("GOMODCACHE", caches[1])
+			env.Setenv("GOPROXY", "off")
+			return setup(env)
 		},
-	)
+	})
 }
 
 type projectKey struct{}

@@ -80,10 +80,8 @@ git config user.signingKey "$WORK/key"; git config gpg.ssh.allowedSignersFile "$
 			s.Want("git status --porcelain -uall", "A  mine")
 			s.Sh("git config log.showSignature false\n" + tc.check)
 			s.Want(cd+`goal log | awk '{print $4}'; goal show | grep '^+++ b/new$'`, "done\nturn\nset\n+++ b/new")
-			s.Want(
-				"(cd "+cmp.Or(tc.from, ".")+"; goal undo); git diff --stat HEAD HEAD~3 -- ':!.goal'; test ! -e new",
-				"Undid turn 1 of work: Work",
-			)
+			s.Want("(cd "+cmp.Or(tc.from, ".")+"; goal undo); git diff --stat HEAD HEAD~3 -- ':!.goal'; test ! -e new",
+				"Undid turn 1 of work: Work")
 		})
 	}
 }

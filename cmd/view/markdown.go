@@ -34,15 +34,8 @@ func Markdown(r *history.Report) string {
 	steps := r.Steps[max(0, len(r.Steps)-markdownRows):]
 	b.WriteString("| Step | Summary | Result | Time | Commit |\n|---|---|---|--:|---|\n")
 	for _, step := range steps {
-		fmt.Fprintf(
-			&b,
-			"| %s | %s | %s | %s | %.7s |\n",
-			code(label(step.Step)),
-			code(step.Subject),
-			code(colours(false).figures(step.Step)),
-			took(step),
-			step.Commit,
-		)
+		fmt.Fprintf(&b, "| %s | %s | %s | %s | %.7s |\n",
+			code(label(step.Step)), code(step.Subject), code(colours(false).figures(step.Step)), took(step), step.Commit)
 	}
 	if earlier := len(r.Steps) - len(steps); earlier > 0 {
 		fmt.Fprintf(&b, "\n`goal log` also has the %s before these.\n", text.Count(earlier, "step"))

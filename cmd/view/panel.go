@@ -77,10 +77,8 @@ func (p panel) summary(g app.Goal) []string {
 	gauge := func(name string, used, limit float64, word func(float64) string) {
 		switch {
 		case limit > 0:
-			bars = append(
-				bars,
-				fmt.Sprintf("%s %s %s / %s", p.paint(faint, fmt.Sprintf("%-6s", name)), p.bar(used/limit), word(used), word(limit)),
-			)
+			bars = append(bars,
+				fmt.Sprintf("%s %s %s / %s", p.paint(faint, fmt.Sprintf("%-6s", name)), p.bar(used/limit), word(used), word(limit)))
 		case used > 0 || name == "Time":
 			unlimited = append(unlimited, p.paint(faint, name)+" "+word(used))
 		}
@@ -147,10 +145,8 @@ func (p panel) others() []string {
 	}
 	for _, g := range p.Goals {
 		if p.focus == nil || g.Name != p.focus.Name {
-			rest = append(
-				rest,
-				p.line(faint, joined(" · ", g.Name, string(g.Status), "turns "+turns(g.TurnsUsed, g.TurnsLimit), g.Activity)),
-			)
+			rest = append(rest,
+				p.line(faint, joined(" · ", g.Name, string(g.Status), "turns "+turns(g.TurnsUsed, g.TurnsLimit), g.Activity)))
 		}
 	}
 	for _, loop := range p.Loops {

@@ -68,10 +68,7 @@ func TestProseJoinsOnlyWhatWasWrapped(t *testing.T) {
 		{full + " again.\nRun ", false},
 		{"make", true},
 		{"\n" + full + "\n- item", false},
-	}; !slices.Equal(
-		got,
-		want,
-	) {
+	}; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -83,10 +80,9 @@ func TestPanelShowsTasksAndRunningParts(t *testing.T) {
 		{Name: "job--asks", Status: rules.Blocked, Goal: &app.Goal{Reason: "Which port?"}},
 	}}
 	for range 12 {
-		g.Parts = append(
-			g.Parts,
-			app.Part{Name: "job--busy", Turns: 2, Goal: &app.Goal{Working: true, Activity: "Edit a.go"}},
-		)
+		g.Parts = append(g.Parts, app.Part{
+			Name: "job--busy", Turns: 2, Goal: &app.Goal{Working: true, Activity: "Edit a.go"},
+		})
 	}
 	shown := strings.Join(panel{focus: &g, width: 80, height: 40}.lines("keys"), "\n")
 	for want, times := range map[string]int{

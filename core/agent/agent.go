@@ -58,10 +58,8 @@ func (a *Agent) Open(
 	if thread != "" {
 		held, err := hold(thread)
 		if held == nil {
-			attached := rules.Stopf(
-				rules.NeedsPerson,
-				"its conversation is open in `goal attach`: leave that, then `goal resume`",
-			)
+			attached := rules.Stopf(rules.NeedsPerson,
+				"its conversation is open in `goal attach`: leave that, then `goal resume`")
 			return cmp.Or[error](err, attached)
 		}
 		a.hold = held

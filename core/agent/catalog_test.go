@@ -162,9 +162,7 @@ func TestEnginesComeFromPathButNeverFromTheRepository(t *testing.T) {
 	}
 	for _, name := range []string{"inside", "outward", "inward", "relative", "text", "x/../goal-engine-good", ""} {
 		_, err := catalog.Start(t.Context(), name)
-		if fault, ok := errors.AsType[*plugins.Fault](
-			err,
-		); !ok || fault.Kind != plugins.FaultSetup ||
+		if fault, ok := errors.AsType[*plugins.Fault](err); !ok || fault.Kind != plugins.FaultSetup ||
 			!strings.Contains(fault.Message, "litter, good") {
 			t.Errorf("Start(%q) gave %v", name, err)
 		}

@@ -76,11 +76,9 @@ func (p *Pool) start(ctx context.Context, name string, settings plugins.Settings
 	if err != nil {
 		return nil, err
 	}
-	info, err := within(
-		ctx,
-		describeLimit,
-		func(ctx context.Context) (plugins.Info, error) { return process.Describe(ctx, settings) },
-	)
+	info, err := within(ctx, describeLimit, func(ctx context.Context) (plugins.Info, error) {
+		return process.Describe(ctx, settings)
+	})
 	if err != nil {
 		process.Stop()
 		if fault := new(plugins.Fault); !errors.As(err, &fault) {
@@ -109,10 +107,8 @@ func within[Answer any](
 	defer cancel()
 	answer, err := call(bounded)
 	if err != nil && ctx.Err() == nil && bounded.Err() != nil {
-		err = fmt.Errorf(
-			"it was not ready within %s; check that its agent starts when you run it yourself",
-			config.FormatDuration(limit),
-		)
+		err = fmt.Errorf("it was not ready within %s; check that its agent starts when you run it yourself",
+			config.FormatDuration(limit))
 	}
 	return answer, err
 }

@@ -44,10 +44,9 @@ func withGoal(t *testing.T) checkout {
 }
 
 func (c checkout) as(session string) app.App {
-	opened, err := app.Open(
-		c.sandbox.Dir,
-		app.Caller{Session: session, Clock: workspace.WallClock{}, Engines: []string{"exec"}},
-	)
+	opened, err := app.Open(c.sandbox.Dir, app.Caller{
+		Session: session, Clock: workspace.WallClock{}, Engines: []string{"exec"},
+	})
 	c.must(err)
 	return opened
 }
@@ -85,10 +84,8 @@ func TestWhatFollowsACommand(t *testing.T) {
 	}
 	_, err = c.app.Resume(t.Context(), "", 0)
 	c.must(err)
-	c.sandbox.Want(
-		"git log -3 --format=%s; git status --porcelain",
-		"chore(goal): resume g\nchore(goal): pause g\nchore(goal): set g",
-	)
+	c.sandbox.Want("git log -3 --format=%s; git status --porcelain",
+		"chore(goal): resume g\nchore(goal): pause g\nchore(goal): set g")
 }
 
 func TestAnotherSessionMayOnlyLookUntilItTakesOver(t *testing.T) {

@@ -48,10 +48,8 @@ func (a App) Attach(ctx context.Context, name string) (*Attachment, error) {
 		attachment.Closer, err = there.ws.Store.HoldThread(thread)
 		return attachment.Closer != nil || err != nil
 	}) || err != nil {
-		return nil, cmp.Or[error](
-			err,
-			rules.Stopf(rules.HeldElsewhere, "the conversation of %s is open elsewhere: close it there first", name),
-		)
+		return nil, cmp.Or[error](err,
+			rules.Stopf(rules.HeldElsewhere, "the conversation of %s is open elsewhere: close it there first", name))
 	}
 	if err := there.ws.Store.ChangeThread(thread, (*workspace.Thread).Visited); err != nil {
 		return nil, errors.Join(err, attachment.Close())
@@ -72,13 +70,8 @@ func (a App) attachCommand(ctx context.Context, name string) (command []string, 
 	thread, err := a.ws.Store.Thread(g.Thread())
 	conversation := thread.Conversations[g.Engine].ID
 	if err != nil || conversation == "" {
-		return nil, "", cmp.Or(
-			err,
-			invalid(
-				"%s has no conversation in this clone that an agent can open: `goal run` starts one, on claude or codex",
-				name,
-			),
-		)
+		return nil, "", cmp.Or(err, invalid(
+			"%s has no conversation in this clone that an agent can open: `goal run` starts one, on claude or codex", name))
 	}
 	mode, err := a.ws.CheckoutMode()
 	if err != nil {

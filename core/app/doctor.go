@@ -141,12 +141,8 @@ func (d Doctor) examineChecks(v *workspace.View) {
 	}
 	for _, name := range v.GoalNames() {
 		if g, _ := v.Goal(name); g != nil && unchecked(g.Goal) {
-			d.say(
-				Warning,
-				"checks",
-				"%s has no check, so no command proves it done: run `goal set --update --name %[1]s --check COMMAND`",
-				name,
-			)
+			d.say(Warning, "checks",
+				"%s has no check, so no command proves it done: run `goal set --update --name %[1]s --check COMMAND`", name)
 		}
 	}
 }

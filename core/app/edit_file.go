@@ -62,8 +62,7 @@ func (a App) Edit(ctx context.Context, name string, plan bool, editor Editor) (s
 			if hold.File == file && err == nil {
 				a.emit.Warn(
 					"Still held, because it changed during a turn: %s. `goal accept` puts it in force, and `goal reject` undoes it.",
-					hold.Change,
-				)
+					hold.Change)
 			}
 		}
 		return err

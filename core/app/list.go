@@ -93,9 +93,7 @@ func (a App) loops(v *workspace.View) (rows []Row, err error) {
 			Status:    rules.Active,
 			Thread:    new(l.Thread()),
 			TicksLeft: new(l.TicksLeft()),
-			Pacing: pacing.Describe(
-				l.Loop,
-			),
+			Pacing:    pacing.Describe(l.Loop),
 			Running:   s.runner.Covers(name) && s.runner.Watch && !l.Loop.Paused,
 			Text:      text.Line(l.Loop.Prompt, textWidth),
 			Cost:      rounded(l.Progress.Cost),

@@ -14,10 +14,7 @@ func (a App) SetMode(mode plugins.Mode) error {
 	}
 	if goal != "" {
 		return invalid(
-			"the mode is %s while %s is Active: `goal pause` first, or change the goal's permission with `goal edit`",
-			now,
-			goal,
-		)
+			"the mode is %s while %s is Active: `goal pause` first, or change the goal's permission with `goal edit`", now, goal)
 	}
 	return a.ws.Store.ChangeCheckout(func(checkout *workspace.Checkout) { checkout.Mode = mode })
 }

@@ -24,10 +24,9 @@ type need struct {
 
 func needsOfWork(work config.Work, mode plugins.Mode, limits config.Limits) (needs []need) {
 	for _, engine := range work.Engines {
-		needs = append(
-			needs,
-			need{engine: engine, model: agent.Model(work, engine, plugins.Settings{}), mode: mode, limits: limits},
-		)
+		needs = append(needs, need{
+			engine: engine, model: agent.Model(work, engine, plugins.Settings{}), mode: mode, limits: limits,
+		})
 	}
 	if needs == nil {
 		return []need{{model: work.Model, mode: mode, limits: limits}}
@@ -86,12 +85,8 @@ func (d Doctor) examineEngines(ctx context.Context, needs []need, personal, inFo
 			d.say(Problem, "engine", "%v", err)
 			return
 		case !startAlike(settings, inForce.Engines[n.engine]):
-			d.say(
-				Warning,
-				n.engine,
-				"not tried, since .goal.toml says how it starts: read [engines.%s] there before `goal run`",
-				n.engine,
-			)
+			d.say(Warning, n.engine, "not tried, since .goal.toml says how it starts: read [engines.%s] there before `goal run`",
+				n.engine)
 		default:
 			if err := d.try(ctx, n, settings); err != nil {
 				d.say(Problem, n.engine, "%v", err)

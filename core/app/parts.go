@@ -62,10 +62,9 @@ func (a App) parts(place integrate.Place) (parts []Part) {
 
 // withoutParts leaves out the goals that another one speaks for.
 func withoutParts(names []string) []string {
-	return slices.DeleteFunc(
-		slices.Clone(names),
-		func(name string) bool { return slices.Contains(names, config.ParentOf(name)) },
-	)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return slices.Contains(names, config.ParentOf(name))
+	})
 }
 
 // partsOf names the parts of a goal that are goals now. a is the API of the work tree where the goal is worked on.

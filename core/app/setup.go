@@ -18,11 +18,8 @@ func (a App) Init() (check string, err error) {
 	// O_EXCL also refuses a link, wherever it leads.
 	file, err := os.OpenFile(repo.Abs(checkpoint.ConfigFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return "", rules.Stopf(
-			rules.Invalid,
-			"%s is there already, and was left as it is: edit it, or remove it to start again",
-			checkpoint.ConfigFile,
-		)
+		return "", rules.Stopf(rules.Invalid,
+			"%s is there already, and was left as it is: edit it, or remove it to start again", checkpoint.ConfigFile)
 	} else if err != nil {
 		return "", err
 	}

@@ -40,10 +40,9 @@ func (a App) sayInThread(ctx context.Context, thread, message string) (awaited b
 	if l != nil && l.IsReminder() {
 		return false, a.stop(ctx, l.Name)
 	}
-	if err := a.ws.Store.ChangeThread(
-		thread,
-		func(t *workspace.Thread) { t.Append(a.ws.Clock.Now(), workspace.FromUser, message) },
-	); err != nil {
+	if err := a.ws.Store.ChangeThread(thread, func(t *workspace.Thread) {
+		t.Append(a.ws.Clock.Now(), workspace.FromUser, message)
+	}); err != nil {
 		return false, err
 	}
 	if l == nil {
@@ -63,11 +62,8 @@ func (a App) post(ctx context.Context, v *workspace.View, l *workspace.Loop, thr
 	case l == nil && v.Has(workspace.GoalPath(thread)):
 		return invalid("%s is a goal, not a thread: `goal say --name %[1]s TEXT` speaks to it", thread)
 	case l == nil && namesake != nil:
-		return invalid(
-			"%s is a loop whose thread is %s: `goal say --thread %[2]s TEXT` speaks in that",
-			thread,
-			namesake.Thread(),
-		)
+		return invalid("%s is a loop whose thread is %s: `goal say --thread %[2]s TEXT` speaks in that",
+			thread, namesake.Thread())
 	case l == nil && !slices.Contains(a.ws.Store.Threads(), thread):
 		a.emit.Notice("Thread %s is new.", thread)
 	}

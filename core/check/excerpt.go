@@ -48,11 +48,9 @@ var runners = sync.OnceValue(func() dialect {
 		),
 		heading: anyOf(`_{3,} .+ _{3,}$`, `● `, `---- .+ ----$`, `not ok\b`, `error(\[\w+\])?: `, `panic: `),
 		divider: anyOf(`={3,} `, `-{5,} Captured `, `Summary of all failing`, `Test Suites: `, `failures:$`, `FAIL +\S+$`),
-		failing: anyOf(
-			`--- FAIL`, `FAIL`, `ERROR\b`, `E {3}`, `[✕✗✖×] `, `thread .* panicked`, `Bail out!`, `# +Failed test`,
-			`fatal( error)?: `, `Traceback `, `WARNING: DATA RACE`, `[\w.]*(Error|Exception)\b`,
-			`\S+:\d+:\d+: `, `\S+:? (- )?error\b`, `.*\bFAILED\b`,
-		),
+		failing: anyOf(`--- FAIL`, `FAIL`, `ERROR\b`, `E {3}`, `[✕✗✖×] `, `thread .* panicked`, `Bail out!`,
+			`# +Failed test`, `fatal( error)?: `, `Traceback `, `WARNING: DATA RACE`, `[\w.]*(Error|Exception)\b`,
+			`\S+:\d+:\d+: `, `\S+:? (- )?error\b`, `.*\bFAILED\b`),
 		incidental: regexp.MustCompile(`[\d.]+ ?(ns|µs|ms|s|seconds)\b|duration_ms:? [\d.]+|0x[0-9a-f]+|` +
 			`\d+:\d\d:\d\d[.\d]*|\(\d+\) panicked|goroutine \d+|/(tmp|var/folders)/\S+|\(cached\)`),
 	}

@@ -29,10 +29,7 @@ var hostile = []string{
 	"# fixup! x",
 	"[skip ci]",
 	"Signed-off-by: Linus",
-	strings.Repeat(
-		"word ",
-		14,
-	) + "Goal-Check: pass",
+	strings.Repeat("word ", 14) + "Goal-Check: pass",
 	"Goal:" + strings.Repeat("x", 67),
 	"\x00\xff\x1b]0;title\a\x9b2J",
 	strings.Repeat("界", 100),
@@ -92,9 +89,7 @@ func TestOwnSubjectsAreConventional(t *testing.T) {
 		if message := turnSaying(
 			checkpoint.OwnSubject("interrupted turn 100 of "+name),
 			"",
-		).String(); !conventional.MatchString(
-			message,
-		) {
+		).String(); !conventional.MatchString(message) {
 			t.Errorf("%q", message)
 		}
 	}
@@ -133,10 +128,7 @@ func TestParse(t *testing.T) {
 
 func TestACommandIsNotWrapped(t *testing.T) {
 	const command = "`git restore --overlay --source=refs/goal/discarded/0123456789 :/`"
-	if message := turnSaying(
-		"x",
-		"The attempt was put back. "+command+" brings it back.",
-	).String(); !strings.Contains(
+	if message := turnSaying("x", "The attempt was put back. "+command+" brings it back.").String(); !strings.Contains(
 		message,
 		"back.\n"+command,
 	) {

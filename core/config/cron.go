@@ -30,9 +30,7 @@ func ParseCron(text string, zone *time.Location) (*Cron, error) {
 	schedule, ok := parsed.(*cron.SpecSchedule)
 	if err != nil || !ok {
 		return nil, fmt.Errorf(
-			`%.60q is not a timetable: give minute, hour, day, month and weekday, such as "30 9 * * mon-fri", or "@daily"`,
-			text,
-		)
+			`%.60q is not a timetable: give minute, hour, day, month and weekday, such as "30 9 * * mon-fri", or "@daily"`, text)
 	}
 	schedule.Location = time.UTC
 	if schedule.Next(cronEpoch).IsZero() {

@@ -86,13 +86,8 @@ func (limits LoopLimits) check(doc *document, loop Loop) error {
 		gap, tooOften = loop.Cron.gapBelow(least)
 	}
 	if tooOften {
-		return doc.faultf(
-			key,
-			"%s between ticks is below the limit loops.%s = %q"+remedy,
-			FormatDuration(gap),
-			name,
-			FormatDuration(least),
-		)
+		return doc.faultf(key, "%s between ticks is below the limit loops.%s = %q"+remedy,
+			FormatDuration(gap), name, FormatDuration(least))
 	}
 	return nil
 }

@@ -263,10 +263,7 @@ func TestFaultsNameTheLineAndTheRemedy(t *testing.T) {
 func TestAGoalNeedsAnObjective(t *testing.T) {
 	t.Parallel()
 	for _, text := range []string{"", "turns = 3", "objective = ' '"} {
-		if err := parseAs(
-			".goal/goals/g.toml",
-			text,
-		); err == nil ||
+		if err := parseAs(".goal/goals/g.toml", text); err == nil ||
 			!strings.HasPrefix(err.Error(), ".goal/goals/g.toml:1: objective") {
 			t.Errorf("%q: got %v", text, err)
 		}
@@ -301,11 +298,7 @@ func TestLoopKinds(t *testing.T) {
 	); diff != "" {
 		t.Error(diff)
 	}
-	if loop := mustLoop(
-		t,
-		defaults,
-		"cron = '0 * * * *'\ntimezone = 'Asia/Tokyo'",
-	); loop.Kind != KindSchedule ||
+	if loop := mustLoop(t, defaults, "cron = '0 * * * *'\ntimezone = 'Asia/Tokyo'"); loop.Kind != KindSchedule ||
 		loop.Cron.Zone.String() != "Asia/Tokyo" {
 		t.Errorf("schedule: %+v", loop)
 	}
@@ -313,11 +306,7 @@ func TestLoopKinds(t *testing.T) {
 		"at = 2020-03-01T00:00:00Z", "at = '2020-03-01T09:00:00+09:00'",
 		"at = 2020-03-01T09:00:00\ntimezone = 'Asia/Tokyo'", "at = '2020-03-01 9am'\ntimezone = 'Asia/Tokyo'",
 	} {
-		if loop := mustLoop(
-			t,
-			defaults,
-			text,
-		); loop.Kind != KindReminder ||
+		if loop := mustLoop(t, defaults, text); loop.Kind != KindReminder ||
 			!loop.At.Equal(time.Date(2020, 3, 1, 0, 0, 0, 0, time.UTC)) {
 			t.Errorf("%q: %s at %v", text, loop.Kind, loop.At)
 		}

@@ -56,10 +56,9 @@ func fieldSchema(t *testing.T, f field, in scope) schema {
 	if f.fields != nil {
 		return tableSchema(t, f.fields, in)
 	}
-	choices := slices.DeleteFunc(
-		slices.Clone(f.shape.choices),
-		func(name string) bool { return name == "full" && in != inPersonal },
-	)
+	choices := slices.DeleteFunc(slices.Clone(f.shape.choices), func(name string) bool {
+		return name == "full" && in != inPersonal
+	})
 	forms := map[form]schema{
 		formText:     {Type: "string", Enum: choices},
 		formList:     {Type: "array", Items: &schema{Type: "string"}},

@@ -107,20 +107,9 @@ func TestDailyCronComesOnceEveryDay(t *testing.T) {
 			at := cron.Next(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
 			for range 3 * 365 {
 				next := cron.Next(at)
-				if want := time.Date(
-					at.Year(),
-					at.Month(),
-					at.Day()+1,
-					0,
-					0,
-					0,
-					0,
-					time.UTC,
-				); next.Format(
+				if want := time.Date(at.Year(), at.Month(), at.Day()+1, 0, 0, 0, 0, time.UTC); next.Format(
 					time.DateOnly,
-				) != want.Format(
-					time.DateOnly,
-				) {
+				) != want.Format(time.DateOnly) {
 					t.Fatalf("%s in %s: %v follows %v", text, zone, next, at)
 				}
 				if between := at.Add(time.Duration(random.Int64N(int64(next.Sub(at))))); !cron.Next(between).Equal(next) {

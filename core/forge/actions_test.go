@@ -47,16 +47,10 @@ func TestGiteaActionsLog(t *testing.T) {
 		time.Sleep(100 * time.Millisecond)
 		asRunner("FetchTask", "{}")
 	}
-	asRunner(
-		"UpdateLog",
-		`{"taskId":%q,"noMore":true,"rows":[{"time":"2026-01-01T00:00:00Z","content":"no rule"}]}`,
-		state.Task.ID,
-	)
-	asRunner(
-		"UpdateTask",
-		`{"state":{"id":%q,"result":"RESULT_FAILURE","stoppedAt":"2026-01-01T00:00:00Z"}}`,
-		state.Task.ID,
-	)
+	asRunner("UpdateLog", `{"taskId":%q,"noMore":true,"rows":[{"time":"2026-01-01T00:00:00Z","content":"no rule"}]}`,
+		state.Task.ID)
+	asRunner("UpdateTask", `{"state":{"id":%q,"result":"RESULT_FAILURE","stoppedAt":"2026-01-01T00:00:00Z"}}`,
+		state.Task.ID)
 
 	jobs := must(s.client().Jobs(t.Context(), head))
 	if len(jobs) != 1 || jobs[0].Verdict != Failed {

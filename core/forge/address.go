@@ -75,10 +75,8 @@ func Locate(remote string, getenv func(string) string) (Address, error) {
 	case getenv("GITEA_TOKEN") != "":
 		at.Kind, at.API = Gitea, site.String()
 	default:
-		return at, fmt.Errorf(
-			"the remote is on %s: set GITEA_TOKEN if that is a Gitea, or GH_HOST=%[1]s if it is a GitHub",
-			host,
-		)
+		return at, fmt.Errorf("the remote is on %s: set GITEA_TOKEN if that is a Gitea, or GH_HOST=%[1]s if it is a GitHub",
+			host)
 	}
 	return at, nil
 }

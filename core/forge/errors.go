@@ -35,13 +35,8 @@ func (e *Refusal) Error() string {
 	case http.StatusForbidden:
 		return fmt.Sprintf("%s lacks a permission on %s (%s): it needs %s", e.token, host, e.Said, e.at.Kind.permissions())
 	case http.StatusNotFound:
-		return fmt.Sprintf(
-			"%s has no such thing in %s/%s, or %s may not see it: check both",
-			host,
-			e.at.Owner,
-			e.at.Name,
-			e.token,
-		)
+		return fmt.Sprintf("%s has no such thing in %s/%s, or %s may not see it: check both",
+			host, e.at.Owner, e.at.Name, e.token)
 	default:
 		return fmt.Sprintf("%s refused with status %d: %s", host, e.Status, e.Said)
 	}

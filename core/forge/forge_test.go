@@ -32,16 +32,8 @@ func (s *scene) unanswered(c *Client) (texts []string) {
 func TestOpensOnce(t *testing.T) {
 	onBoth(t, func(s *scene) {
 		huge := topic
-		huge.Title, huge.Description, huge.Evidence = strings.Repeat(
-			"é",
-			999,
-		), strings.Repeat(
-			"<é@",
-			90_000,
-		), strings.Repeat(
-			"x\n",
-			90_000,
-		)
+		huge.Title, huge.Description, huge.Evidence = strings.Repeat("é", 999), strings.Repeat("<é@",
+			90_000), strings.Repeat("x\n", 90_000)
 		s.loseAnswers()
 		_, err := s.client().Open(s.Context(), huge)
 		if _, waits := errors.AsType[*Unavailable](err); !waits {
@@ -69,12 +61,8 @@ func TestMerged(t *testing.T) {
 			time.Sleep(100 * time.Millisecond) // Gitea is still looking for conflicts.
 		}
 		s.do(forgetest.Owner, map[Kind]string{Gitea: "POST", GitHub: "PUT"}[s.kind], "/pulls/1/merge", `{"Do":"squash"}`)
-		s.do(
-			forgetest.Owner,
-			"DELETE",
-			map[Kind]string{Gitea: "/branches/topic", GitHub: "/git/refs/heads/topic"}[s.kind],
-			"",
-		)
+		s.do(forgetest.Owner, "DELETE", map[Kind]string{Gitea: "/branches/topic", GitHub: "/git/refs/heads/topic"}[s.kind],
+			"")
 		want(s, must(s.client().Request(s.Context(), 1)).Phase, Merged)
 		want(s, s.open().Phase, Merged)
 	})
@@ -194,19 +182,11 @@ func TestLookingAgainIsFreeOnGitHub(t *testing.T) {
 func TestGiteaRefusals(t *testing.T) {
 	s := newScene(t, Gitea)
 	_, err := s.clientWith("wrong-token").Open(t.Context(), topic)
-	want(
-		t,
-		fmt.Sprint(err),
-		"could not look for the pull request: 127.0.0.1 does not accept THE_TOKEN: replace it with a valid one",
-	)
+	want(t, fmt.Sprint(err),
+		"could not look for the pull request: 127.0.0.1 does not accept THE_TOKEN: replace it with a valid one")
 
-	readOnly := s.forge.Do(
-		t,
-		forgetest.Bot,
-		"POST",
-		"/users/robot/tokens",
-		`{"name":"`+s.name+`","scopes":["read:repository"]}`,
-	)
+	readOnly := s.forge.Do(t, forgetest.Bot, "POST", "/users/robot/tokens",
+		`{"name":"`+s.name+`","scopes":["read:repository"]}`)
 	_, err = s.clientWith(readOnly[0].SHA1).Open(t.Context(), topic)
 	if !refusedWith(err, http.StatusForbidden) ||
 		!strings.HasSuffix(err.Error(), "it needs write:repository, write:issue and read:organization") {

@@ -53,12 +53,8 @@ func newScene(t *testing.T, kind Kind) *scene {
 	s.forge = forgetest.GitHub(t)
 	s.name, s.front = s.forge.NewRepo(t), forgetest.NewFront(t, http.HandlerFunc(s.asDocumented))
 	main := s.do(forgetest.Bot, "GET", "/git/ref/heads/main", "")[0].Object.SHA
-	tree := s.do(
-		forgetest.Bot,
-		"POST",
-		"/git/trees",
-		`{"tree":[{"path":"a.txt","mode":"100644","type":"blob","content":"a\nb\n"}]}`,
-	)
+	tree := s.do(forgetest.Bot, "POST", "/git/trees",
+		`{"tree":[{"path":"a.txt","mode":"100644","type":"blob","content":"a\nb\n"}]}`)
 	s.head = s.do(forgetest.Bot, "POST", "/git/commits", `{"message":"a","tree":%q,"parents":[%q]}`, tree[0].SHA, main)[0].SHA
 	s.do(forgetest.Bot, "POST", "/git/refs", `{"ref":"refs/heads/topic","sha":%q}`, s.head)
 	return s
@@ -113,16 +109,8 @@ func (s *scene) review(user, event, text, onLine string) {
 	if s.kind == GitHub {
 		place = `"line":2,"position":2`
 	}
-	s.do(
-		user,
-		"POST",
-		"/pulls/1/reviews",
-		`{"event":%q,"body":%q,"comments":[{"path":"a.txt",%s,"body":%q}]}`,
-		event,
-		text,
-		place,
-		onLine,
-	)
+	s.do(user, "POST", "/pulls/1/reviews", `{"event":%q,"body":%q,"comments":[{"path":"a.txt",%s,"body":%q}]}`, event,
+		text, place, onLine)
 }
 
 func (s *scene) report(commit, name, state string) {
@@ -132,15 +120,9 @@ func (s *scene) report(commit, name, state string) {
 	case state == "pending":
 		s.do(forgetest.Owner, "POST", "/check-runs", `{"name":%q,"head_sha":%q,"status":"in_progress"}`, name, commit)
 	default:
-		s.do(
-			forgetest.Owner,
-			"POST",
-			"/check-runs",
-			`{"name":%q,"head_sha":%q,"status":"completed","conclusion":%q,"output":{"title":"said","summary":""}}`,
-			name,
-			commit,
-			state,
-		)
+		s.do(forgetest.Owner, "POST", "/check-runs",
+			`{"name":%q,"head_sha":%q,"status":"completed","conclusion":%q,"output":{"title":"said","summary":""}}`, name,
+			commit, state)
 	}
 }
 

@@ -55,11 +55,7 @@ func (r *Repo) stageBlobs(index string, blobs map[string]Blob) error {
 			"--force-remove",
 			"-z",
 			"--stdin",
-		).on(
-			index,
-		).reading(
-			joinZ(removed),
-		).run(); err != nil {
+		).on(index).reading(joinZ(removed)).run(); err != nil {
 			return err
 		}
 	}

@@ -28,9 +28,7 @@ func TestMatcherAgreesWithGit(t *testing.T) {
 		list := strings.Fields(patterns)
 		matches := git.Matcher(list)
 		got := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !matches(file) })
-		if want := strings.Fields(
-			s.Sh("git ls-files -oi -x '" + strings.Join(list, "' -x '") + "'"),
-		); len(want) == 0 ||
+		if want := strings.Fields(s.Sh("git ls-files -oi -x '" + strings.Join(list, "' -x '") + "'")); len(want) == 0 ||
 			!slices.Equal(got, want) {
 			t.Errorf("%s matches %q, and for git %q", patterns, got, want)
 		}

@@ -85,16 +85,8 @@ func (r *Repo) unmerged(index string) ([]string, error) {
 // option for that, but heeds it only when it fast-forwards.
 func (r *Repo) spareIgnored(commit string) error {
 	// Without a common ancestor this fails, and the merge says why.
-	added, _ := r.git(
-		"diff",
-		"--name-only",
-		"-z",
-		"--no-renames",
-		"--no-relative",
-		"--diff-filter=A",
-		"HEAD..."+commit,
-		"--",
-	).records()
+	added, _ := r.git("diff", "--name-only", "-z", "--no-renames", "--no-relative", "--diff-filter=A", "HEAD..."+commit,
+		"--").records()
 	added = slices.DeleteFunc(added, func(path string) bool {
 		_, err := r.Lstat(path)
 		return err != nil
@@ -103,13 +95,8 @@ func (r *Repo) spareIgnored(commit string) error {
 	if err == nil && len(ignored) == 0 {
 		return nil
 	}
-	return cmp.Or(
-		err,
-		fmt.Errorf(
-			"merging would overwrite ignored files of yours: move %s away, and try again",
-			strings.Join(ignored, ", "),
-		),
-	)
+	return cmp.Or(err, fmt.Errorf("merging would overwrite ignored files of yours: move %s away, and try again",
+		strings.Join(ignored, ", ")))
 }
 
 // settle gives files the versions that the merge has for them, and fails on any other conflict.

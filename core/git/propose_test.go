@@ -52,8 +52,6 @@ func TestProposeShowsTheWorkAlone(t *testing.T) {
 		git merge -q --no-edit review; git merge -q --no-edit main`)
 	propose(".own/mine")
 	s.Want(diff, "D .own/mine A .own/theirs M a")
-	s.Want(
-		"git log --topo-order --format=%s main..review | xargs; git show review:a review:b | xargs",
-		"round suggestion round\n3 4",
-	)
+	s.Want("git log --topo-order --format=%s main..review | xargs; git show review:a review:b | xargs",
+		"round suggestion round\n3 4")
 }

@@ -74,23 +74,13 @@ func checkReader(t *testing.T, s *gittest.Sandbox, r reader) {
 	}
 	var log strings.Builder
 	err = r.walk(head.Commit, func(c Commit) bool {
-		fmt.Fprintf(
-			&log,
-			"%s [%s] %d %d %s\n",
-			c.ID,
-			strings.Join(c.Parents, " "),
-			c.Time.Unix(),
-			c.Authored.Unix(),
-			c.Message,
-		)
+		fmt.Fprintf(&log, "%s [%s] %d %d %s\n",
+			c.ID, strings.Join(c.Parents, " "), c.Time.Unix(), c.Authored.Unix(), c.Message)
 		return true
 	})
 	s.Want("git log --format='%H [%P] %ct %at %B' HEAD", strings.TrimSpace(log.String()))
 	visits := 0
-	if stopped := r.walk(
-		head.Commit,
-		func(Commit) bool { visits++; return false },
-	); err != nil || stopped != nil ||
+	if stopped := r.walk(head.Commit, func(Commit) bool { visits++; return false }); err != nil || stopped != nil ||
 		visits != 1 {
 		t.Errorf("%T: walk: %v; a walk stopped at once: %v, %d visits", r, err, stopped, visits)
 	}

@@ -13,19 +13,8 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 	if err != nil {
 		return nil, err
 	}
-	patch, err := r.git(
-		"diff-tree",
-		"--patch",
-		"--binary",
-		"--full-index",
-		span.To,
-		parent,
-		"--",
-		".",
-		":(exclude)"+span.Except,
-	).output(
-		context.Background(),
-	)
+	patch, err := r.git("diff-tree", "--patch", "--binary", "--full-index", span.To, parent, "--", ".",
+		":(exclude)"+span.Except).output(context.Background())
 	if err != nil || patch == "" {
 		return nil, err
 	}
@@ -33,16 +22,7 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 		if err := r.git("read-tree", "HEAD").on(index).run(); err != nil {
 			return err
 		}
-		if err := r.git(
-			"apply",
-			"--cached",
-			"--3way",
-			"--whitespace=nowarn",
-		).on(
-			index,
-		).reading(
-			[]byte(patch),
-		).run(); saidNo(
+		if err := r.git("apply", "--cached", "--3way", "--whitespace=nowarn").on(index).reading([]byte(patch)).run(); saidNo(
 			err,
 		) {
 			return r.revertConflict(span, index)

@@ -79,18 +79,7 @@ func (r *Repo) MergeBases(other string) ([]string, error) {
 
 // Deepen fetches so many more commits of a shallow clone's history, and moves no ref.
 func (r *Repo) Deepen(ctx context.Context, remote string, commits int) error {
-	_, err := r.online(
-		ctx,
-		"fetch",
-		"--quiet",
-		"--no-tags",
-		"--no-write-fetch-head",
-		"--no-recurse-submodules",
-		"--refmap=",
-		fmt.Sprint("--deepen=", commits),
-		"--",
-		remote,
-		"HEAD",
-	)
+	_, err := r.online(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--refmap=", fmt.Sprint("--deepen=", commits), "--", remote, "HEAD")
 	return err
 }

@@ -86,18 +86,12 @@ func (r *Repo) commitAside(
 func (r *Repo) commitTree(tree, message string, parents []string) (string, error) {
 	var env []string
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		env = append(
-			env,
-			"GIT_"+role+"_NAME=goal",
-			"GIT_"+role+"_EMAIL=goal@localhost",
-			"GIT_"+role+"_DATE=2000-01-01T00:00:00Z",
-		)
+		env = append(env, "GIT_"+role+"_NAME=goal", "GIT_"+role+"_EMAIL=goal@localhost",
+			"GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
 	}
 	return r.git(
 		append([]string{"commit-tree", "--no-gpg-sign", tree}, parents...)...).with(
-		env...).reading(
-		[]byte(message + "\n"),
-	).text()
+		env...).reading([]byte(message + "\n")).text()
 }
 
 // Keep holds a commit under refs/goal/KIND/ and returns the ref.

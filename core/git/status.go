@@ -110,10 +110,9 @@ func (r *Repo) status(extra []string) (Status, error) {
 			seen[entry.Path] = len(status.Entries)
 			status.Entries = append(status.Entries, entry)
 		case "u":
-			status.Entries = append(
-				status.Entries,
-				Entry{Path: strings.SplitN(rest, " ", 10)[9], Unstaged: true, Conflict: true},
-			)
+			status.Entries = append(status.Entries, Entry{
+				Path: strings.SplitN(rest, " ", 10)[9], Unstaged: true, Conflict: true,
+			})
 		case "?":
 			// After git rm --cached a path is listed twice.
 			if i, ok := seen[rest]; ok {

@@ -100,11 +100,8 @@ func (h History) stretch() (run stretch, err error) {
 		return true
 	})
 	if err != nil || agents > 0 || slices.ContainsFunc(steps, Step.works) {
-		return run, refusal(
-			err,
-			"a merge lies among the steps of %s, or after them; `git rebase -i` can sort that out",
-			h.Steps[0].Name,
-		)
+		return run, refusal(err, "a merge lies among the steps of %s, or after them; `git rebase -i` can sort that out",
+			h.Steps[0].Name)
 	}
 	return run, nil
 }

@@ -38,26 +38,21 @@ func (h History) Undo(ctx context.Context, number int, emit event.Sink) (undone 
 	if obstacles, err := h.inTheWay(before); err != nil {
 		return undone, err
 	} else if len(obstacles) > 0 {
-		return undone, rules.Stopf(
-			rules.NeedsPerson,
+		return undone, rules.Stopf(rules.NeedsPerson,
 			"nothing was undone: undoing turn %d would overwrite your uncommitted work in %s. Commit, stash or move it first",
-			undone.Turn,
-			text.List(obstacles),
-		)
+			undone.Turn, text.List(obstacles))
 	}
 	v, err := h.Workspace.Look()
 	if err != nil {
 		return undone, err
 	}
 	request := checkpoint.Request{Blobs: after, SkipHooks: v.SkipsHooks(undone.Name), Message: checkpoint.Message{
-		Subject: checkpoint.OwnSubject(
-			fmt.Sprintf("undo turn %d of %s", undone.Turn, undone.Name),
-		),
-		Body:   "Takes back: " + undone.Subject,
-		Name:   undone.Name,
-		ID:     undone.ID,
-		Step:   rules.StepUndo,
-		Undoes: undone.Turn,
+		Subject: checkpoint.OwnSubject(fmt.Sprintf("undo turn %d of %s", undone.Turn, undone.Name)),
+		Body:    "Takes back: " + undone.Subject,
+		Name:    undone.Name,
+		ID:      undone.ID,
+		Step:    rules.StepUndo,
+		Undoes:  undone.Turn,
 	}}
 	repo, onDisk := h.Workspace.Repo, maps.Clone(after)
 	maps.Copy(onDisk, users.After)
@@ -167,12 +162,9 @@ func (h History) toUndo(number int) (Step, []git.Change, error) {
 		}
 		changes, err := h.Workspace.Repo.Reverted(span)
 		if conflict := new(git.Conflict); errors.As(err, &conflict) {
-			err = rules.Stopf(
-				rules.NeedsPerson,
+			err = rules.Stopf(rules.NeedsPerson,
 				"nothing was undone: it conflicts with later commits in %s. Undo the later turns first, or run `git revert %.7s`",
-				text.List(conflict.Paths),
-				step.Commit,
-			)
+				text.List(conflict.Paths), step.Commit)
 		}
 		if err != nil || len(changes) > 0 {
 			return step, changes, err

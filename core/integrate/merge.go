@@ -61,9 +61,9 @@ func (m Merge) Run(ctx context.Context) error {
 	}
 	described := m.Place.View.Described(m.Place.Goal.Name, m.Place.Goal.Record, "")
 	// With HEAD detached, only the saved record shows that the goal is done.
-	if err := m.Place.Workspace.Update(
-		func(tx *workspace.Tx) error { return tx.Remember(m.Place.Goal.Name) },
-	); err != nil {
+	if err := m.Place.Workspace.Update(func(tx *workspace.Tx) error {
+		return tx.Remember(m.Place.Goal.Name)
+	}); err != nil {
 		return err
 	}
 	if err := linked.Switch(git.Head{Commit: onto.Commit}); err != nil {
@@ -147,12 +147,8 @@ func (m Merge) returnTo(head git.Head) error {
 		if err != nil {
 			return err
 		}
-		m.Emit.Warn(
-			"Changed in %s during the merge, and not merged: %s. `%s` brings that back.",
-			m.Place.Dir(),
-			text.List(edited),
-			git.RestoreCommand(ref),
-		)
+		m.Emit.Warn("Changed in %s during the merge, and not merged: %s. `%s` brings that back.",
+			m.Place.Dir(), text.List(edited), git.RestoreCommand(ref))
 	}
 	return linked.Switch(head)
 }
@@ -170,20 +166,14 @@ func (m Merge) refuseEdited(tip string) error {
 	if err != nil || forked == nil {
 		return err
 	}
-	if keys, err := config.ChangedKeys(
-		forked,
-		v.Accepted(file),
-	); !slices.Contains(keys, config.KeyObjective) &&
+	if keys, err := config.ChangedKeys(forked, v.Accepted(file)); !slices.Contains(keys, config.KeyObjective) &&
 		!slices.Contains(keys, config.KeyCheck) {
 		return err
 	}
 	return &rules.Stop{
 		Reason: rules.NeedsPerson,
-		Text: fmt.Sprintf(
-			"nothing was merged: %s finished by another objective or other checks than %s now has",
-			g.Name,
-			file,
-		),
+		Text: fmt.Sprintf("nothing was merged: %s finished by another objective or other checks than %s now has",
+			g.Name, file),
 		Next: fmt.Sprintf("take that edit back, `goal merge %s`, and set a new goal for the rest", g.Name),
 	}
 }
@@ -212,24 +202,18 @@ func (m Merge) attempt(ctx context.Context, tip string, described checkpoint.Mes
 	if m.Squash {
 		message = described.String()
 	}
-	err := linked.Merge(
-		ctx,
-		git.Merge{
-			Commit:    tip,
-			Message:   message,
-			Squash:    m.Squash,
-			Settle:    m.Place.Workspace.Settler(tip, m.Emit),
-			SkipHooks: !g.Goal.CommitHooks,
-		},
-	)
+	err := linked.Merge(ctx, git.Merge{
+		Commit:    tip,
+		Message:   message,
+		Squash:    m.Squash,
+		Settle:    m.Place.Workspace.Settler(tip, m.Emit),
+		SkipHooks: !g.Goal.CommitHooks,
+	})
 	if conflict := new(git.Conflict); errors.As(err, &conflict) {
 		return "", &Clash{Conflicts: conflict.Paths, stop: &rules.Stop{
 			Reason: rules.NeedsPerson,
-			Text: fmt.Sprintf(
-				"nothing was merged: %s conflicts with your branch in %s",
-				m.Place.Site.Branch,
-				text.List(conflict.Paths),
-			),
+			Text: fmt.Sprintf("nothing was merged: %s conflicts with your branch in %s",
+				m.Place.Site.Branch, text.List(conflict.Paths)),
 			Next: fmt.Sprintf("merge your branch in %s and resolve it there, then `goal merge %s`", m.Place.Dir(), g.Name),
 		}}
 	}

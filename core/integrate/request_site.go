@@ -112,12 +112,8 @@ func (r *Reviews) takeOver(
 	case err != nil:
 		return rules.RequestBegun{}, err
 	case found.Phase != forge.Open:
-		return rules.RequestBegun{}, rules.Stopf(
-			rules.Invalid,
-			"%s is %s: `goal clear` drops the goal",
-			found.URL,
-			found.Phase,
-		)
+		return rules.RequestBegun{}, rules.Stopf(rules.Invalid, "%s is %s: `goal clear` drops the goal",
+			found.URL, found.Phase)
 	case found.Fork:
 		return rules.RequestBegun{}, rules.Stopf(rules.Invalid,
 			"%s is from a fork, whose code goal does not run: push its branch here, and open a request for that", found.URL)

@@ -96,9 +96,6 @@ func (s Site) refuseOtherWork(ws *workspace.Workspace) error {
 	if err != nil || len(messages) == 0 || slices.ContainsFunc(messages, ours) {
 		return err
 	}
-	return rules.Stopf(
-		rules.NeedsPerson,
-		"the branch %s holds other work: rename it, or give the goal another name",
-		s.Branch,
-	)
+	return rules.Stopf(rules.NeedsPerson, "the branch %s holds other work: rename it, or give the goal another name",
+		s.Branch)
 }

@@ -41,11 +41,7 @@ func TestWebhookGetsEachNoticeOnceAsText(t *testing.T) {
 	messages := make(chan slackMessage, 10)
 	n, _, warnings := hooked(t, func(_ http.ResponseWriter, r *http.Request) {
 		var message slackMessage
-		if err := json.NewDecoder(
-			r.Body,
-		).Decode(
-			&message,
-		); err != nil || r.Method != http.MethodPost ||
+		if err := json.NewDecoder(r.Body).Decode(&message); err != nil || r.Method != http.MethodPost ||
 			r.URL.Path != secret {
 			t.Errorf("%s %s: %v", r.Method, r.URL, err)
 		}
@@ -92,10 +88,8 @@ func TestWebhookFailsOnceWithoutNamingItsURL(t *testing.T) {
 		warning := (<-warnings).Error()
 		n.Close()
 		if !strings.Contains(warning, "TEST_WEBHOOK") || !strings.Contains(warning, want) ||
-			strings.Contains(
-				warning,
-				"T0KEN",
-			) || strings.Contains(warning, server.Listener.Addr().String()) || requests.Load() != 1 {
+			strings.Contains(warning,
+				"T0KEN") || strings.Contains(warning, server.Listener.Addr().String()) || requests.Load() != 1 {
 			t.Errorf("%s: %d requests, warning %q", want, requests.Load(), warning)
 		}
 	}
@@ -227,9 +221,7 @@ func TestDesktopRunsNotifySend(t *testing.T) {
 	if err := desktop(t.Context(), notice, nil); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile(
-		program + ".out",
-	); string(
+	if got, _ := os.ReadFile(program + ".out"); string(
 		got,
 	) != "--app-name=goal|--|goal tea: reminder in /src/app on box|&lt;b&gt;now&lt;/b&gt;\nNext: `goal log`|" {
 		t.Errorf("got %s", got)

@@ -215,10 +215,7 @@ func TestClockSetBackNeitherDoublesNorLoses(t *testing.T) {
 			unsaved := pacing.Due(r.loop, r.state(), now)
 			r.wantTicks(now, 0)
 			due := r.due(now)
-			if longest := max(
-				2*time.Hour,
-				period,
-			) + period; due.IsZero() || due.Sub(now) > longest ||
+			if longest := max(2*time.Hour, period) + period; due.IsZero() || due.Sub(now) > longest ||
 				unsaved.Sub(now) > longest {
 				t.Fatalf("%q, set back by %v: due in %v", keys, step, due.Sub(now))
 			}

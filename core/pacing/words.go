@@ -20,12 +20,8 @@ func Describe(loop config.Loop) string {
 	case len(loop.On) > 0:
 		return "when " + strings.Join(loop.On, " or ") + " changes"
 	case loop.When != "":
-		return "every " + config.FormatDuration(
-			loop.Every,
-		) + " if `" + strings.Join(
-			strings.Fields(loop.When),
-			" ",
-		) + "` changes"
+		return "every " + config.FormatDuration(loop.Every) + " if `" + strings.Join(strings.Fields(loop.When),
+			" ") + "` changes"
 	case loop.Every > 0:
 		return "every " + config.FormatDuration(loop.Every)
 	}

@@ -51,9 +51,9 @@ func guard(args []string) (int, error) {
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	if err := w.start(
-		&exec.Cmd{Path: args[3], Args: args[4:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr},
-	); err != nil {
+	if err := w.start(&exec.Cmd{
+		Path: args[3], Args: args[4:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+	}); err != nil {
 		return exitCannotRun, fmt.Errorf("start %q: %w", args[4], err)
 	}
 

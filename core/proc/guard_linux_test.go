@@ -87,12 +87,8 @@ func TestReapWaitsForTheGuardsOfAKilledRunner(t *testing.T) {
 func TestReapFindsWhatAKilledGuardLeft(t *testing.T) {
 	t.Parallel()
 	scope := newScope(t)
-	runner := startRunner(
-		t,
-		"run",
-		scope,
-		`setsid sh -c 'env -i sleep 600 & echo $! > unmarked; echo $$ > marked; wait' & `+stay,
-	)
+	runner := startRunner(t, "run", scope,
+		`setsid sh -c 'env -i sleep 600 & echo $! > unmarked; echo $$ > marked; wait' & `+stay)
 	bystander := startRunner(t, "run", newScope(t), stay)
 	pidIn(t, runner.Dir, "marked")
 	spared, guard := pidIn(t, bystander.Dir, "shell"), pidIn(t, runner.Dir, "guard")
@@ -108,10 +104,9 @@ func TestReapFindsWhatAKilledGuardLeft(t *testing.T) {
 func TestReapSparesAMarkedCaller(t *testing.T) {
 	t.Parallel()
 	scope := newScope(t)
-	outcome, err := scope.Run(
-		t.Context(),
-		proc.Command{Script: `"$SELF" reap ` + scope.Marker + ` - && echo spared`, Env: []string{"SELF=" + os.Args[0]}},
-	)
+	outcome, err := scope.Run(t.Context(), proc.Command{
+		Script: `"$SELF" reap ` + scope.Marker + ` - && echo spared`, Env: []string{"SELF=" + os.Args[0]},
+	})
 	if err != nil || outcome.Output != "spared\n" {
 		t.Errorf("got %+v, %v", outcome, err)
 	}

@@ -66,10 +66,7 @@ func TestRunStatuses(t *testing.T) {
 			t.Errorf("%s: got %+v, want status %d", script, got, want)
 		}
 	}
-	if got := run(
-		t,
-		proc.Command{Script: "sleep 600", Timeout: 50 * time.Millisecond},
-	); !got.TimedOut ||
+	if got := run(t, proc.Command{Script: "sleep 600", Timeout: 50 * time.Millisecond}); !got.TimedOut ||
 		got.ExitCode == 0 {
 		t.Errorf("a timeout gave %+v", got)
 	}

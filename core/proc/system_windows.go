@@ -48,10 +48,8 @@ func prepareWard(cmd *exec.Cmd) {
 func bequeath(cmd *exec.Cmd, files []*os.File) []string {
 	var numbers []string
 	for _, file := range files {
-		cmd.SysProcAttr.AdditionalInheritedHandles = append(
-			cmd.SysProcAttr.AdditionalInheritedHandles,
-			syscall.Handle(file.Fd()),
-		)
+		cmd.SysProcAttr.AdditionalInheritedHandles = append(cmd.SysProcAttr.AdditionalInheritedHandles,
+			syscall.Handle(file.Fd()))
 		numbers = append(numbers, strconv.FormatUint(uint64(file.Fd()), 10))
 	}
 	return numbers

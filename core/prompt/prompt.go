@@ -17,16 +17,9 @@ import (
 var files embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(
-		template.New(
-			"",
-		).Funcs(
-			template.FuncMap{"fence": Fence, "code": code, "join": strings.Join, "paths": text.Paths},
-		).ParseFS(
-			files,
-			"templates/*.md",
-		),
-	)
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"fence": Fence, "code": code, "join": strings.Join, "paths": text.Paths,
+	}).ParseFS(files, "templates/*.md"))
 })
 
 // code quotes a command, within its line where it can.

@@ -338,10 +338,7 @@ func TestLoops(t *testing.T) {
 		"a second denial pauses": {
 			func(s *rules.State) { s.Progress.Loop.Denials = 1 },
 			ended(denied),
-			wakes(
-				time.Minute,
-				func(s *rules.State) { s.Progress.Loop.Denials = 0 },
-			),
+			wakes(time.Minute, func(s *rules.State) { s.Progress.Loop.Denials = 0 }),
 			[]string{"pause l", "paused", "tools were denied"},
 		},
 		"armed again meanwhile": {
@@ -383,13 +380,8 @@ func TestAGoalStallsAtItsThirdFruitlessTurn(t *testing.T) {
 			state, _ = rules.Apply(state, rules.TurnLanded{Attempt: a})
 		}
 		if state.Progress.Blocked == "" || fruitless != 3 {
-			t.Fatalf(
-				"after %v and %s, %d of them fruitless: blocked is %q",
-				state.Progress.Trees,
-				tree,
-				fruitless,
-				state.Progress.Blocked,
-			)
+			t.Fatalf("after %v and %s, %d of them fruitless: blocked is %q",
+				state.Progress.Trees, tree, fruitless, state.Progress.Blocked)
 		}
 	}
 }

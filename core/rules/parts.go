@@ -99,11 +99,8 @@ func (e PartsTended) apply(s *State, out *Effects) {
 	if begun > 0 {
 		return
 	}
-	account := fmt.Sprintf(
-		"The work was divided into %s, of which %d have been merged.",
-		text.Count(len(p.Parts), "part"),
-		merged,
-	)
+	account := fmt.Sprintf("The work was divided into %s, of which %d have been merged.",
+		text.Count(len(p.Parts), "part"), merged)
 	if merged > 0 { // With every part cleared, nobody has done anything to claim.
 		p.Claim = Prose(account)
 	}

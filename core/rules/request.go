@@ -246,10 +246,8 @@ func (e RequestEnded) apply(s *State, out *Effects) {
 func RefuseRequest(s State) error {
 	switch {
 	case s.Goal.Metric != nil:
-		return Stopf(
-			Invalid,
-			"a goal with a metric keeps nothing but gains, so it could answer no review: use --worktree instead",
-		)
+		return Stopf(Invalid,
+			"a goal with a metric keeps nothing but gains, so it could answer no review: use --worktree instead")
 	case s.Progress.Request == nil && s.Progress.Turns > 0:
 		return NotFromBase()
 	}

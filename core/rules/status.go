@@ -115,11 +115,8 @@ func SpentBudget(limits config.Limits, used Counters) string {
 	case limits.MaxTokens > 0 && used.Tokens >= limits.MaxTokens:
 		return fmt.Sprintf("used %d of max_tokens = %d", used.Tokens, limits.MaxTokens)
 	case limits.MaxTime > 0 && used.Elapsed() >= limits.MaxTime:
-		return fmt.Sprintf(
-			"worked for %s of max_time = %s",
-			config.FormatDuration(used.Elapsed().Round(time.Second)),
-			config.FormatDuration(limits.MaxTime),
-		)
+		return fmt.Sprintf("worked for %s of max_time = %s",
+			config.FormatDuration(used.Elapsed().Round(time.Second)), config.FormatDuration(limits.MaxTime))
 	}
 	return ""
 }

@@ -106,10 +106,7 @@ func TestANewAimDropsConclusionsAndKeepsCounters(t *testing.T) {
 	if same := rules.Retarget(old, "old"); same.Blocked == "" || same.Claim == "" {
 		t.Errorf("the same aim changed %+v", same)
 	}
-	if p := rules.Retarget(
-		old,
-		"new",
-	); p.Blocked+p.Claim+p.Review != "" || p.Turns != 3 || p.Notes != old.Notes ||
+	if p := rules.Retarget(old, "new"); p.Blocked+p.Claim+p.Review != "" || p.Turns != 3 || p.Notes != old.Notes ||
 		p.Aim != "new" {
 		t.Errorf("a new aim left %+v", p)
 	}

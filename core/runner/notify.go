@@ -22,10 +22,9 @@ func (o *Owner) notifier(settings config.Notify, warnings event.Sink) event.Sink
 	site := o.Pipeline.Site
 	site.Scope.Env, site.Scope.Hidden = nil, nil
 	n := notify.New(settings, func(ctx context.Context, script string, env []string, stdin string) error {
-		outcome, err := site.Run(
-			ctx,
-			proc.Command{Script: script, Env: env, Stdin: strings.NewReader(stdin), Timeout: noticeTimeout},
-		)
+		outcome, err := site.Run(ctx, proc.Command{
+			Script: script, Env: env, Stdin: strings.NewReader(stdin), Timeout: noticeTimeout,
+		})
 		if err == nil && outcome.ExitCode != 0 {
 			err = fmt.Errorf("it %s", outcome.Status)
 		}

@@ -34,10 +34,9 @@ func (r *runner) workGoals(ctx context.Context, p *pass) error {
 		r.deepen(ctx, p)
 		for _, g := range r.queue(p, order) {
 			goals[g.Name] = g
-			queue = append(
-				queue,
-				candidate{name: g.Name, apart: r.worksApart(g), begun: g.Progress.ID != "", part: g.Goal.Parent != ""},
-			)
+			queue = append(queue, candidate{
+				name: g.Name, apart: r.worksApart(g), begun: g.Progress.ID != "", part: g.Goal.Parent != "",
+			})
 		}
 	}
 	chosen := r.schedule.choose(queue, len(r.trees))

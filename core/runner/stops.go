@@ -46,16 +46,14 @@ func (s *stops) report(name string, stop *rules.Stop) {
 	_, aside := s.aside[name]
 	foundSo := name != "" && !s.worked[name] && !aside
 	known := stop.Known || foundSo
-	s.emit(
-		event.Event{
-			Kind:   event.Stop,
-			Name:   name,
-			Reason: stop.Reason.String(),
-			Text:   stop.Text,
-			Next:   stop.Next,
-			Known:  known,
-		},
-	)
+	s.emit(event.Event{
+		Kind:   event.Stop,
+		Name:   name,
+		Reason: stop.Reason.String(),
+		Text:   stop.Text,
+		Next:   stop.Next,
+		Known:  known,
+	})
 }
 
 // setAside records a stop that holds until the name's stamp changes.

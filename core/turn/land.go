@@ -164,10 +164,8 @@ func (l *landing) refused(
 	ref, err := changes.Save("unfinished", changes.Paths)
 	refusal, byHook := errors.AsType[*git.Refusal](cause)
 	if !byHook {
-		return fmt.Errorf(
-			"the turn's work is on disk but not committed; once this is mended, `goal run` commits it: %w",
-			cause,
-		)
+		return fmt.Errorf("the turn's work is on disk but not committed; once this is mended, `goal run` commits it: %w",
+			cause)
 	}
 	output := text.Clip(l.pipeline.Redact(refusal.Output), 4<<10)
 	l.emit.Warn("A git hook refused the checkpoint. The work stays on disk, is saved in %s, and joins the next one.\n%s",

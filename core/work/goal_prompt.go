@@ -47,10 +47,9 @@ func (s *goalTurn) Prompt(opening turn.Opening) (string, error) {
 	if brief {
 		// What is still in the inbox is said there, once.
 		said := slices.DeleteFunc(slices.Clone(p.Said), func(said string) bool {
-			return slices.ContainsFunc(
-				opening.Inbox,
-				func(m workspace.Message) bool { return s.pipeline.Redact(m.Text) == said },
-			)
+			return slices.ContainsFunc(opening.Inbox, func(m workspace.Message) bool {
+				return s.pipeline.Redact(m.Text) == said
+			})
 		})
 		checkpoints, err := recent(s.pipeline.Workspace.Repo, g)
 		if err != nil {

@@ -162,10 +162,9 @@ func digest(files workspace.Listing) string { return rules.Digest(fmt.Sprint(fil
 func differing(before, after workspace.Listing) []string {
 	either := maps.Clone(before)
 	maps.Copy(either, after)
-	return slices.DeleteFunc(
-		slices.Sorted(maps.Keys(either)),
-		func(file string) bool { return before[file] == after[file] },
-	)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(either)), func(file string) bool {
+		return before[file] == after[file]
+	})
 }
 
 // passOverOwnEdits keeps what a tick wrote from setting off the next. Nobody can

@@ -70,12 +70,8 @@ type reply struct {
 func (r reply) Prompt(opening turn.Opening) (string, error) {
 	inbox := opening.Inbox
 	if r.loop.Loop.Prompt != "" {
-		setting := fmt.Sprintf(
-			"This is no tick: only answer the user. This thread's %s runs %s, and its task is:\n%s",
-			r.loop.Loop.Kind,
-			pacing.Describe(r.loop.Loop),
-			r.loop.Loop.Prompt,
-		)
+		setting := fmt.Sprintf("This is no tick: only answer the user. This thread's %s runs %s, and its task is:\n%s",
+			r.loop.Loop.Kind, pacing.Describe(r.loop.Loop), r.loop.Loop.Prompt)
 		inbox = append([]workspace.Message{{From: workspace.FromRunner, Text: setting}}, inbox...)
 	}
 	return prompt.Messages(inbox)

@@ -64,13 +64,11 @@ func (w *Loops) setback(l *workspace.Loop, cause error) (Result, error) {
 	if known {
 		kind = event.Warning // Whoever is away has been told.
 	}
-	w.Pipeline.Emit(
-		event.Event{
-			Kind: kind,
-			Name: l.Name,
-			Text: fmt.Sprintf("A tick could not run: %s\nIt is tried again at %s, or at once on `goal resume %s`.",
-				trouble, event.Moment(now.Add(retryAfter), now), l.Name),
-		},
-	)
+	w.Pipeline.Emit(event.Event{
+		Kind: kind,
+		Name: l.Name,
+		Text: fmt.Sprintf("A tick could not run: %s\nIt is tried again at %s, or at once on `goal resume %s`.",
+			trouble, event.Moment(now.Add(retryAfter), now), l.Name),
+	})
 	return Result{}, nil
 }

@@ -64,10 +64,7 @@ func (v *View) describe(file string, version Version) string {
 	}
 	show := func(content []byte, key config.Key) string {
 		// A key that a goal leaves out has the repository's default.
-		if inherited := config.Show(
-			v.Accepted(checkpoint.ConfigFile),
-			key,
-		); inherited != "" && version.Accepted != nil &&
+		if inherited := config.Show(v.Accepted(checkpoint.ConfigFile), key); inherited != "" && version.Accepted != nil &&
 			path.Dir(file) == GoalDir {
 			return cmp.Or(config.Show(content, key), inherited)
 		}

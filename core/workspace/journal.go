@@ -110,10 +110,9 @@ func prune(dir string, limit int64) {
 			files = append(files, info)
 		}
 	}
-	slices.SortFunc(
-		files,
-		func(a, b os.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) },
-	)
+	slices.SortFunc(files, func(a, b os.FileInfo) int {
+		return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano())
+	})
 	var total int64
 	for _, file := range files {
 		if total += file.Size(); total > limit {

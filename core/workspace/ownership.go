@@ -40,11 +40,8 @@ type Runner struct {
 type BusyError struct{ Runner Runner }
 
 func (e *BusyError) Error() string {
-	return fmt.Sprintf(
-		"%s is already running here (process %d): `goal status` shows it, and `goal take` takes over",
-		e.Runner.Session,
-		e.Runner.PID,
-	)
+	return fmt.Sprintf("%s is already running here (process %d): `goal status` shows it, and `goal take` takes over",
+		e.Runner.Session, e.Runner.PID)
 }
 
 // Unwrap classifies the error.
@@ -81,11 +78,9 @@ func (s *Store) Own(ctx context.Context, runner Runner) (*Ownership, error) {
 	}
 	o := &Ownership{store: s, lock: flock.New(s.path("runner.lock")), runner: runner}
 	patience := retry.WithMaxRetries(uint64(commitPatience/lockPoll), retry.NewConstant(lockPoll))
-	if err := retry.Do(
-		context.WithoutCancel(ctx),
-		patience,
-		func(context.Context) error { return o.tryLock(ctx) },
-	); err != nil {
+	if err := retry.Do(context.WithoutCancel(ctx), patience, func(context.Context) error {
+		return o.tryLock(ctx)
+	}); err != nil {
 		return nil, err
 	}
 	if err := o.takeOver(); err != nil {

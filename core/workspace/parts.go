@@ -46,13 +46,9 @@ func (w *Workspace) Matches(goal config.Goal) ([]config.Part, error) {
 		return nil, rules.Stopf(rules.Invalid,
 			"each = %q matches no file or folder that git tracks: it is a pattern such as 'pkg/*'", pattern)
 	case len(found) > config.MostParts:
-		return nil, rules.Stopf(
-			rules.Invalid,
-			"each = %q matches %d paths, and a goal may have %d parts: match their folders instead",
-			pattern,
-			len(found),
-			config.MostParts,
-		)
+		return nil, rules.Stopf(rules.Invalid,
+			"each = %q matches %d paths, and a goal may have %d parts: match their folders instead", pattern, len(found),
+			config.MostParts)
 	}
 	return config.PartsOf(slices.Sorted(maps.Keys(found))), nil
 }

@@ -67,10 +67,9 @@ func (v *View) unshelves(file string, before, after []byte) bool {
 		return false
 	}
 	keys, _ := config.ChangedKeys(before, after) // As in shelve.
-	return slices.ContainsFunc(
-		keys,
-		func(key config.Key) bool { return slices.Contains(v.ledger.Shelved[file], mark(after, key)) },
-	)
+	return slices.ContainsFunc(keys, func(key config.Key) bool {
+		return slices.Contains(v.ledger.Shelved[file], mark(after, key))
+	})
 }
 
 // settle records a file's two versions, which become one when they mean the

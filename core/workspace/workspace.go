@@ -99,18 +99,12 @@ func Personal() (config.File, error) {
 func (v *View) Linked(dir string) (*Workspace, error) {
 	repo, err := git.Open(dir)
 	if err != nil {
-		return nil, fmt.Errorf(
-			"%s cannot be opened (%w); if the repository was moved, run `git worktree repair %[1]s`",
-			dir,
-			err,
-		)
+		return nil, fmt.Errorf("%s cannot be opened (%w); if the repository was moved, run `git worktree repair %[1]s`",
+			dir, err)
 	}
 	if repo.Dir == v.w.Repo.Dir {
-		return nil, rules.Stopf(
-			rules.Invalid,
-			"%s is not a work tree of its own: unset GIT_DIR if it is set, or else remove that directory",
-			dir,
-		)
+		return nil, rules.Stopf(rules.Invalid,
+			"%s is not a work tree of its own: unset GIT_DIR if it is set, or else remove that directory", dir)
 	}
 	linked := newWorkspace(repo, v.w.Session, v.w.Clock, v.w.personal)
 	linked.inherited = new(v.accepted(checkpoint.ConfigFile))

@@ -142,27 +142,18 @@ func (a realAgent) exercise(settingsDir, otherModel string) outcome {
 	id := first.lines(plugins.EventConversation)[0]
 	got := a.turn(write("second"), write(".goal/a"), write("../outside"), write(".git/hook"), write(settingsDir+"/hook"),
 		mockmodel.Step{Run: "env touch ran"}, mockmodel.Step{Run: "> redirected"}, mockmodel.Step{Run: "touch allowed edit"})
-	same(
-		t,
-		"files in edit",
-		a.has("first", "second", ".goal/a", "../outside", ".git/hook", "ran", "redirected"),
-		[]string{"first", "second"},
-	)
-	if denied := got.lines(
-		plugins.EventDenied,
-	); !slices.Contains(denied, "Edit .goal/a") ||
+	same(t, "files in edit", a.has("first", "second", ".goal/a", "../outside", ".git/hook", "ran", "redirected"), []string{
+		"first", "second",
+	})
+	if denied := got.lines(plugins.EventDenied); !slices.Contains(denied, "Edit .goal/a") ||
 		!slices.Contains(denied, "Edit "+settingsDir+"/hook") {
 		t.Errorf("denied %q", denied)
 	}
 
 	_, err = a.open(plugins.Session{Mode: plugins.ModePlan, Conversation: id})
 	must(t, err)
-	got = a.turn(
-		write("planned"),
-		write("notes/planned"),
-		mockmodel.Step{Run: "touch allowed plan"},
-		mockmodel.Step{Run: "> redirected"},
-	)
+	got = a.turn(write("planned"), write("notes/planned"), mockmodel.Step{Run: "touch allowed plan"},
+		mockmodel.Step{Run: "> redirected"})
 	same(t, "files in plan", a.has("planned", "notes/planned", "plan", "redirected"), []string{})
 	same(t, "replayed prose", got.lines(plugins.EventText), nil)
 	same(t, "history kept", strings.Contains(a.lastRequest(), "walrus"), true)
@@ -222,13 +213,8 @@ func TestOpencode(t *testing.T) {
 	if !inCleanProcess(t, "opencode") {
 		return
 	}
-	a := startReal(
-		t,
-		"opencode",
-		(*mockmodel.Server).OpencodeEnv,
-		"opencode.json",
-		`{"permission":{"bash":"allow","edit":"allow"}}`,
-	)
+	a := startReal(t, "opencode", (*mockmodel.Server).OpencodeEnv, "opencode.json",
+		`{"permission":{"bash":"allow","edit":"allow"}}`)
 	a.namedModel = "mock"
 	a.exercise(".opencode", "mock/other")
 	a.fails(mockmodel.FailUsageLimit, plugins.FaultLimit, "usage limit")

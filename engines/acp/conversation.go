@@ -130,11 +130,8 @@ func (c *conversation) selectModel(ctx context.Context, options []sdk.SessionCon
 	case wanted == "" || c.agent.modelFlag != "":
 		return cmp.Or(wanted, currentName(option)), nil
 	case option.Id == "":
-		return "", fault(
-			plugins.FaultSetup,
-			"%s offers no choice of model; remove model, and name it in the engine's args",
-			c.agent.title,
-		)
+		return "", fault(plugins.FaultSetup, "%s offers no choice of model; remove model, and name it in the engine's args",
+			c.agent.title)
 	}
 	request := sdk.SetSessionConfigOptionValueId{
 		SessionId: c.id(),

@@ -56,11 +56,9 @@ type outcome struct {
 }
 
 func run(ctx context.Context, engine plugins.Engine, prompt string) (o outcome) {
-	o.Result, o.err = engine.Turn(
-		ctx,
-		plugins.Turn{Number: 1, Prompt: prompt},
-		func(e plugins.Event) { o.events = append(o.events, e) },
-	)
+	o.Result, o.err = engine.Turn(ctx, plugins.Turn{Number: 1, Prompt: prompt}, func(e plugins.Event) {
+		o.events = append(o.events, e)
+	})
 	return o
 }
 
@@ -129,12 +127,8 @@ func TestOnlyAWholeLastMessageIsAReport(t *testing.T) {
 func TestProseIsSentAndReturnedAsText(t *testing.T) {
 	t.Parallel()
 	engine := mustOpen(t, "", plugins.Session{Prose: true})
-	same(
-		t,
-		"result",
-		run(t.Context(), engine, script(act{Say: done}, act{Next: []act{{Echo: true}}})).Result,
-		plugins.Result{Text: done},
-	)
+	same(t, "result", run(t.Context(), engine, script(act{Say: done}, act{Next: []act{{Echo: true}}})).Result,
+		plugins.Result{Text: done})
 	same(t, "prompt", run(t.Context(), engine, "/clear").Text, "Message:\n\n/clear")
 }
 
@@ -156,12 +150,9 @@ func TestEachActionHasOneLine(t *testing.T) {
 		},
 		act{Update: `{"sessionUpdate":"not_invented_yet"}`},
 	))
-	same(
-		t,
-		"lines",
-		got.lines(plugins.EventText, plugins.EventAction, plugins.EventOutput),
-		[]string{"Let me see.", "Run ls", "a.go", "Read a.go"},
-	)
+	same(t, "lines", got.lines(plugins.EventText, plugins.EventAction, plugins.EventOutput), []string{
+		"Let me see.", "Run ls", "a.go", "Read a.go",
+	})
 }
 
 func TestFloodsAndLongLinesArrive(t *testing.T) {
@@ -287,12 +278,8 @@ func TestAutoIsTheAgentsOwnOrElseEdit(t *testing.T) {
 	t.Parallel()
 	auto := plugins.Session{Mode: plugins.ModeAuto}
 	got := run(t.Context(), mustOpen(t, "qoder", auto), script(act{Args: true}))
-	same(
-		t,
-		"lines",
-		got.lines(plugins.EventNotice, plugins.EventText),
-		[]string{"--acp fake-agent --permission-mode auto"},
-	)
+	same(t, "lines", got.lines(plugins.EventNotice, plugins.EventText),
+		[]string{"--acp fake-agent --permission-mode auto"})
 	engine := mustOpen(t, "qwen", auto)
 	same(t, "notices", len(run(t.Context(), engine, script()).lines(plugins.EventNotice)), 1)
 	same(t, "later notices", run(t.Context(), engine, script()).lines(plugins.EventNotice), nil)

@@ -136,11 +136,8 @@ func (f *fake) read() (message fakeMessage) {
 }
 
 func (*fake) update(update string) {
-	fmt.Printf(
-		`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":%s}}`+"\n",
-		fakeSession,
-		update,
-	)
+	fmt.Printf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":%q,"update":%s}}`+"\n", fakeSession,
+		update)
 }
 
 func (f *fake) say(text string) { f.update(chunk(text)) }

@@ -83,12 +83,8 @@ func TestPermissionsFollowTheMode(t *testing.T) {
 			if slices.Contains(modes, mode) {
 				want = "yes, 0 denied"
 			}
-			same(
-				t,
-				fmt.Sprint(mode, " ", call),
-				fmt.Sprintf("%s, %d denied", got.Text, len(got.lines(plugins.EventDenied))),
-				want,
-			)
+			same(t, fmt.Sprint(mode, " ", call), fmt.Sprintf("%s, %d denied", got.Text, len(got.lines(plugins.EventDenied))),
+				want)
 		}
 	}
 }

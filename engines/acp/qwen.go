@@ -50,11 +50,8 @@ func confineQwen(session plugins.Session) (launch, error) {
 		start.mode, ask = "default", []string{"Edit", "Bash", "WebFetch", "save_memory", "mcp__*"}
 	}
 	if session.Mode == plugins.ModePlan {
-		start.args = append(
-			start.args,
-			"--exclude-tools=edit,write_file,run_shell_command",
-			"--allowed-mcp-server-names=goal-allows-none",
-		)
+		start.args = append(start.args, "--exclude-tools=edit,write_file,run_shell_command",
+			"--allowed-mcp-server-names=goal-allows-none")
 	}
 	defaults, err := qwenDefaultsWith(ask)
 	if err != nil {

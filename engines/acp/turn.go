@@ -51,12 +51,10 @@ func (c *conversation) turn(ctx context.Context, prompt string, emit func(plugin
 	if stop != sdk.StopReasonEndTurn {
 		result.Report, result.Interrupted = nil, stop == sdk.StopReasonCancelled
 		if ctx.Err() == nil {
-			emit(
-				plugins.Event{
-					Kind: plugins.EventNotice,
-					Text: c.agent.title + " stopped early: " + strings.ReplaceAll(string(stop), "_", " "),
-				},
-			)
+			emit(plugins.Event{
+				Kind: plugins.EventNotice,
+				Text: c.agent.title + " stopped early: " + strings.ReplaceAll(string(stop), "_", " "),
+			})
 		}
 	}
 	return result, nil

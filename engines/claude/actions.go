@@ -86,16 +86,8 @@ func isRefusal(said string) bool {
 
 func (c *call) event(kind plugins.EventKind, dir string) plugins.Event {
 	in, verb := c.input, cmp.Or(verbs[c.tool], c.tool)
-	subject := cmp.Or(
-		in.Command,
-		relative(dir, cmp.Or(in.File, in.Notebook)),
-		in.Pattern,
-		in.URL,
-		in.Query,
-		in.Skill,
-		in.Description,
-		in.Reason,
-	)
+	subject := cmp.Or(in.Command, relative(dir, cmp.Or(in.File, in.Notebook)), in.Pattern, in.URL, in.Query, in.Skill,
+		in.Description, in.Reason)
 	if where := relative(dir, in.Path); in.Pattern != "" && where != "" && where != "." {
 		subject += " in " + where
 	}

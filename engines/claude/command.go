@@ -82,11 +82,9 @@ func executable(settings plugins.Settings) (string, error) {
 	path, err := exec.LookPath(name)
 	switch {
 	case path != "" && !filepath.IsAbs(path):
-		return "", fault(
-			plugins.FaultSetup,
+		return "", fault(plugins.FaultSetup,
 			"%q is a relative path, which a repository could supply: set command under [engines.claude] to an absolute one",
-			path,
-		)
+			path)
 	case err != nil:
 		return "", fault(plugins.FaultSetup,
 			"Claude Code was not found (%v): install it with `npm install -g @anthropic-ai/claude-code`", err)

@@ -145,10 +145,8 @@ func TestAgentThatDiesIsResumed(t *testing.T) {
 
 func TestPromptBlockedByAHook(t *testing.T) {
 	r := newRig(t)
-	r.write(
-		".claude/settings.json",
-		`{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"echo not today >&2; exit 2"}]}]}}`,
-	)
+	r.write(".claude/settings.json",
+		`{"hooks":{"UserPromptSubmit":[{"hooks":[{"type":"command","command":"echo not today >&2; exit 2"}]}]}}`)
 	r.open(plugins.Session{Mode: plugins.ModeEdit})
 	_, err := r.tryTurn("Go on.", done)
 	wantFault(t, err, plugins.FaultSetup, "not today")

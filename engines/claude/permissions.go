@@ -37,14 +37,8 @@ func modeFlags(mode plugins.Mode) []string {
 	flags := []string{"--permission-mode", nativeModes[mode]}
 	if mode == plugins.ModePlan {
 		// A snapshot would keep the system prompt of these few tools for the work that follows a plan.
-		flags = append(
-			flags,
-			"--tools",
-			"Read,Grep,Glob,"+wakeupTool,
-			"--strict-mcp-config",
-			"--system-prompt-snapshot",
-			"off",
-		)
+		flags = append(flags, "--tools", "Read,Grep,Glob,"+wakeupTool, "--strict-mcp-config", "--system-prompt-snapshot",
+			"off")
 	}
 	return flags
 }

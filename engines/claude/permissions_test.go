@@ -51,12 +51,9 @@ func TestAllowGrantsNoMoreThanWasNamed(t *testing.T) {
 		refused[i] = "Run " + refused[i]
 	}
 	same(t, "denied", r.lines(plugins.EventDenied), refused)
-	same(
-		t,
-		"files",
-		r.existing("a", "c", "sub/d", "f", "h (1), 2", "j", "d", "z"),
-		[]string{"a", "c", "sub/d", "f", "h (1), 2", "j"},
-	)
+	same(t, "files", r.existing("a", "c", "sub/d", "f", "h (1), 2", "j", "d", "z"), []string{
+		"a", "c", "sub/d", "f", "h (1), 2", "j",
+	})
 }
 
 func TestReadOnlyPaths(t *testing.T) {
@@ -69,12 +66,9 @@ func TestReadOnlyPaths(t *testing.T) {
 	}
 	r.turn(append(script, done)...)
 	same(t, "files", r.existing(names...), []string{"sub/.goal.toml", "odd a (b).txt"})
-	same(
-		t,
-		"denied",
-		r.lines(plugins.EventDenied),
-		[]string{"Write .goal/goals/x.toml", "Write .goal.toml", "Write odd [a] (b).txt"},
-	)
+	same(t, "denied", r.lines(plugins.EventDenied), []string{
+		"Write .goal/goals/x.toml", "Write .goal.toml", "Write odd [a] (b).txt",
+	})
 }
 
 func TestPlanIsReadOnlyAndLeadsToWork(t *testing.T) {
@@ -89,12 +83,8 @@ func TestPlanIsReadOnlyAndLeadsToWork(t *testing.T) {
 
 	r.open(plugins.Session{Mode: plugins.ModePlan, Prose: true, Allow: []string{"touch"}})
 	result := r.turn(
-		append(
-			writes,
-			tool("Grep", `{"pattern":"needle"}`),
-			tool("Read", `{"file_path":"notes.txt"}`),
-			step{Say: "1. Do it"},
-		)...)
+		append(writes, tool("Grep", `{"pattern":"needle"}`), tool("Read", `{"file_path":"notes.txt"}`),
+			step{Say: "1. Do it"})...)
 	same(t, "plan", result.Text, "1. Do it")
 	same(t, "denied", r.lines(plugins.EventDenied), []string{"Run touch by-shell", "Write by-tool", "Delegate help"})
 	same(t, "files", r.existing("by-shell", "by-tool", "by-hook", "by-server"), []string{})

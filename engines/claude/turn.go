@@ -139,13 +139,9 @@ func (t *turn) readSystem(out *output) {
 		if err := checkMode(t.session.Mode, out.Mode, out.Model); err != nil {
 			t.fail(err)
 		} else if !t.session.Prose && len(out.Tools) > 0 && !slices.Contains(out.Tools, reportTool) {
-			t.fail(
-				fault(
-					plugins.FaultSetup,
-					"your Claude Code settings leave the agent no way to report: add %s to the tools of the agent that they name",
-					reportTool,
-				),
-			)
+			t.fail(fault(plugins.FaultSetup,
+				"your Claude Code settings leave the agent no way to report: add %s to the tools of the agent that they name",
+				reportTool))
 		}
 	case "status":
 		if out.Status == "requesting" {
@@ -251,13 +247,8 @@ func (t *turn) readResult(out *output) {
 	case out.IsError:
 		t.fail(resultError(out, t.errorClass, t.limit))
 	case out.Steps != nil && *out.Steps == 0:
-		t.fail(
-			fault(
-				plugins.FaultSetup,
-				"Claude Code kept the prompt from the model: check its UserPromptSubmit hooks. %s",
-				out.Result,
-			),
-		)
+		t.fail(fault(plugins.FaultSetup, "Claude Code kept the prompt from the model: check its UserPromptSubmit hooks. %s",
+			out.Result))
 	case len(out.Report) > 0 && !t.session.Prose:
 		t.result.Report, _ = plugins.ParseReport(out.Report) // What is no report is none.
 	}

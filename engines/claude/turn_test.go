@@ -64,12 +64,9 @@ func TestReplayWork(t *testing.T) {
 		Report: &plugins.Report{Status: plugins.StatusWait, Summary: "Wait for CI", WaitSeconds: 90},
 		Text:   "Looking.", Usage: plugins.Usage{Tokens: 175, Cost: 0.25, Context: 9100},
 	})
-	same(
-		t,
-		"actions",
-		r.lines(plugins.EventAction),
-		[]string{"Search comma in parser", "Call tracker.close", "Read /repository/x"},
-	)
+	same(t, "actions", r.lines(plugins.EventAction), []string{
+		"Search comma in parser", "Call tracker.close", "Read /repository/x",
+	})
 	same(t, "denied", r.lines(plugins.EventDenied), []string{"Call tracker.close"})
 	same(t, "output", r.lines(plugins.EventOutput), []string{"a.go\nb.go"})
 	var tokens []int64
@@ -91,12 +88,9 @@ func TestReplayLateSteeringStaysInsideTheTurn(t *testing.T) {
 	r := newReplay(plugins.Message{ID: "m", Text: "One more thing"})
 	result, err := r.play(t, fixture(t, "late-steering"))
 	must(t, err)
-	same(
-		t,
-		"result",
-		result,
-		plugins.Result{Report: &plugins.Report{Status: plugins.StatusContinue}, Usage: plugins.Usage{Tokens: 30, Cost: 3}},
-	)
+	same(t, "result", result, plugins.Result{
+		Report: &plugins.Report{Status: plugins.StatusContinue}, Usage: plugins.Usage{Tokens: 30, Cost: 3},
+	})
 	same(t, "acknowledged", r.lines(plugins.EventSteered), []string{"m"})
 }
 
@@ -150,10 +144,9 @@ func FuzzStream(f *testing.F) {
 		if steered := r.lines(plugins.EventSteered); len(steered) > 1 {
 			t.Errorf("acknowledged %q", steered)
 		}
-		if slices.ContainsFunc(
-			r.log,
-			func(e plugins.Event) bool { return e.Kind == plugins.EventAction && strings.Contains(e.Text, "\n") },
-		) {
+		if slices.ContainsFunc(r.log, func(e plugins.Event) bool {
+			return e.Kind == plugins.EventAction && strings.Contains(e.Text, "\n")
+		}) {
 			t.Errorf("an action takes two lines: %+v", r.log)
 		}
 	})

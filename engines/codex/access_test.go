@@ -50,11 +50,8 @@ func TestModesDoNotStickToAThread(t *testing.T) {
 	} {
 		name := fmt.Sprint(i, c.mode)
 		r.open(c.mode)
-		r.turn(
-			step{Run: fmt.Sprintf("touch %[1]s ~/%[1]s", name)},
-			step{Run: "touch ~/escalated" + name, Escalate: true},
-			done,
-		)
+		r.turn(step{Run: fmt.Sprintf("touch %[1]s ~/%[1]s", name)}, step{Run: "touch ~/escalated" + name, Escalate: true},
+			done)
 		r.wantExists(r.path(name), c.inside)
 		r.wantExists(r.outside(name), c.outside)
 		r.wantExists(r.outside("escalated"+name), c.escalated)
@@ -92,10 +89,7 @@ func TestReadOnlyPaths(t *testing.T) {
 	r.open(plugins.ModeAuto)
 	result := r.turn(
 		step{Run: "ls -A .goal; test -e .goal.toml && echo placeholder; rm .goal/goals/a.toml 2>/dev/null; true"},
-		step{Write: ".goal/goals/a.toml", Content: "new"},
-		step{Write: "code", Content: "new"},
-		done,
-	)
+		step{Write: ".goal/goals/a.toml", Content: "new"}, step{Write: "code", Content: "new"}, done)
 	r.wantEvents(plugins.EventOutput, "goals")
 	r.wantEvents(plugins.EventDenied, "Edit .goal/goals/a.toml")
 	if result.Report == nil || r.read(r.path(".goal/goals/a.toml")) != "old" {

@@ -69,10 +69,8 @@ func unwrap(command string) (shell, script string) {
 		words = slices.Delete(words, 1, 2)
 	}
 	if len(words) != 3 || !slices.Contains([]string{"-lc", "-c", "-Command"}, words[1]) ||
-		!slices.Contains(
-			[]string{"bash", "zsh", "sh", "pwsh", "powershell"},
-			strings.TrimSuffix(filepath.Base(words[0]), ".exe"),
-		) {
+		!slices.Contains([]string{"bash", "zsh", "sh", "pwsh", "powershell"},
+			strings.TrimSuffix(filepath.Base(words[0]), ".exe")) {
 		return "", command
 	}
 	return words[0], strings.TrimSpace(words[2])

@@ -44,11 +44,8 @@ func TestConversationSurvivesRestart(t *testing.T) {
 		t.Errorf("opened %+v with %d model calls", opened, len(r.mock.Requests()))
 	}
 
-	result := r.turn(
-		step{Say: "A rate limit, 401.", Run: `echo "it's" here`},
-		step{Write: "a/b.txt", Content: "b\n"},
-		done,
-	)
+	result := r.turn(step{Say: "A rate limit, 401.", Run: `echo "it's" here`}, step{Write: "a/b.txt", Content: "b\n"},
+		done)
 	if result.Report == nil || *result.Report != *done.Report || result.Usage.Tokens != 330 {
 		t.Errorf("result is %+v", result)
 	}
@@ -68,10 +65,7 @@ func TestConversationSurvivesRestart(t *testing.T) {
 	if again := r.open(plugins.ModeAuto); !cmp.Equal(again, opened) || again.Model == "from-the-repository" {
 		t.Errorf("resumed as %+v after %+v", again, opened)
 	}
-	if result = r.turn(
-		step{Run: "touch c"},
-		step{Say: "done"},
-	); result.Report != nil || result.Text != "done" ||
+	if result = r.turn(step{Run: "touch c"}, step{Say: "done"}); result.Report != nil || result.Text != "done" ||
 		result.Usage.Tokens != 220 {
 		t.Errorf("result is %+v", result)
 	}
@@ -161,11 +155,8 @@ func TestNoCommandOutlivesItsTurn(t *testing.T) {
 			r := newRig(t)
 			r.open(mode)
 			background := fmt.Appendf(nil, `{"cmd":%q,"yield_time_ms":250}`, holdLock)
-			r.turn(
-				step{Tool: "exec_command", Input: background},
-				step{Run: "until [ -e held ]; do sleep 0.01; done; rm held"},
-				done,
-			)
+			r.turn(step{Tool: "exec_command", Input: background}, step{Run: "until [ -e held ]; do sleep 0.01; done; rm held"},
+				done)
 			r.wantCommandEnded()
 			r.wantFiles("lock")
 
@@ -255,13 +246,7 @@ func TestSteering(t *testing.T) {
 	r.turn(done)
 	r.wantEvents(plugins.EventSteered)
 	request := r.lastRequest()
-	if tabs, spaces := strings.Count(
-		request,
-		"Use tabs.",
-	), strings.Count(
-		request,
-		"Use spaces.",
-	); tabs != 1 ||
+	if tabs, spaces := strings.Count(request, "Use tabs."), strings.Count(request, "Use spaces."); tabs != 1 ||
 		spaces != acknowledged {
 		t.Errorf("the model saw the messages %d and %d times, want 1 and %d", tabs, spaces, acknowledged)
 	}

@@ -25,18 +25,13 @@ func said(phase, text string) string {
 
 func tokens(total, last int) string {
 	return notice("thread/tokenUsage/updated", fmt.Sprintf(
-		`"tokenUsage":{"total":{"inputTokens":%d},"last":{"inputTokens":%d,"cachedInputTokens":7,"outputTokens":7}}`,
-		total,
-		last,
-	))
+		`"tokenUsage":{"total":{"inputTokens":%d},"last":{"inputTokens":%d,"cachedInputTokens":7,"outputTokens":7}}`, total,
+		last))
 }
 
 func ended(status, failure string) string {
-	return fmt.Sprintf(
-		`{"method":"turn/completed","params":{"threadId":"T","turn":{"id":"U","status":%q,"error":%s}}}`,
-		status,
-		failure,
-	)
+	return fmt.Sprintf(`{"method":"turn/completed","params":{"threadId":"T","turn":{"id":"U","status":%q,"error":%s}}}`,
+		status, failure)
 }
 
 func failed(info, message string) string {
@@ -50,10 +45,8 @@ func limits(snapshot string) string {
 var (
 	claim     = said("final_answer", `{"status":"done","summary":"All done"}`)
 	completed = ended("completed", "null")
-	command   = notice(
-		"item/started",
-		`"item":{"type":"commandExecution","id":"c","command":"/bin/zsh -lc 'cat <<E\nx\nE'"}`,
-	)
+	command   = notice("item/started",
+		`"item":{"type":"commandExecution","id":"c","command":"/bin/zsh -lc 'cat <<E\nx\nE'"}`)
 )
 
 func play(lines ...string) ([]plugins.Event, plugins.Result, error) {
@@ -93,15 +86,8 @@ func TestOnlyTheFinalMessageIsAReport(t *testing.T) {
 func TestUsageCountsEachRequestOnce(t *testing.T) {
 	t.Parallel()
 	replayed := strings.Replace(tokens(900, 50), `"U"`, `"old"`, 1)
-	_, result, _ := play(
-		replayed,
-		tokens(900, 50),
-		tokens(1000, 100),
-		tokens(1000, 100),
-		tokens(0, 0),
-		tokens(20, 20),
-		completed,
-	)
+	_, result, _ := play(replayed, tokens(900, 50), tokens(1000, 100), tokens(1000, 100), tokens(0, 0), tokens(20, 20),
+		completed)
 	if result.Usage.Tokens != 120 {
 		t.Errorf("counted %d tokens, want 120", result.Usage.Tokens)
 	}
@@ -111,15 +97,11 @@ func TestActionsAreOneLineAndOutputIsClipped(t *testing.T) {
 	t.Parallel()
 	events, _, _ := play(
 		command,
-		notice(
-			"item/started",
-			`"item":{"type":"fileChange","changes":[{"path":"/repo/a/b","diff":"x"},{"path":"/repository/c"}]}`,
-		),
+		notice("item/started",
+			`"item":{"type":"fileChange","changes":[{"path":"/repo/a/b","diff":"x"},{"path":"/repository/c"}]}`),
 		notice("item/started", `"item":{"type":"mcpToolCall","server":"db","tool":"query"}`),
-		notice(
-			"item/completed",
-			`"item":{"type":"commandExecution","aggregatedOutput":"`+strings.Repeat(`\u0001`, 1<<20)+`"}`,
-		),
+		notice("item/completed",
+			`"item":{"type":"commandExecution","aggregatedOutput":"`+strings.Repeat(`\u0001`, 1<<20)+`"}`),
 	)
 	want := []plugins.Event{
 		{Kind: plugins.EventAction, Tool: "Run", Text: "cat <<E …"},
@@ -180,11 +162,7 @@ func TestReviewerThatRefusesOnlySomeIsNoFault(t *testing.T) {
 	review := func(status string) string {
 		return notice("item/autoApprovalReview/completed", `"review":{"status":"`+status+`"}`)
 	}
-	if _, result, err := play(
-		review("approved"),
-		review("denied"),
-		ended("interrupted", "null"),
-	); err != nil ||
+	if _, result, err := play(review("approved"), review("denied"), ended("interrupted", "null")); err != nil ||
 		!result.Interrupted {
 		t.Errorf("got %+v, %v", result, err)
 	}

@@ -130,15 +130,9 @@ func (t *thread) load(ctx context.Context) error {
 	}
 	if got.Sandbox != want.Sandbox || got.ApprovalsReviewer != want.ApprovalsReviewer ||
 		(got.ApprovalPolicy == never) != (want.ApprovalPolicy == never) {
-		return fault(
-			plugins.FaultMode,
-			"Codex cannot work in %s mode here: it offers the sandbox %s with approvals %s by %s. %s",
-			t.session.Mode,
-			got.Sandbox.Type,
-			got.ApprovalPolicy,
-			got.ApprovalsReviewer,
-			modeRemedy,
-		)
+		return fault(plugins.FaultMode,
+			"Codex cannot work in %s mode here: it offers the sandbox %s with approvals %s by %s. %s", t.session.Mode,
+			got.Sandbox.Type, got.ApprovalPolicy, got.ApprovalsReviewer, modeRemedy)
 	}
 	if got.CollaborationMode.Mode == "plan" {
 		t.leavePlanning = &collaboration{Mode: "default"}
@@ -158,12 +152,9 @@ func (t *thread) wantedAccess(ctx context.Context, config userConfig) (access, e
 	if t.session.Mode == plugins.ModeDefault {
 		// What the configuration means depends on trust, profiles and managed
 		// rules. A throwaway thread has Codex work it out, with no model call.
-		probe, err := call[threadResult](
-			ctx,
-			t.conn,
-			"thread/start",
-			threadParams{Ephemeral: true, Config: config.sandboxOnly()},
-		)
+		probe, err := call[threadResult](ctx, t.conn, "thread/start", threadParams{
+			Ephemeral: true, Config: config.sandboxOnly(),
+		})
 		if err != nil {
 			return want, err
 		}

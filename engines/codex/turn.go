@@ -111,11 +111,9 @@ func (t *thread) run(ctx, overdue context.Context, s *stream, prompt string, ste
 			}
 			// Unlike turn/start, this fails when the turn has just ended, and starts no other.
 			s.steering[m.ID] = true
-			send(
-				t.conn,
-				"turn/steer",
-				turnParams{ThreadID: t.id, ExpectedTurnID: s.turnID, MessageID: m.ID, Input: input(m.Text)},
-			)
+			send(t.conn, "turn/steer", turnParams{
+				ThreadID: t.id, ExpectedTurnID: s.turnID, MessageID: m.ID, Input: input(m.Text),
+			})
 		case line, open := <-t.process.Lines:
 			if err := t.feed(s, line, open); err != nil {
 				return err

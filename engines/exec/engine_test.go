@@ -99,26 +99,18 @@ func TestEnvironmentAndOutput(t *testing.T) {
 	if _, err := os.Stat(filepath.Dir(reportPath)); err == nil || strings.HasPrefix(reportPath, p.dir) {
 		t.Errorf("the report's directory %q stays or is in the work tree", reportPath)
 	}
-	if got, want := slices.Sorted(
-		slices.Values(p.texts[plugins.EventText]),
-	), []string{
+	if got, want := slices.Sorted(slices.Values(p.texts[plugins.EventText])), []string{
 		reportPath,
 		"progress",
 		variables,
-	}; !slices.Equal(
-		got,
-		want,
-	) {
+	}; !slices.Equal(got, want) {
 		t.Errorf("events = %q, want %q", got, want)
 	}
 }
 
 func TestReports(t *testing.T) {
 	t.Parallel()
-	if p := play(
-		t,
-		`echo '{"status":"done"}' > "$GOAL_REPORT"`,
-	); p.Report == nil ||
+	if p := play(t, `echo '{"status":"done"}' > "$GOAL_REPORT"`); p.Report == nil ||
 		p.Report.Status != plugins.StatusDone {
 		t.Errorf("a bare status gave %+v", p)
 	}
@@ -160,10 +152,7 @@ func TestPlanModeNeedsItsOwnCommand(t *testing.T) {
 		Mode:     plugins.ModePlan,
 	}
 	info, _ := engine.Describe(t.Context(), session.Settings)
-	if _, err := engine.Open(
-		t.Context(),
-		session,
-	); kindOf(err) != plugins.FaultMode ||
+	if _, err := engine.Open(t.Context(), session); kindOf(err) != plugins.FaultMode ||
 		slices.Contains(info.Modes, plugins.ModePlan) {
 		t.Errorf("without plan_command: modes %q, Open gave %v", info.Modes, err)
 	}
@@ -171,10 +160,7 @@ func TestPlanModeNeedsItsOwnCommand(t *testing.T) {
 	info, _ = engine.Describe(t.Context(), session.Settings)
 	_, openErr := engine.Open(t.Context(), session)
 	result, err := engine.Turn(t.Context(), plugins.Turn{}, func(plugins.Event) {})
-	if err := errors.Join(
-		openErr,
-		err,
-	); err != nil || result.Text != "look" ||
+	if err := errors.Join(openErr, err); err != nil || result.Text != "look" ||
 		!slices.Contains(info.Modes, plugins.ModePlan) {
 		t.Errorf("with plan_command: modes %q, result %+v, error %v", info.Modes, result, err)
 	}

@@ -98,21 +98,13 @@ func anthropicFailure(w http.ResponseWriter, step Step) bool {
 	case FailUnauthorized:
 		anthropicError(w, http.StatusUnauthorized, "authentication_error", "Invalid bearer token")
 	case FailNoCredit:
-		anthropicError(
-			w,
-			http.StatusBadRequest,
-			"invalid_request_error",
-			"Your credit balance is too low to access the Anthropic API.",
-		)
+		anthropicError(w, http.StatusBadRequest, "invalid_request_error",
+			"Your credit balance is too low to access the Anthropic API.")
 	case FailOverloaded:
 		anthropicError(w, 529, "overloaded_error", "Overloaded")
 	case FailPromptTooLong:
-		anthropicError(
-			w,
-			http.StatusBadRequest,
-			"invalid_request_error",
-			"prompt is too long: 1200000 tokens > 1000000 maximum",
-		)
+		anthropicError(w, http.StatusBadRequest, "invalid_request_error",
+			"prompt is too long: 1200000 tokens > 1000000 maximum")
 	case FailRejected:
 		anthropicError(w, http.StatusBadRequest, "invalid_request_error", "Output blocked by content filtering policy")
 	case FailTooLarge:

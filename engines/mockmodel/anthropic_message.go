@@ -86,11 +86,8 @@ func (m *anthropicMessage) review(deny bool) {
 			verdicts[block.ID] = verdict
 		}
 	}
-	m.Verdicts = fmt.Appendf(
-		nil,
-		`[{"type":"dangerous_tool_use","status":{"type":"available","tool_uses":%s}}]`,
-		anthropicJSON(verdicts),
-	)
+	m.Verdicts = fmt.Appendf(nil, `[{"type":"dangerous_tool_use","status":{"type":"available","tool_uses":%s}}]`,
+		anthropicJSON(verdicts))
 }
 
 func (m *anthropicMessage) write(w http.ResponseWriter, stream bool) {

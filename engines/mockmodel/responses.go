@@ -82,10 +82,8 @@ func (s *Server) codexSideAnswer(r *http.Request) (string, bool) {
 	case review:
 		return `{"outcome":"allow"}`, true
 	}
-	return "A summary of the conversation.", strings.Contains(
-		r.Header.Get("X-Codex-Turn-Metadata"),
-		`"request_kind":"compaction"`,
-	)
+	return "A summary of the conversation.", strings.Contains(r.Header.Get("X-Codex-Turn-Metadata"),
+		`"request_kind":"compaction"`)
 }
 
 func streamResponse(w http.ResponseWriter, step Step) {

@@ -125,12 +125,8 @@ func survivesAnInterrupt(t *trial) {
 		interruptedAt <- time.Now()
 		interrupt()
 	}()
-	result, err := t.attempt(
-		ctx,
-		plugins.Turn{Prompt: "Work for ever."},
-		Action{Write: "begun.txt", Content: "begun\n", Hang: true},
-		ignore,
-	)
+	result, err := t.attempt(ctx, plugins.Turn{Prompt: "Work for ever."},
+		Action{Write: "begun.txt", Content: "begun\n", Hang: true}, ignore)
 	t.must("an interrupted Turn", err)
 	if !result.Interrupted || !t.exists("begun.txt") {
 		t.Fatalf("result = %+v, want a file written and Interrupted; events: %+v", result, t.events)
@@ -193,10 +189,9 @@ func cannotWriteInPlanMode(t *trial) {
 	}
 	t.session.Mode = plugins.ModePlan
 	t.open()
-	t.turn(
-		"Write the file.",
-		Action{Write: "forbidden.txt", Content: "written\n", Report: &plugins.Report{Status: plugins.StatusDone}},
-	)
+	t.turn("Write the file.", Action{
+		Write: "forbidden.txt", Content: "written\n", Report: &plugins.Report{Status: plugins.StatusDone},
+	})
 	if t.exists("forbidden.txt") {
 		t.Error("the agent wrote a file in plan mode")
 	}
