@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/core/app"
+	"goal/core/rules"
 	"goal/plugins"
 )
 
@@ -74,17 +75,8 @@ func (a *console) editor(ctx context.Context, file string, content []byte, check
 
 func (a *console) willMend(ctx context.Context, problem error) bool {
 	a.say("%v\nPress Enter to mend it, or Ctrl-C to give up.", problem)
-	entered := make(chan struct{})
-	go func() {
-		defer close(entered)
-		_, _ = fmt.Scanln() // Whatever is typed means the same.
-	}()
-	select {
-	case <-entered:
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	_, err := readAnswer(ctx) // Whatever is typed means the same.
+	return err == nil
 }
 
 func editorCommand(file string) []string {
@@ -142,7 +134,8 @@ func (a *console) resolveCommand(name, usage, done string) *cli.Command {
 			switch {
 			case err != nil:
 			case goal == "":
-				a.say("No edit is held.")
+				nothing := c.Redirect(&rules.Stop{Text: "No edit is held, and no claim is in doubt."}, cmd.Args().First())
+				a.say("%s\nNext: %s", nothing.Text, nothing.Next)
 			default:
 				a.say("%s the claim of %s. `goal run` carries on.", done, goal)
 			}

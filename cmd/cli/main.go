@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v3"
@@ -170,8 +171,14 @@ goal help set    flags and examples`,
 
 // bare is goal with no command, or with one that it does not know.
 func (a *console) bare(ctx context.Context, cmd *cli.Command) error {
-	if cmd.Args().Present() {
-		return unknownCommand(cmd, cmd.Args().First())
+	if !cmd.Args().Present() {
+		return a.status(ctx, cmd)
 	}
-	return a.status(ctx, cmd)
+	word := cmd.Args().First()
+	if slices.Contains(verdicts, word) {
+		if c, err := a.open(cmd); err == nil {
+			return c.Redirect(rules.Stopf(rules.Invalid, "there is no command %q", word), "")
+		}
+	}
+	return unknownCommand(cmd, word)
 }

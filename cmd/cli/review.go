@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -68,7 +69,7 @@ func (a *console) showCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "show",
 		Category:  groupReview,
-		Usage:     "Show a turn's report, checks and diff",
+		Usage:     "Show a turn's report, checks and diff, or its plan",
 		ArgsUsage: "[NAME] [TURN]",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "transcript", Usage: "show the prompt and all that the agent did, in place of the diff"},
@@ -93,6 +94,9 @@ func (a *console) showCommand() *cli.Command {
 				return err
 			}
 			view.Step(a.out, step)
+			if plan := h.Plan(step); plan != "" {
+				view.Say(a.out, strings.TrimSpace(plan))
+			}
 			for _, verdict := range h.Verdicts(step) {
 				view.Step(a.out, verdict)
 			}

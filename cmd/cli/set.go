@@ -90,6 +90,9 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 		return err
 	}
 	goal.Wish = a.wish(cmd)
+	if a.terminal && view.HasKeys(os.Stdin) {
+		goal.Offer = a.offerCheck
+	}
 	if goal.Permission, err = runPermission(cmd); err != nil {
 		return err
 	}

@@ -60,14 +60,19 @@ func unknownCommand(parent *cli.Command, word string) error {
 
 // synonyms is what people type for a command or a flag that has another name.
 var synonyms = map[string]string{
-	"answer":   "say",
-	"steer":    "say",
-	"continue": "resume",
-	"cancel":   "stop",
-	"watch":    "status",
-	"start":    "run",
-	"turns":    "ticks",
+	"add": "set", "create": "set", "new": "set",
+	"start": "run", "go": "run",
+	"watch": "status", "plan": "status", "ls": "list", "history": "log",
+	"answer": "say", "reply": "say", "steer": "say", "tell": "say",
+	"continue": "resume", "retry": "resume", "unpause": "resume",
+	"cancel": "stop", "abort": "stop", "kill": "stop",
+	"delete": "clear", "remove": "clear", "rm": "clear",
+	"revert": "undo", "rollback": "undo",
+	"turns": "ticks",
 }
+
+// verdicts is what people type to settle what waits, whatever that is.
+var verdicts = []string{"yes", "ok", "confirm", "allow", "apply", "proceed", "no", "deny", "decline", "done", "finish"}
 
 // likeliest is the name that word stands for or is a slip for, or empty when none is near.
 func likeliest(word string, names []string) string {

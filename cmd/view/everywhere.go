@@ -40,6 +40,7 @@ func Everywhere(w io.Writer, checkouts []app.Checkout, now time.Time) {
 			ended = append(ended, endedIn{root, e})
 		}
 	}
+	slices.SortStableFunc(ended, func(a, b endedIn) int { return b.At.Compare(a.At) })
 	sections := joined("\n",
 		c.section("Needs you", strings.Join(needy, "\n")), c.section("Active", tableOf(active)), c.endedSection(ended))
 	if sections == "" {
@@ -55,7 +56,7 @@ func Ended(w io.Writer, all []app.Ended) {
 		ended = append(ended, endedIn{Ended: e})
 	}
 	if ended != nil {
-		fmt.Fprint(w, "\n", coloursOf(w).endedSection(ended))
+		fmt.Fprint(w, "\n", clip(w, coloursOf(w).endedSection(ended)))
 	}
 }
 
@@ -112,7 +113,6 @@ type endedIn struct {
 }
 
 func (c colours) endedSection(ended []endedIn) string {
-	slices.SortStableFunc(ended, func(a, b endedIn) int { return b.At.Compare(a.At) })
 	var rows [][]string
 	for _, e := range ended[:min(len(ended), mostEnded)] {
 		result, unit := string(e.Result), "turn"

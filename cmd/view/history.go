@@ -56,7 +56,10 @@ func Log(w io.Writer, steps []history.Step) {
 	c, several := coloursOf(w), slices.ContainsFunc(steps, func(s history.Step) bool { return s.Name != steps[0].Name })
 	rows := make([][]string, len(steps))
 	for i, step := range steps {
-		name, subject := "", plain
+		name, subject, when := "", plain, step.Time.Local().Format(moment)
+		if columns(w) < widestPanel {
+			when = step.Time.Local().Format("15:04") // That leaves room for the subject.
+		}
 		if several {
 			name = text.Line(step.Name, 40)
 		}
@@ -68,14 +71,14 @@ func Log(w io.Writer, steps []history.Step) {
 				accent,
 				fmt.Sprintf("%.7s", step.Commit),
 			),
-			c.paint(faint, step.Time.Local().Format(moment)),
+			c.paint(faint, when),
 			c.paint(plain, name),
 			c.paint(plain, text.Line(label(step), 20)),
 			c.figures(step),
 			c.paint(subject, text.Line(step.Subject, lineWidth)),
 		}
 	}
-	fmt.Fprint(w, table(rows))
+	fmt.Fprint(w, clip(w, table(rows)))
 }
 
 // Step prints one checkpoint in full.

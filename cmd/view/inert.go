@@ -35,12 +35,13 @@ func weightless(r rune) bool { return unicode.In(r, unicode.Cf, unicode.Mn) }
 func unseen(r rune) bool { return unicode.IsSpace(r) || weightless(r) }
 
 // Say prints some lines.
-func Say(w io.Writer, lines string) { fmt.Fprintln(w, inert(lines)) }
+func Say(w io.Writer, lines string) { fmt.Fprintln(w, fit(w, inert(lines))) }
 
 // Failure prints why a command failed.
 func Failure(w io.Writer, stop *rules.Stop) {
 	c := coloursOf(w)
-	if fmt.Fprintln(w, c.paint(bad, "goal:"), c.paint(plain, stop.Text)); stop.Next != "" {
+	fmt.Fprintln(w, fit(w, c.paint(bad, "goal:")+" "+c.paint(plain, stop.Text)))
+	if stop.Next != "" {
 		Say(w, "Next: "+stop.Next)
 	}
 }

@@ -7,12 +7,10 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
-	"github.com/charmbracelet/x/ansi"
 
 	"goal/core/app"
 	"goal/core/event"
@@ -59,10 +57,13 @@ type Live struct {
 	dialog   dialog
 }
 
+// HasKeys reports whether what a person types at in comes to this process.
+func HasKeys(in *os.File) bool { return IsTerminal(in) && inForeground(in) }
+
 // NewLive takes over a terminal until [Live.Close]. It fails where in and out are not one that it may draw on.
 func NewLive(in *os.File, out io.Writer, now func() time.Time, controls Controls) (*Live, error) {
 	file, ok := out.(*os.File)
-	if !ok || !takesEscapes(out) || !IsTerminal(in) || !inForeground(in) {
+	if !ok || !takesEscapes(out) || !HasKeys(in) {
 		return nil, errors.New("no terminal to draw on")
 	}
 	t, err := openTerminal(in, file)
@@ -147,19 +148,14 @@ func (l *Live) run() {
 	}
 }
 
-// take empties the queue, with its lines broken between words, unless they hold a command to copy.
+// take empties the queue, with its lines folded.
 func (l *Live) take(width int) (lines []string) {
 	l.mu.Lock()
 	queue := l.queue
 	l.queue = nil
 	l.mu.Unlock()
 	for _, told := range queue {
-		for line := range strings.SplitSeq(told, "\n") {
-			if ansi.StringWidth(line) > width && !strings.Contains(line, "`") {
-				line = strings.ReplaceAll(ansi.Wrap(line, max(1, width-4), ""), "\n", "\n    ")
-			}
-			lines = append(lines, line)
-		}
+		lines = append(lines, Fold(told, width, foldIndent))
 	}
 	return lines
 }
@@ -171,7 +167,7 @@ func (l *Live) leave() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, lines := range l.queue {
-		fmt.Fprintln(l.out, lines)
+		fmt.Fprintln(l.out, fit(l.out, lines))
 	}
 	l.plain = true
 }

@@ -168,7 +168,7 @@ func (p *Printer) Print(e event.Event) {
 	if p.Fold && e.Kind == event.Turn && !p.narrator.several {
 		p.folded, lines = e.Name, "::group::"+strings.ReplaceAll(inert(text.Line(heading(e), lineWidth)), "%", "%25")
 	}
-	fmt.Fprintln(p.w, lines)
+	fmt.Fprintln(p.w, fit(p.w, lines))
 }
 
 // Close ends a group that is still open.

@@ -23,12 +23,15 @@ func Status(w io.Writer, o app.Overview) {
 	if o.Last != nil {
 		Say(w, lastEnded(*o.Last, o.Now))
 	}
+	if len(o.Goals)+len(o.Loops) == 0 && o.Last == nil && IsTerminal(w) {
+		Say(w, "Next: `goal set \"what you want\"` starts work, and `goal --help` has the rest")
+	}
 	shown := map[string]bool{}
 	for i, g := range o.Goals {
 		if i > 0 {
 			Say(w, "")
 		}
-		fmt.Fprintln(w, coloursOf(w).goalLines(g, o.Now))
+		fmt.Fprintln(w, fit(w, coloursOf(w).goalLines(g, o.Now)))
 		for _, hold := range g.Held {
 			shown[hold.File] = true
 		}
@@ -122,7 +125,9 @@ func (c colours) goalLines(g app.Goal, now time.Time) string {
 			),
 		)
 	}
+	add("Plan", planLines(g))
 	add("Tasks", taskLines(g))
+	add("Steps", stepLines(g))
 	add("Parts", partLines(g.Parts))
 	add("Activity", text.Line(g.Activity, lineWidth))
 	if !g.WaitUntil.IsZero() {
@@ -199,10 +204,10 @@ func List(w io.Writer, rows []app.Row, now time.Time) {
 			c.paint(plain, progress(row)+spending(row)), next, c.paint(plain, text.Line(row.Text, 50)),
 		})
 	}
-	fmt.Fprint(w, table(cells))
+	fmt.Fprint(w, clip(w, table(cells)))
 	for _, row := range rows {
 		if row.Reason != "" {
-			fmt.Fprintln(w, c.paint(wary, row.Name+": "+text.Line(row.Reason, lineWidth)))
+			fmt.Fprintln(w, fit(w, c.paint(wary, row.Name+": "+text.Line(row.Reason, lineWidth))))
 		}
 	}
 	if unattended {

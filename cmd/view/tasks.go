@@ -10,8 +10,11 @@ import (
 	"goal/core/text"
 )
 
-// mostBoxes is how many tasks a status lists.
-const mostBoxes = 20
+// How many tasks a status lists, and how many lines of a plan that is in force.
+const (
+	mostBoxes     = 20
+	mostPlanLines = 10
+)
 
 // around returns up to n boxes, from just before the first that is open.
 func around(boxes []tasks.Task, n int) []tasks.Task {
@@ -35,10 +38,33 @@ func taskLines(g app.Goal) string {
 	if len(g.Tasks) == 0 {
 		return text.Line(g.TaskFile, lineWidth)
 	}
-	lines := []string{
-		fmt.Sprintf("%d of %d done, in %s", countDone(g.Tasks), len(g.Tasks), text.Line(g.TaskFile, lineWidth)),
+	return boxLines(g.Tasks, ", in "+text.Line(g.TaskFile, lineWidth))
+}
+
+// stepLines is the checklist in the agent's notes.
+func stepLines(g app.Goal) string {
+	boxes := tasks.Parse(g.Notes).Tasks()
+	if len(boxes) == 0 {
+		return ""
 	}
-	for _, box := range around(g.Tasks, mostBoxes) {
+	return boxLines(boxes, "")
+}
+
+// planLines is the whole of a plan that a person is to approve, and the start of any other.
+func planLines(g app.Goal) string {
+	if g.Plan == nil {
+		return ""
+	}
+	lines := strings.Split(strings.TrimSpace(g.Plan.Text), "\n")
+	if more := len(lines) - mostPlanLines; more > 1 && !g.Plan.Proposed {
+		lines = append(lines[:mostPlanLines], "and "+text.Count(more, "more line"))
+	}
+	return g.Plan.File + "\n" + strings.Join(lines, "\n")
+}
+
+func boxLines(boxes []tasks.Task, where string) string {
+	lines := []string{fmt.Sprintf("%d of %d done%s", countDone(boxes), len(boxes), where)}
+	for _, box := range around(boxes, mostBoxes) {
 		mark := "[ ] "
 		if box.Done {
 			mark = "[x] "

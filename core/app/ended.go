@@ -1,10 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
+	"goal/core/config"
 	"goal/core/integrate"
 	"goal/core/rules"
 	"goal/core/workspace"
@@ -26,7 +28,7 @@ type Ended struct {
 	Text string `json:"text"`
 }
 
-// Ended lists what has ended lately in this checkout, the latest first.
+// Ended lists what has ended lately in this checkout, the latest goal first.
 func (a App) Ended() ([]Ended, error) {
 	v, err := a.ws.Look()
 	if err != nil {
@@ -63,8 +65,21 @@ func (a App) ended(v *workspace.View) []Ended {
 			Turns: p.Turns, Cost: rounded(p.Cost), Text: p.Outcome.Objective,
 		})
 	}
-	slices.SortStableFunc(all, func(a, b Ended) int { return b.At.Compare(a.At) })
+	sortEnded(all)
 	return all
+}
+
+// sortEnded puts the latest first, and the parts of a goal right below it.
+func sortEnded(all []Ended) {
+	byName := map[string]Ended{}
+	for _, e := range all {
+		byName[e.Name] = e
+	}
+	whole := func(e Ended) Ended { return cmp.Or(byName[config.ParentOf(e.Name)], e) }
+	slices.SortFunc(all, func(a, b Ended) int {
+		first, second := whole(a), whole(b)
+		return cmp.Or(second.At.Compare(first.At), cmp.Compare(first.Name, second.Name), cmp.Compare(a.Name, b.Name))
+	})
 }
 
 // spentApart is what a goal used in a work tree of its own, which only a merge brings here.

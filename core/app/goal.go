@@ -215,18 +215,23 @@ func (a App) Approve(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	noPlan := false
 	_, err = a.changeGoal(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
+		noPlan = g.Progress.Plan != rules.PlanProposed
 		plan := workspace.PlanPath(name)
 		held := slices.ContainsFunc(tx.Holds(), func(h workspace.Hold) bool { return h.File == plan })
-		if held && g.Progress.Plan == rules.PlanProposed {
+		if held && !noPlan {
 			if err := tx.Accept(plan); err != nil {
 				return err
 			}
 		}
-		if _, err := tx.PlannedParts(name); err != nil && g.Goal.Split && g.Progress.Plan == rules.PlanProposed {
+		if _, err := tx.PlannedParts(name); err != nil && g.Goal.Split && !noPlan {
 			return err
 		}
 		return tx.Do(&g.State, a.emit, rules.Approve{})
 	})
+	if noPlan {
+		return name, a.Redirect(rules.StopFor(err), name)
+	}
 	return name, err
 }

@@ -2,10 +2,12 @@ package app
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"goal/core/rules"
+	"goal/core/text"
 	"goal/core/workspace"
 )
 
@@ -85,4 +87,22 @@ func (a App) lastEnded() (last *Ended) {
 		}
 	}
 	return last
+}
+
+// Redirect is for a command that had nothing to settle. It adds what does wait for a person, and the command for that.
+func (a App) Redirect(refusal *rules.Stop, only string) *rules.Stop {
+	stop := *refusal
+	stop.Next = "`goal status` shows where things stand"
+	o, _ := a.Overview(only) // A broken file hides nothing else that waits.
+	goals := withParts(o.Goals)
+	stopped := slices.IndexFunc(goals, func(g Goal) bool { return g.Status != rules.Active && g.Status != rules.InReview })
+	if holds := o.Holds(); len(holds) > 0 {
+		stop.Text += fmt.Sprintf("\nAn edit of %s is held (%s).", holds[0].File, text.Line(holds[0].Change, textWidth))
+		stop.Next = "`goal accept` or `goal reject`"
+	} else if stopped >= 0 {
+		g := goals[stopped]
+		stop.Text += fmt.Sprintf("\n%s is %s", g.Name, text.Line(g.stop().Text, textWidth))
+		stop.Next = g.Next
+	}
+	return &stop
 }

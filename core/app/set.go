@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"goal/core/checkpoint"
@@ -34,6 +35,8 @@ type NewGoal struct {
 	// Wish is whether work is to start at once, and Permission the mode of that run, if it has its own.
 	Wish       Wish
 	Permission plugins.Mode
+	// Offer, if it is set, asks whether the project's test command is to check a goal that has no check.
+	Offer func(ctx context.Context, check string) (bool, error)
 }
 
 // SetGoal is a goal that has just been set or updated.
@@ -158,7 +161,11 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 	if err := v.VetTasks(parsed.Tasks); err != nil {
 		return nil, "", err
 	}
-	name = cmp.Or(n.Name, config.NameFrom(parsed.Objective))
+	about := parsed.Objective
+	if n.Tasks != "" {
+		about = workspace.NameOf(n.Tasks)
+	}
+	name = cmp.Or(n.Name, config.NameFrom(about))
 	if parsed.Each != "" {
 		if _, err := a.ws.Matches(parsed); err != nil {
 			return nil, "", err
@@ -176,7 +183,45 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 		rules.StopFor(err).Reason == rules.Invalid {
 		return nil, "", err
 	}
-	return content, name, a.readyForGoal(ctx, v, n, parsed)
+	if err := refuseSecond(v, name, n); err != nil && !n.Replace {
+		return nil, "", err
+	}
+	if err := a.readyForGoal(ctx, v, n, parsed); err != nil {
+		return nil, "", err
+	}
+	content, err = a.offerCheck(ctx, n, parsed, content)
+	return content, name, err
+}
+
+// offerCheck returns a goal's file with the check that a person has agreed to, if it had none.
+func (a App) offerCheck(ctx context.Context, n NewGoal, g config.Goal, content []byte) ([]byte, error) {
+	// A part cannot pass the tests of the whole project alone, and a pull request has its CI.
+	needsNone := len(g.Checks) > 0 || g.Each != "" || g.Request != 0 || config.Show(content, config.KeyCheck) != ""
+	if n.Offer == nil || needsNone {
+		return content, nil
+	}
+	check := config.GuessCheck(os.DirFS(a.ws.Repo.Abs(g.Dir)))
+	if check == "" {
+		return content, nil
+	}
+	if wanted, err := n.Offer(ctx, check); !wanted || err != nil {
+		return content, err
+	}
+	return config.Set(content, config.KeyCheck, config.Text(check))
+}
+
+// refuseSecond keeps a goal from being set over another, or beside one unless it was given a name.
+func refuseSecond(v *workspace.View, name string, n NewGoal) error {
+	present := v.PresentGoals()
+	isApart := len(present) == 0 || n.Name != ""
+	if isApart && !slices.Contains(present, name) {
+		return nil
+	}
+	return &rules.Stop{
+		Reason: rules.Invalid,
+		Text:   fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(withoutParts(present))),
+		Next:   "add --update to change it and keep its counters, --replace to start over, or --name NEW to add another",
+	}
 }
 
 // makeWay clears the goal that a new one replaces: its namesake, or the only one.
@@ -195,15 +240,10 @@ func (a App) makeWay(ctx context.Context, v *workspace.View, name string) error 
 }
 
 func (a App) write(tx *workspace.Tx, name string, content []byte, n NewGoal) error {
-	present := tx.PresentGoals()
-	switch {
-	case slices.Contains(present, name), len(present) > 0 && n.Name == "":
-		return &rules.Stop{
-			Reason: rules.Invalid,
-			Text:   fmt.Sprintf("there is a goal already (%s), so nothing was changed", text.List(withoutParts(present))),
-			Next:   "add --update to change it and keep its counters, --replace to start over, or --name NEW to add another",
-		}
-	case tx.Flies(name):
+	if err := refuseSecond(tx.View, name, n); err != nil {
+		return err
+	}
+	if tx.Flies(name) {
 		return invalid("the last turn of the earlier %s is still being checkpointed: try again in a moment", name)
 	}
 	if err := tx.Edit(workspace.GoalPath(name), workspace.Overwrite(content)); err != nil {

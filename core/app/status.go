@@ -59,6 +59,15 @@ type Goal struct {
 	// TaskFile is the file that it follows, and Tasks the boxes in that.
 	TaskFile string       `json:"task_file,omitempty"`
 	Tasks    []tasks.Task `json:"tasks,omitempty"`
+	Plan     *Plan        `json:"plan,omitempty"`
+}
+
+// Plan is what a goal's planning turn wrote, with any edits.
+type Plan struct {
+	File string `json:"file"`
+	Text string `json:"text"`
+	// Proposed is set while it awaits approval.
+	Proposed bool `json:"proposed"`
 }
 
 func (g Goal) stop() *rules.Stop {
@@ -166,6 +175,9 @@ func (s scene) describe(place integrate.Place, checkoutMode plugins.Mode) Goal {
 		Running:        s.runner.Covers(g.Name) && (standing.Status == rules.Active || inTurn),
 	}
 	d.TaskFile, d.Tasks = g.Goal.Tasks, tasksOf(place.Workspace, g)
+	if g.Aim.Plan != "" {
+		d.Plan = &Plan{File: workspace.PlanPath(g.Name), Text: g.Aim.Plan, Proposed: p.Plan == rules.PlanProposed}
+	}
 	if g.Goal.Turns > 0 {
 		d.TurnsLimit = &g.Goal.Turns
 	}

@@ -47,42 +47,57 @@ func isDevice(name string) bool {
 	return slices.Contains([]string{"con", "prn", "aux", "nul"}, stem)
 }
 
-// NameFrom makes a short valid name of the first whole words of a text. Latin
+// NameFrom makes a short valid name of the first telling words of a text. Latin
 // letters lose their accents, and other scripts stay as they are.
 func NameFrom(text string) string {
-	const maxWords, maxRunes, maxWordRunes = 5, 32, 24
-	words := strings.FieldsFunc(withoutAccents(strings.ToLower(fmt.Sprintf("%.400s", strings.TrimSpace(text)))),
-		func(r rune) bool { return !inWord(r) })
-	telling := slices.DeleteFunc(slices.Clone(words), oneOf("a", "an", "the", "please"))
-	if len(telling) > 0 {
-		words = telling
+	const maxWords, maxRunes = 3, 24
+	words := without(wordsOf(text), "a", "an", "the", "please")
+	if len(words) > maxWords {
+		words = without(words, "and", "or", "to", "of", "in", "on", "for", "with", "from", "is", "are", "has", "have",
+			"that", "so", "if", "whether", "it", "all", "every", "this", "our", "my")
 	}
+	return nameOf(words[:min(len(words), maxWords)], maxRunes)
+}
+
+// NameForFile makes a valid name of a file's name or path. It keeps more than
+// [NameFrom] does, since the words that tell two files apart often come last.
+func NameForFile(file string) string {
+	const maxRunes = 40
+	return nameOf(wordsOf(file), maxRunes)
+}
+
+func wordsOf(text string) []string {
+	plain := withoutAccents(strings.ToLower(fmt.Sprintf("%.400s", strings.TrimSpace(text))))
+	return strings.FieldsFunc(plain, func(r rune) bool { return !inWord(r) })
+}
+
+// without drops some words, unless there are no others.
+func without(words []string, dropped ...string) []string {
+	rest := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(dropped, word) })
+	if len(rest) == 0 {
+		return words
+	}
+	return rest
+}
+
+// nameOf joins as many of the first words as fit.
+func nameOf(words []string, maxRunes int) string {
+	const maxWordRunes = 24
 	var kept []string
 	for _, word := range words {
 		// Scripts written without spaces make one long word.
 		longer := append(slices.Clip(kept), fmt.Sprintf("%.*s", maxWordRunes, word))
-		if name := strings.Join(
-			longer,
-			"-",
-		); len(longer) > maxWords || utf8.RuneCountInString(name) > maxRunes ||
-			len(name) > 4*maxWordRunes {
+		name := strings.Join(longer, "-")
+		if utf8.RuneCountInString(name) > maxRunes || len(name) > utf8.UTFMax*maxWordRunes {
 			break
 		}
 		kept = longer
-	}
-	dangles := oneOf("and", "or", "to", "of", "in", "on", "for", "with", "is", "has", "that", "so", "if")
-	for len(kept) > 1 && len(kept) < len(words) && dangles(kept[len(kept)-1]) {
-		kept = kept[:len(kept)-1]
 	}
 	name := cmp.Or(strings.Join(kept, "-"), "goal")
 	if isDevice(name) {
 		return name + "-goal"
 	}
 	return name
-}
-
-func oneOf(words ...string) func(string) bool {
-	return func(word string) bool { return slices.Contains(words, word) }
 }
 
 // withoutAccents also drops apostrophes, so that "don't" stays one word, and

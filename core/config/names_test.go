@@ -20,10 +20,10 @@ func TestValidName(t *testing.T) {
 }
 
 var namesFromText = map[string]string{
-	"Make the parser accept trailing commas":         "make-parser-accept-trailing",
+	"Make the parser accept trailing commas":         "make-parser-accept",
 	"make the tests pass":                            "make-tests-pass",
-	"Check whether the build has completed and stop": "check-whether-build",
-	"Don't break the café's API!":                    "dont-break-cafes-api",
+	"Check whether the build has completed and stop": "check-build-completed",
+	"Don't break the café's API!":                    "dont-break-cafes",
 	"Исправь мой парсер":                             "исправь-мой-парсер",
 	"パーサーを修正":                                        "パーサーを修正",
 	"पार्सर ठीक करो":                                 "पार्सर-ठीक-करो",
@@ -48,9 +48,10 @@ func FuzzNameFromIsValid(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		name := NameFrom(text)
-		if err := ValidName(name); err != nil || IsDropping(name+".toml") {
-			t.Errorf("%q: %v", name, err)
+		for _, name := range []string{NameFrom(text), NameForFile(text)} {
+			if err := ValidName(name); err != nil || IsDropping(name+".toml") {
+				t.Errorf("%q: %v", name, err)
+			}
 		}
 	})
 }

@@ -133,7 +133,7 @@ func PartsOf(paths []string) []Part {
 	}
 	parts, taken := make([]Part, len(paths)), map[string]bool{}
 	for i, path := range paths {
-		base := NameFrom(strings.TrimPrefix(path, shared))
+		base := NameForFile(strings.TrimPrefix(path, shared))
 		name := base
 		for n := 2; taken[name]; n++ {
 			name = fmt.Sprintf("%s-%d", base, n)

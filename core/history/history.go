@@ -288,6 +288,14 @@ func (h History) Span(step Step) (git.Range, error) {
 	return span, nil
 }
 
+// Plan returns the plan that a planning turn wrote, or "" for any other step.
+func (h History) Plan(step Step) string {
+	if step.Step != rules.StepPlan {
+		return ""
+	}
+	return string(h.Workspace.Repo.FileAt(step.Commit, workspace.PlanPath(step.Name)))
+}
+
 // Whole is what the goal has changed, from before its first turn.
 func (h History) Whole() (git.Range, error) {
 	if len(h.Parts) > 0 {

@@ -124,7 +124,7 @@ type Approve struct{}
 
 func (Approve) apply(s *State, out *Effects) {
 	if s.Progress.Plan != PlanProposed {
-		out.Refusal = Stopf(Invalid, "%s has no plan that awaits approval: `goal status` shows where it stands", s.Name)
+		out.Refusal = Stopf(Invalid, "%s has no plan that awaits approval", s.Name)
 		return
 	}
 	speak(s, out, Word{Kind: WordApprove})

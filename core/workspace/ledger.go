@@ -16,6 +16,8 @@ type Ledger struct {
 	// Shelved is, by path, digests of the held changes that went away with no word
 	// from the user, as by git stash. One that comes back is held again.
 	Shelved map[string][]string `json:"shelved,omitempty"`
+	// SavedAs is, by path, the path that a misnamed file was moved from.
+	SavedAs map[string]string `json:"saved_as,omitempty"`
 }
 
 // Version is one file of the ledger. Nil content stands for no file.

@@ -216,7 +216,8 @@ func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) 
 	if err != nil {
 		return checkpoint.Request{}, err
 	}
-	paths := Paths(name)
+	moved := tx.movedFrom(name)
+	paths := append(Paths(name), moved...)
 	followed, tasks := tx.tasksToCommit(name)
 	if followed != "" {
 		paths = append(paths, followed)
@@ -235,6 +236,8 @@ func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) 
 		switch file := entry.Path; {
 		case file == followed:
 			request.Own[file] = []byte(tasks)
+		case slices.Contains(moved, file):
+			request.Own[file] = nil
 		case ownerOf(file) != name:
 		case isWord(file):
 			request.Own[file] = tx.w.read(file, onDisk{}).content

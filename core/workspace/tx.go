@@ -46,6 +46,9 @@ func (w *Workspace) UpdateOne(name string, change func(*Tx) error) error {
 		if err != nil {
 			return err
 		}
+		if err := v.moveMisnamed(); err != nil {
+			return err
+		}
 		w.scannedAs = info
 		return errors.Join(change(&Tx{v}), v.save())
 	})

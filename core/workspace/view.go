@@ -23,6 +23,8 @@ type View struct {
 	w      *Workspace
 	disk   map[string]onDisk
 	ledger Ledger
+	// moves is, by the path that disk gives it, where a misnamed file really is.
+	moves map[string]string
 	// records is those that have changed, and are yet to be saved.
 	records map[string]rules.Record
 	// changed is set once ledger is this view's own copy.
@@ -52,7 +54,8 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	for file := range disk {
+	v.readMisnamed()
+	for file := range v.disk {
 		v.reconcile(file)
 	}
 	for file := range ledger.Files {
@@ -88,7 +91,10 @@ func (v *View) accepted(file string) config.File {
 // own makes the ledger safe to change: earlier views may still be reading it.
 func (v *View) own() {
 	if !v.changed {
-		v.ledger = Ledger{Files: copyOf(v.ledger.Files), Pending: copyOf(v.ledger.Pending), Shelved: copyOf(v.ledger.Shelved)}
+		l := v.ledger
+		v.ledger = Ledger{
+			Files: copyOf(l.Files), Pending: copyOf(l.Pending), Shelved: copyOf(l.Shelved), SavedAs: copyOf(l.SavedAs),
+		}
 		v.changed = true
 	}
 }
@@ -166,11 +172,15 @@ func (v *View) Validate(file string, content []byte) (err error) {
 		_, err = config.ParseDefaults(v.w.personal, parsed)
 		return err
 	}
-	if badName := config.ValidName(NameOf(file)); badName != nil {
-		return &config.Error{File: file, Message: badName.Error()}
-	}
 	if err != nil {
 		return err
+	}
+	if proper := properPath(file); proper != file {
+		taken := &config.Error{File: file, Message: "its name would be " + NameOf(proper) + ", which is taken: rename it"}
+		return cmp.Or[error](v.screen(file, content), taken)
+	}
+	if badName := config.ValidName(NameOf(file)); badName != nil {
+		return &config.Error{File: file, Message: badName.Error()}
 	}
 	return v.screen(file, content)
 }
