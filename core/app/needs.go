@@ -50,7 +50,7 @@ func needsOfGoal(g config.Goal) []need {
 func needsIn(v *workspace.View, checkout plugins.Mode) (needs []need) {
 	for _, name := range v.GoalNames() {
 		if g, _ := v.Goal(name); g != nil {
-			g.Goal.Permission = cmp.Or(g.Grant.Mode, g.Goal.Permission)
+			g.Goal.Permission = g.WorkMode("")
 			needs = append(needs, needsOfGoal(g.Goal)...)
 		}
 	}
@@ -119,13 +119,8 @@ func (d Doctor) try(ctx context.Context, n need, settings plugins.Settings) erro
 		if err := a.Fits(n.mode, n.limits); err != nil {
 			return err
 		}
-		if err := a.Open(
-			ctx,
-			plugins.Session{Dir: dir, Name: "doctor", Mode: n.mode, Model: n.model},
-			"",
-			nil,
-			engineTime,
-		); err != nil {
+		session := plugins.Session{Dir: dir, Name: "doctor", Mode: n.mode, Model: n.model}
+		if err := a.Open(ctx, session, "", nil, engineTime); err != nil {
 			return err
 		}
 		d.say(OK, n.engine, "%s", a.Terms())

@@ -63,7 +63,9 @@ func (r *runner) pass(ctx context.Context, changed <-chan struct{}, after turn.H
 	}
 	r.stops.settleGone(v)
 
-	for _, try := range []func(context.Context, *pass) error{r.answerThreads, r.tickLoops, r.followRequests, r.mergeGoals, r.tendParts, r.workGoals} {
+	for _, try := range []func(context.Context, *pass) error{
+		r.answerThreads, r.tickLoops, r.followRequests, r.mergeGoals, r.tendParts, r.workGoals,
+	} {
 		if err := try(ctx, p); err != nil || p.found.worked {
 			return p.found, err
 		}

@@ -299,22 +299,9 @@ func (r *runner) end(ctx context.Context, cause error) error {
 
 // yieldOnRequest ends the run when another session takes over.
 func (r *runner) yieldOnRequest(ctx context.Context, abort func(error)) {
-	r.atEachChange(ctx, idlePoll, func() {
+	r.pipeline.Watcher.Each(ctx, idlePoll, func() {
 		if session := r.ws.Store.YieldTo(); session != "" {
 			abort(rules.Stopf(rules.HeldElsewhere, "%s has taken over", session))
 		}
 	})
-}
-
-// atEachChange calls look now, and again whenever the files may have changed, until ctx ends.
-func (r *runner) atEachChange(ctx context.Context, poll time.Duration, look func()) {
-	for ctx.Err() == nil {
-		changed := r.pipeline.Watcher.Changed()
-		look()
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		case <-time.After(poll):
-		}
-	}
 }

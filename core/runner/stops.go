@@ -33,7 +33,8 @@ func newStops(emit event.Sink) stops {
 // report records a stop, and tells of it unless it has been told.
 func (s *stops) report(name string, stop *rules.Stop) {
 	last := s.told[name]
-	// A finished goal then awaits its merge, a lease's term moves on, and a hint loses its name with the last other goal: none is news.
+	// A finished goal then awaits its merge, a lease's term moves on, and a hint loses its name with
+	// the last other goal: none is news.
 	movesOn := name != "" && (stop.Reason == rules.Finished || stop.Reason == rules.HeldElsewhere)
 	if last != nil && last.Reason == stop.Reason && (last.Text == stop.Text || movesOn) {
 		return

@@ -109,7 +109,7 @@ func (r *runner) runNested(
 	relayed := make(chan struct{})
 	go func() {
 		defer close(relayed)
-		r.atEachChange(ctx, reportEvery, func() {
+		r.pipeline.Watcher.Each(ctx, reportEvery, func() {
 			if gone, err := options.relay.Pass(); err != nil {
 				cancel(err)
 			} else if gone {

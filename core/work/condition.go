@@ -105,21 +105,15 @@ func (w *Loops) runCondition(ctx context.Context, site check.Site, c *condition)
 	defer watching.Wait()
 	defer cancel()
 	watching.Go(func() {
-		defer cancel()
-		for ctx.Err() == nil {
-			changed := w.Pipeline.Watcher.Changed()
+		w.Pipeline.Watcher.Each(ctx, conditionPatience, func() {
 			v, err := w.Pipeline.Workspace.Refresh()
-			if err == nil {
-				if l, _ := v.Loop(c.loop.Name); !c.serves(l) {
-					return
-				}
+			if err != nil {
+				return // The next look may read it.
 			}
-			select {
-			case <-ctx.Done():
-			case <-changed:
-			case <-time.After(conditionPatience):
+			if l, _ := v.Loop(c.loop.Name); !c.serves(l) {
+				cancel()
 			}
-		}
+		})
 	})
 	return site.Run(ctx, proc.Command{Script: c.loop.Loop.When, Timeout: c.loop.Loop.CheckTimeout})
 }

@@ -93,7 +93,8 @@ func (w *Goals) prove(
 	return found, nil, nil
 }
 
-// leftMarkers refuses a claim whose work holds conflict markers, which may have been moved or brought back since their merge.
+// leftMarkers refuses a claim whose work holds conflict markers, which may have been moved or
+// brought back since their merge.
 func (w *Goals) leftMarkers(g *workspace.Goal, head string, changes []git.Change) (rules.Event, error) {
 	marked, err := w.Pipeline.Workspace.Repo.MarkersAdded(g.Progress.Base, head)
 	marked = slices.DeleteFunc(marked, func(file string) bool {

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -21,7 +20,7 @@ func (w *Goals) meet(ctx context.Context, v *workspace.View, g *workspace.Goal) 
 	if err != nil {
 		return err
 	}
-	mode := cmp.Or(w.Permission, g.Grant.Mode, g.Goal.Permission)
+	mode := g.WorkMode(w.Permission)
 	met := rules.Met{Afresh: mode == plugins.ModeFull || !slices.Contains(lineup, g.Engine)}
 	for _, name := range slices.Concat(lineup, judges) {
 		profile, err := w.Pipeline.Agents.Profile(ctx, name, v.Defaults.Engines[name])

@@ -82,7 +82,8 @@ func baseMergedIn(repo *git.Repo, base, first, head string) bool {
 	return after && !before
 }
 
-// measuredFrom gives the changed files as they differ from a base, so that what others did to them is not the goal's doing.
+// measuredFrom gives the changed files as they differ from a base, so that what others did
+// to them is not the goal's doing.
 func measuredFrom(repo *git.Repo, base, head string, changes []git.Change) ([]git.Change, error) {
 	changed := map[string]bool{}
 	for _, change := range changes {

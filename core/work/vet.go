@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -27,7 +26,7 @@ func (w *Goals) vet(ctx context.Context, v *workspace.View, g *workspace.Goal, f
 	if err != nil {
 		return err
 	}
-	modes := []plugins.Mode{cmp.Or(w.Permission, g.Grant.Mode, g.Goal.Permission)}
+	modes := []plugins.Mode{g.WorkMode(w.Permission)}
 	if rules.Planning(g.Goal, g.Progress) {
 		modes = append(modes, plugins.ModePlan)
 	}
@@ -72,7 +71,8 @@ func (w *Goals) vetCheck() error {
 	return &rules.Stop{
 		Reason: rules.Invalid,
 		Text:   fmt.Sprintf("the check cannot run, since there is no program %q", program),
-		Next:   "install it, or mend the check with `goal set --update --check COMMAND`; begin that with `env` if the agent is to install it",
+		Next: "install it, or mend the check with `goal set --update --check COMMAND`; " +
+			"begin that with `env` if the agent is to install it",
 	}
 }
 

@@ -43,6 +43,11 @@ func (g *Goal) Mode(run plugins.Mode) plugins.Mode {
 	if rules.Planning(g.Goal, g.Progress) {
 		return plugins.ModePlan
 	}
+	return g.WorkMode(run)
+}
+
+// WorkMode is the mode of the turns that do not plan.
+func (g *Goal) WorkMode(run plugins.Mode) plugins.Mode {
 	return cmp.Or(run, g.Grant.Mode, g.Goal.Permission)
 }
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"path/filepath"
 	"sync"
 	"time"
@@ -50,6 +51,19 @@ func (w *Watcher) Changed() <-chan struct{} {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.changed
+}
+
+// Each calls look now, and again at each change and after each poll without one, until ctx ends.
+func (w *Watcher) Each(ctx context.Context, poll time.Duration, look func()) {
+	for ctx.Err() == nil {
+		changed := w.Changed()
+		look()
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-time.After(poll):
+		}
+	}
 }
 
 // Wake reports a change that no file shows.
