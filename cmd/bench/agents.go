@@ -36,7 +36,8 @@ func claude(mode, flag string) agent {
 		},
 		warm: func(p *project) (func(), func()) {
 			s := p.stream(append(base, "--input-format", "stream-json")...)
-			return func() { s.ask(`"type":"result"`, `{"type":"user","message":{"role":"user","content":%q}}`, p.prompt) }, s.stop
+			const message = `{"type":"user","message":{"role":"user","content":%q}}`
+			return func() { s.ask(`"type":"result"`, message, p.prompt) }, s.stop
 		},
 	}
 }
@@ -54,7 +55,8 @@ func codex() agent {
 			s := p.stream("codex", "app-server")
 			s.ask(`"id":1,`, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"bench","version":"0"}}}`)
 			thread := id.Find(s.ask(`"id":2,`, `{"method":"initialized"}`+"\n"+
-				`{"id":2,"method":"thread/start","params":{"sandbox":"workspace-write","approvalPolicy":"on-request","approvalsReviewer":"auto_review"}}`))
+				`{"id":2,"method":"thread/start","params":{"sandbox":"workspace-write",`+
+				`"approvalPolicy":"on-request","approvalsReviewer":"auto_review"}}`))
 			return func() {
 				s.ask(`"turn/completed"`,
 					`{"id":3,"method":"turn/start","params":{"threadId":%q,"input":[{"type":"text","text":%q}]}}`, thread, p.prompt)

@@ -73,10 +73,7 @@ func (b *bench) all() (all []benchmark) {
 		benchmark{"commands", b.commands},
 		benchmark{"reaction", b.reaction},
 		benchmark{"scale/repositories", b.everywhere},
-		benchmark{
-			"scale/turns",
-			b.manyTurns,
-		},
+		benchmark{"scale/turns", b.manyTurns},
 		benchmark{"scale/goals", b.manyGoals},
 		benchmark{"scale/ignored", b.manyIgnored},
 	)

@@ -19,7 +19,9 @@ func (b *bench) commands() string {
 		p.goalTurns(25)
 	}
 	lines := []string{"small | large"}
-	for _, command := range []string{"goal --version", "goal status", "goal list", "goal log -n 20", "goal pause", "git commit -q --allow-empty -m Empty"} {
+	for _, command := range []string{
+		"goal --version", "goal status", "goal list", "goal log -n 20", "goal pause", "git commit -q --allow-empty -m Empty",
+	} {
 		took := map[*project][]time.Duration{}
 		for range 10 * b.rounds {
 			for _, p := range []*project{small, large} {

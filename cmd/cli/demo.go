@@ -11,11 +11,12 @@ import (
 
 func (a *console) demoCommand() *cli.Command {
 	return &cli.Command{
-		Name:        "demo",
-		Category:    groupSetup,
-		Usage:       "Watch a goal run in a scratch repository, with no account",
-		Description: "The agent is a script. The runner, the plugin, the check and the commits are real. Your own\ngit and goal settings play no part.",
-		Flags:       []cli.Flag{&cli.BoolFlag{Name: "parts", Usage: "show a goal whose parts work side by side"}},
+		Name:     "demo",
+		Category: groupSetup,
+		Usage:    "Watch a goal run in a scratch repository, with no account",
+		Description: "The agent is a script. The runner, the plugin, the check and the commits are real. Your own\n" +
+			"git and goal settings play no part.",
+		Flags: []cli.Flag{&cli.BoolFlag{Name: "parts", Usage: "show a goal whose parts work side by side"}},
 		Action: anywhere(func(ctx context.Context, cmd *cli.Command) error {
 			scene := app.SlugScene()
 			if cmd.Bool("parts") {
@@ -25,9 +26,8 @@ func (a *console) demoCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			a.say(
-				"This is a demo. The agent is a script, not a model; the runner, the plugin, the check and the commits are real.\n",
-			)
+			a.say("This is a demo. The agent is a script, not a model; " +
+				"the runner, the plugin, the check and the commits are real.\n")
 			a.say("$ cd %s\n$ %s\n", c.Root(), setCommandOf(scene))
 			if _, err := c.Set(ctx, scene.Goal(demoEngine)); err != nil {
 				return err

@@ -67,9 +67,9 @@ func (a *console) scheduleCommand() *cli.Command {
 		Description: `goal schedule "weekdays at 9:30" "summarise yesterday's commits" --allow "git log"
 goal schedule "0 9 1 * *" "list the stale docs" --timezone Europe/Paris
 goal schedule 6h "update the dependencies" --mode auto`,
-		Flags: append(
-			[]cli.Flag{&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"}},
-			tickFlags()...),
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "timezone", Usage: "read the times in `ZONE`", DefaultText: "that of the machine"},
+		}, tickFlags()...),
 		Action: a.in(anyArgs, func(ctx context.Context, cmd *cli.Command, c app.App) error {
 			keys := fileKeys{cmd: cmd}
 			if when := cmd.Args().First(); cmd.NArg() > 5 && strings.Trim(when, "0123456789*/,-") == "" {

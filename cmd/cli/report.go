@@ -58,11 +58,8 @@ func (a *console) report(_ context.Context, cmd *cli.Command, c app.App) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(
-		path,
-		content.Bytes(),
-		0o666,
-	); err != nil { // It is made to be shared, as far as the umask allows.
+	// It is made to be shared, as far as the umask allows.
+	if err := os.WriteFile(path, content.Bytes(), 0o666); err != nil {
 		return err
 	}
 	a.say("%s", path)

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -111,7 +112,7 @@ func patchFiles(patch string) (files []*patchFile) {
 			files = append(files, file)
 			continue
 		case file == nil,
-			t == faint && (strings.HasPrefix(line, "index ") || strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
+			t == faint && gitHeader.MatchString(line):
 			continue
 		case t == good:
 			file.Added++
@@ -127,3 +128,6 @@ func patchFiles(patch string) (files []*patchFile) {
 	}
 	return files
 }
+
+// gitHeader matches the lines of a patch that only repeat which file it is.
+var gitHeader = regexp.MustCompile(`^(index|---|\+\+\+) `)

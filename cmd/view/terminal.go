@@ -80,9 +80,8 @@ func (t *terminal) draw(scrolled, panel []string) {
 	}
 	if len(panel) > 1 {
 		// With wrapping off, a character that is wider than we think cannot add a row.
-		frame += ansi.ResetModeAutoWrap + strings.Join(panel, "\r\n") + ansi.SetModeAutoWrap + "\r" + ansi.CursorUp(
-			len(panel)-1,
-		)
+		frame += ansi.ResetModeAutoWrap + strings.Join(panel, "\r\n") + ansi.SetModeAutoWrap
+		frame += "\r" + ansi.CursorUp(len(panel)-1)
 	}
 	t.drawn = panel
 	t.write(frame + ansi.ResetModeSynchronizedOutput)

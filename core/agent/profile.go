@@ -32,9 +32,8 @@ func (p Profile) Fits(mode plugins.Mode, limits config.Limits) error {
 	refuse := func(why string) error { return rules.Stopf(rules.Invalid, "the %s engine %s", p.Name, why) }
 	switch {
 	case !p.Gives(mode) && mode == plugins.ModePlan:
-		return refuse(
-			"cannot work read-only, as plan mode and a judge must: choose one that can from `goal engines`, or for exec set plan_command",
-		)
+		return refuse("cannot work read-only, as plan mode and a judge must: " +
+			"choose one that can from `goal engines`, or for exec set plan_command")
 	case !p.Gives(mode):
 		modes := make([]string, len(p.Info.Modes))
 		for i, m := range p.Info.Modes {

@@ -46,16 +46,13 @@ func Engines(ctx context.Context, builtin []string) ([]Engine, error) {
 		asked.Go(func() {
 			e := &engines[i]
 			e.Name, e.Builtin = name, slices.Contains(builtin, name)
-			if err := visit(
-				ctx,
-				newPool(root, builtin),
-				name,
-				personal.Engines[name],
-				func(_ context.Context, a *agent.Agent) error {
-					e.Ready, e.Agent, e.Version, e.Modes, e.Capabilities = true, a.Info.Agent, a.Info.Version, a.Info.Modes, a.Info.Capabilities
-					return nil
-				},
-			); err != nil {
+			describe := func(_ context.Context, a *agent.Agent) error {
+				e.Ready = true
+				e.Agent, e.Version = a.Info.Agent, a.Info.Version
+				e.Modes, e.Capabilities = a.Info.Modes, a.Info.Capabilities
+				return nil
+			}
+			if err := visit(ctx, newPool(root, builtin), name, personal.Engines[name], describe); err != nil {
 				e.Problem = err.Error()
 			}
 		})

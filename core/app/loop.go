@@ -152,7 +152,8 @@ func (n NewLoop) changes(name string, again bool) []workspace.Change {
 	changes := []workspace.Change{workspace.SetKey(config.KeyPrompt, config.Text(n.Prompt))}
 	if again {
 		for _, key := range []config.Key{
-			config.KeyKind, config.KeyEvery, config.KeyCron, config.KeyTimezone, config.KeyAt, config.KeyWhen, config.KeyOn, config.KeyPaused, config.KeyThread,
+			config.KeyKind, config.KeyEvery, config.KeyCron, config.KeyTimezone, config.KeyAt,
+			config.KeyWhen, config.KeyOn, config.KeyPaused, config.KeyThread,
 		} {
 			changes = append(changes, workspace.UnsetKey(key))
 		}
@@ -247,7 +248,8 @@ func (a App) Stop(ctx context.Context, name string, all bool) error {
 	case name == "" && len(names) > 1:
 		return invalid("there are several loops, so name one or add --all: `goal list` shows them")
 	case name != "":
-		return invalid("there is no goal or loop named %q%s", name, config.DidYouMean(name, slices.Concat(names, v.GoalNames())))
+		known := slices.Concat(names, v.GoalNames())
+		return invalid("there is no goal or loop named %q%s", name, config.DidYouMean(name, known))
 	}
 	if len(names) == 0 {
 		a.emit.Notice("No loop is armed.")

@@ -23,8 +23,8 @@ func (a App) Take(ctx context.Context, name string, force, push bool) (string, e
 	if err != nil {
 		return "", err
 	}
-	if g, _ := v.Goal(name); push && g != nil && g.Goal.Worktree &&
-		!integrate.SiteOf(name).Exists(a.ws) { // A broken one fails next.
+	g, _ := v.Goal(name) // A broken one fails next.
+	if push && g != nil && g.Goal.Worktree && !integrate.SiteOf(name).Exists(a.ws) {
 		// Its lease belongs to its own branch, and to the work tree that has that.
 		if err := a.checkOut(ctx, v, g); err != nil {
 			return "", err

@@ -79,8 +79,9 @@ func (c *Changes) withObstacles(paths []string) []string {
 	}
 	paths = slices.Clone(paths)
 	for _, path := range slices.AppendSeq(c.Code(), maps.Keys(c.LeftOut)) {
-		if !wanted[path] &&
-			(dirs[path] || slices.ContainsFunc(slices.Collect(git.Parents(path)), func(dir string) bool { return wanted[dir] })) {
+		below := slices.ContainsFunc(slices.Collect(git.Parents(path)), func(dir string) bool { return wanted[dir] })
+		inTheWay := dirs[path] || below
+		if inTheWay && !wanted[path] {
 			paths = append(paths, path)
 		}
 	}
@@ -259,7 +260,8 @@ func (c *Changes) restage(committing bool) error {
 		entry.Index, entry.Intended = work.Index, work.Intended
 		index[path], c.dirty[path] = work.Index, entry
 	}
-	for _, path := range keysOf(slices.Values(c.Stranded), slices.Values(c.held()), maps.Keys(c.LeftOut), maps.Keys(c.parts)) {
+	paths := keysOf(slices.Values(c.Stranded), slices.Values(c.held()), maps.Keys(c.LeftOut), maps.Keys(c.parts))
+	for _, path := range paths {
 		entry, want := c.dirty[path], c.dirty[path].Head
 		if part, divided := c.parts[path]; divided && committing {
 			want = part

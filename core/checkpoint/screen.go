@@ -121,7 +121,8 @@ func isEnvFile(path string) bool { return strings.Contains(path, ".env") && matc
 // Screen returns a screen that also knows the values in the project's uncommitted .env files,
 // as they are now and as the turn found them.
 func (b *Baseline) Screen(repo *git.Repo, screen secret.Screen) secret.Screen {
-	for _, path := range keysOf(maps.Keys(b.Work), maps.Keys(b.Copies), maps.Keys(b.Seen.Files), maps.Keys(b.Seen.Copies)) {
+	known := keysOf(maps.Keys(b.Work), maps.Keys(b.Copies), maps.Keys(b.Seen.Files), maps.Keys(b.Seen.Copies))
+	for _, path := range known {
 		if !isEnvFile(path) {
 			continue
 		}

@@ -27,8 +27,9 @@ func decode(file File, in scope, into *draft) (*document, error) {
 		return nil, err
 	}
 	// A model's name was meant for the engine beside it, and not for one that this file puts first.
-	if engines := into.Goal.Engines; len(inherited) > 0 && len(engines) > 0 && engines[0] != inherited[0] &&
-		!doc.has(KeyModel) {
+	engines := into.Goal.Engines
+	switched := len(inherited) > 0 && len(engines) > 0 && engines[0] != inherited[0]
+	if switched && !doc.has(KeyModel) {
 		into.Goal.Model = ""
 	}
 	if in != inPersonal && doc.has(KeyPermission) && into.Goal.Permission == plugins.ModeFull {

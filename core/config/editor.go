@@ -124,8 +124,8 @@ func (e *editor) remove(path ...string) {
 	from := 0
 	for _, part := range e.parts(path...) {
 		kept, from = append(kept, e.text[from:part.start]...), part.end
-		if comment := strings.TrimLeft(e.text[part.valueEnd:part.end], " \t"); !part.header &&
-			strings.HasPrefix(comment, "#") {
+		comment := strings.TrimLeft(e.text[part.valueEnd:part.end], " \t")
+		if !part.header && strings.HasPrefix(comment, "#") {
 			kept = append(kept, comment...)
 			continue
 		}

@@ -165,9 +165,8 @@ func readVariable(value any) (string, error) {
 	text, _ := value.(string)
 	name := strings.Trim(text, " ${}")
 	if name == "" || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
-		return "", errors.New(
-			`needs the name of an environment variable that holds the URL, such as "GOAL_WEBHOOK"; the URL is a secret and belongs in no file`,
-		)
+		return "", errors.New(`needs the name of an environment variable that holds the URL, such as "GOAL_WEBHOOK"; ` +
+			"the URL is a secret and belongs in no file")
 	}
 	return name, nil
 }

@@ -58,13 +58,8 @@ func (r *Repo) Top(commit string) (map[string]Blob, error) {
 
 // Resolve returns the commit that a name stands for, or "" when this clone has none.
 func (r *Repo) Resolve(name string) string {
-	id, _ := r.git(
-		"rev-parse",
-		"--quiet",
-		"--verify",
-		"--end-of-options",
-		name+"^{commit}",
-	).text() // It fails for an unknown name.
+	// It fails for an unknown name.
+	id, _ := r.git("rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}").text()
 	return id
 }
 
@@ -121,8 +116,8 @@ func (r *Repo) content(name string) []byte {
 // MadeAfresh reports whether head has commits that another lacks, and no other branch has any of them.
 func (r *Repo) MadeAfresh(head Head, other string) bool {
 	count := func(others ...string) string {
-		count, _ := r.git(
-			append([]string{"rev-list", "--count", head.Commit, "--not", other}, others...)...).text() // It fails for no commit.
+		args := append([]string{"rev-list", "--count", head.Commit, "--not", other}, others...)
+		count, _ := r.git(args...).text() // It fails for no commit.
 		return cmp.Or(count, "0")
 	}
 	all := count("--")

@@ -50,12 +50,8 @@ func (r *Repo) stageBlobs(index string, blobs map[string]Blob) error {
 		}
 	}
 	if len(removed) > 0 {
-		if err := r.git(
-			"update-index",
-			"--force-remove",
-			"-z",
-			"--stdin",
-		).on(index).reading(joinZ(removed)).run(); err != nil {
+		remove := r.git("update-index", "--force-remove", "-z", "--stdin").on(index)
+		if err := remove.reading(joinZ(removed)).run(); err != nil {
 			return err
 		}
 	}

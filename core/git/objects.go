@@ -78,7 +78,8 @@ func (r *Repo) Lacks(commit string, texts, paths []string) []string {
 	}
 	grep := []string{"grep", "--text", "-h", "--no-color", "--fixed-strings", "--no-recurse-submodules", "-f", "-"}
 	// On standard input, the texts show in no list of processes.
-	search := r.git(slices.Concat(grep, []string{commit, "--"}, paths)...).reading([]byte(strings.Join(texts, "\n") + "\n"))
+	patterns := []byte(strings.Join(texts, "\n") + "\n")
+	search := r.git(slices.Concat(grep, []string{commit, "--"}, paths)...).reading(patterns)
 	lines, _ := search.with("GIT_LITERAL_PATHSPECS=1").text() // What cannot be searched is not known to have any.
 	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return strings.Contains(lines, text) })
 }

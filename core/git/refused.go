@@ -13,9 +13,8 @@ type Forbidden struct{ Output string }
 func (e *Forbidden) Error() string { return "the remote forbids the push: " + e.Output }
 
 // policy matches how the forges word a protected branch, a ruleset and a token that may not change workflows.
-var policy = regexp.MustCompile(
-	`(?i)protected branch|rule violation|refusing to allow|not allowed to push|through pull requests|must use a pull request`,
-)
+var policy = regexp.MustCompile(`(?i)protected branch|rule violation|refusing to allow|not allowed to push|` +
+	`through pull requests|must use a pull request`)
 
 // Declined returns what a remote's hook said in turning a push down, if the error is that.
 // The remote may be down for the moment, or have a rule that it words in its own way.

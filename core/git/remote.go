@@ -57,7 +57,10 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 		return err
 	}
 	// The last three are how servers word losing a race for a ref.
-	for _, sign := range []string{"(fetch first)", "(non-fast-forward)", "(stale info)", "cannot lock ref", "incorrect old value", "reference already exists"} {
+	for _, sign := range []string{
+		"(fetch first)", "(non-fast-forward)", "(stale info)",
+		"cannot lock ref", "incorrect old value", "reference already exists",
+	} {
 		if strings.Contains(out+failure.Output, sign) {
 			return ErrMoved
 		}
@@ -100,7 +103,12 @@ func (r *Repo) RemoteFor(branch string) string {
 	if len(remotes) == 1 {
 		return remotes[0]
 	}
-	for _, name := range []string{r.Config("branch." + branch + ".pushRemote"), r.Config("remote.pushDefault"), r.Config("branch." + branch + ".remote"), "origin"} {
+	for _, name := range []string{
+		r.Config("branch." + branch + ".pushRemote"),
+		r.Config("remote.pushDefault"),
+		r.Config("branch." + branch + ".remote"),
+		"origin",
+	} {
 		if slices.Contains(remotes, name) {
 			return name
 		}

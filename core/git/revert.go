@@ -22,9 +22,8 @@ func (r *Repo) Reverted(span Range) (changes []Change, err error) {
 		if err := r.git("read-tree", "HEAD").on(index).run(); err != nil {
 			return err
 		}
-		if err := r.git("apply", "--cached", "--3way", "--whitespace=nowarn").on(index).reading([]byte(patch)).run(); saidNo(
-			err,
-		) {
+		apply := r.git("apply", "--cached", "--3way", "--whitespace=nowarn").on(index)
+		if err := apply.reading([]byte(patch)).run(); saidNo(err) {
 			return r.revertConflict(span, index)
 		} else if err != nil {
 			return err

@@ -73,8 +73,8 @@ func between(from, to string) []string {
 
 // Unpublished returns the commits after from, up to to, that no remote branch is known to have.
 func (r *Repo) Unpublished(from, to string) ([]string, error) {
-	out, err := r.git(
-		slices.Concat([]string{"rev-list"}, between(from, to), []string{"--not", "--remotes", "--"})...).text()
+	args := slices.Concat([]string{"rev-list"}, between(from, to), []string{"--not", "--remotes", "--"})
+	out, err := r.git(args...).text()
 	return strings.Fields(out), err
 }
 

@@ -89,9 +89,8 @@ func (r *Repo) commitTree(tree, message string, parents []string) (string, error
 		env = append(env, "GIT_"+role+"_NAME=goal", "GIT_"+role+"_EMAIL=goal@localhost",
 			"GIT_"+role+"_DATE=2000-01-01T00:00:00Z")
 	}
-	return r.git(
-		append([]string{"commit-tree", "--no-gpg-sign", tree}, parents...)...).with(
-		env...).reading([]byte(message + "\n")).text()
+	args := append([]string{"commit-tree", "--no-gpg-sign", tree}, parents...)
+	return r.git(args...).with(env...).reading([]byte(message + "\n")).text()
 }
 
 // Keep holds a commit under refs/goal/KIND/ and returns the ref.

@@ -166,8 +166,8 @@ func (r *Repo) Changes(from, to string) ([]Change, error) {
 }
 
 func (r *Repo) changes(args ...string) ([]Change, error) {
-	records, err := r.git(
-		append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--")...).records()
+	args = append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--")
+	records, err := r.git(args...).records()
 	changes, _ := parseChanges(records)
 	return changes, err
 }

@@ -118,12 +118,12 @@ func (r *Repo) Switch(to Head) error {
 		}
 		defer unmark()
 	}
-	err := r.git(
-		append([]string{"switch", "--quiet", "--no-recurse-submodules"}, target...)...).with(
-		r.identity()...).run()
+	args := append([]string{"switch", "--quiet", "--no-recurse-submodules"}, target...)
+	err := r.git(args...).with(r.identity()...).run()
 	// A post-checkout hook sets the exit status, but cannot undo the move.
-	if head, _ := r.Head(); err != nil && head.Branch == to.Branch && (to.Branch != "" || head.Commit == to.Commit) &&
-		saidNo(err) {
+	head, _ := r.Head()
+	moved := head.Branch == to.Branch && (to.Branch != "" || head.Commit == to.Commit)
+	if moved && saidNo(err) {
 		return nil
 	}
 	return err

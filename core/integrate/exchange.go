@@ -136,14 +136,11 @@ func (s *Share) recheckGoal(ctx context.Context, v *workspace.View, name string)
 	goal := v.Finished(name)
 	goal.Checks = record.Progress.Outcome.Checks
 	var result *check.Result
-	finished, err := s.pipeline.Guard(
-		ctx,
-		turn.Guard{Name: name, RunsCode: true},
-		func(ctx context.Context, g turn.Guarded) (err error) {
-			result, err = s.pipeline.Site.Check(ctx, g.Emit, goal)
-			return err
-		},
-	)
+	guard := turn.Guard{Name: name, RunsCode: true}
+	finished, err := s.pipeline.Guard(ctx, guard, func(ctx context.Context, g turn.Guarded) (err error) {
+		result, err = s.pipeline.Site.Check(ctx, g.Emit, goal)
+		return err
+	})
 	if err != nil || !finished {
 		s.refused = true
 		return cmp.Or(err, context.Cause(ctx), errors.New("the checks were cut short, so nothing was pushed"))

@@ -228,13 +228,8 @@ func (l *leases) confirm(ctx context.Context) (lagged bool, err error) {
 			return false, err
 		}
 		if now.Checkout != l.checkout {
-			return false, lostError{
-				rules.Stopf(
-					rules.HeldElsewhere,
-					"another clone has taken %s over, so nothing more is pushed from here; commits that were not pushed stay in this clone",
-					name,
-				),
-			}
+			return false, lostError{rules.Stopf(rules.HeldElsewhere, "another clone has taken %s over, "+
+				"so nothing more is pushed from here; commits that were not pushed stay in this clone", name)}
 		}
 		lagged = lagged || now.commit != mine
 		l.held[name] = now.commit

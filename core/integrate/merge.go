@@ -166,8 +166,8 @@ func (m Merge) refuseEdited(tip string) error {
 	if err != nil || forked == nil {
 		return err
 	}
-	if keys, err := config.ChangedKeys(forked, v.Accepted(file)); !slices.Contains(keys, config.KeyObjective) &&
-		!slices.Contains(keys, config.KeyCheck) {
+	keys, err := config.ChangedKeys(forked, v.Accepted(file))
+	if !slices.Contains(keys, config.KeyObjective) && !slices.Contains(keys, config.KeyCheck) {
 		return err
 	}
 	return &rules.Stop{

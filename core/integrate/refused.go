@@ -104,7 +104,8 @@ func (s *Share) stillWithheld() error {
 	}
 }
 
-// divert ends a run whose branch the remote forbids it to push. Work that has been paid for goes to a branch of its own.
+// divert ends a run whose branch the remote forbids it to push. Work that has been paid
+// for goes to a branch of its own.
 func (s *Share) divert(ctx context.Context, forbidden *git.Forbidden) error {
 	said := text.Line(s.pipeline.Redact(forbidden.Output), 600)
 	ofWorkflows := strings.Contains(said, "workflow") && strings.Contains(said, "refusing to allow")

@@ -112,7 +112,8 @@ func (r *Remote) fetchBranch(ctx context.Context) error {
 	return err
 }
 
-// merge brings the tip of one of the remote's branches into HEAD. On a conflict it changes nothing and returns a [git.Conflict].
+// merge brings the tip of one of the remote's branches into HEAD. On a conflict it changes
+// nothing and returns a [git.Conflict].
 func (r *Remote) merge(ctx context.Context, branch, tip string, emit event.Sink) error {
 	head, err := r.ws.Repo.Head()
 	if err != nil {

@@ -127,7 +127,8 @@ func (s *Share) Claim(ctx context.Context, name string) (*rules.Stop, error) {
 	return nil, s.ws.Update(func(tx *workspace.Tx) error { return s.countUnpushed(tx, name) })
 }
 
-// halfClaimed ends a run that has a lease, and not yet what that carries. A last push, even after a signal, would drop that.
+// halfClaimed ends a run that has a lease, and not yet what that carries. A last push, even
+// after a signal, would drop that.
 func (s *Share) halfClaimed(ctx context.Context, name string, err error) error {
 	s.refused = true
 	return s.failure(ctx, name, err)

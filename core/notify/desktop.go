@@ -12,11 +12,13 @@ import (
 // toastScript shows a Windows notification in PowerShell's name, since only a
 // registered application may show one. The notice goes in as text nodes.
 const toastScript = `$ErrorActionPreference = 'Stop'; ` +
-	`$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType = WindowsRuntime]; ` +
+	`$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ` +
+	`ContentType = WindowsRuntime]; ` +
 	`$toast = $manager::GetTemplateContent('ToastText02'); ` +
 	`$lines = $toast.GetElementsByTagName('text'); ` +
 	`[void]$lines.Item(0).AppendChild($toast.CreateTextNode($env:GOAL_NOTICE_TITLE)); ` +
-	`[void]$lines.Item(1).AppendChild($toast.CreateTextNode($env:GOAL_NOTICE_TEXT + ' Next: ' + $env:GOAL_NOTICE_NEXT)); ` +
+	`[void]$lines.Item(1).AppendChild($toast.CreateTextNode(` +
+	`$env:GOAL_NOTICE_TEXT + ' Next: ' + $env:GOAL_NOTICE_NEXT)); ` +
 	`$manager::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe')` +
 	`.Show([Windows.UI.Notifications.ToastNotification]::new($toast))`
 

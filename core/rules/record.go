@@ -66,7 +66,8 @@ type Grant struct {
 	PassEnv   []string `json:"pass_env,omitempty"`
 	// Overage lets the agent go on with paid usage beyond its plan. Nil leaves that as it was.
 	Overage *bool `json:"overage,omitempty"`
-	// Author is who armed a loop from a chat. It has no more access than the checkout, and ticks only while they are heard.
+	// Author is who armed a loop from a chat. It has no more access than the checkout, and
+	// ticks only while they are heard.
 	Author string `json:"author,omitempty"`
 }
 

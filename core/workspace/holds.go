@@ -64,8 +64,8 @@ func (v *View) describe(file string, version Version) string {
 	}
 	show := func(content []byte, key config.Key) string {
 		// A key that a goal leaves out has the repository's default.
-		if inherited := config.Show(v.Accepted(checkpoint.ConfigFile), key); inherited != "" && version.Accepted != nil &&
-			path.Dir(file) == GoalDir {
+		inherited := config.Show(v.Accepted(checkpoint.ConfigFile), key)
+		if inherited != "" && version.Accepted != nil && path.Dir(file) == GoalDir {
 			return cmp.Or(config.Show(content, key), inherited)
 		}
 		return cmp.Or(config.Show(content, key), "unset")

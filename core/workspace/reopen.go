@@ -43,9 +43,9 @@ func (tx *Tx) Reopen(name string) (*Goal, error) {
 
 // last is a finished goal as this checkout remembers it, or else as the history has it.
 func (v *View) last(name string, record rules.Record) rules.Last {
-	if last := record.Last; last != nil && last.Progress.ID == record.Progress.ID &&
-		last.Progress.Turns == record.Progress.Turns {
-		return *last
+	kept := record.Last
+	if kept != nil && kept.Progress.ID == record.Progress.ID && kept.Progress.Turns == record.Progress.Turns {
+		return *kept
 	}
 	repo := v.w.Repo
 	last := rules.Last{File: repo.FileBeforeRemoval(GoalPath(name)), Progress: record.Progress}

@@ -56,7 +56,8 @@ func (a agent) classify(answer *sdk.RequestError) error {
 		{
 			plugins.FaultTransient,
 			`408|5\d\d`,
-			`overloaded|service unavailable|bad gateway|timed out|connection error|(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND`,
+			`overloaded|service unavailable|bad gateway|timed out|connection error|` +
+				`(cannot|unable to) connect|fetch failed|ECONN|ENOTFOUND`,
 			"",
 		},
 	}

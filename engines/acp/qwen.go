@@ -96,7 +96,10 @@ func qwenDefaultsWith(ask []string) ([]byte, error) {
 }
 
 func qwenDefaultsPath() string {
-	system := map[string]string{"darwin": "/Library/Application Support/QwenCode", "windows": `C:\ProgramData\qwen-code`}[runtime.GOOS]
+	system := map[string]string{
+		"darwin":  "/Library/Application Support/QwenCode",
+		"windows": `C:\ProgramData\qwen-code`,
+	}[runtime.GOOS]
 	if settings := os.Getenv("QWEN_CODE_SYSTEM_SETTINGS_PATH"); settings != "" {
 		system = filepath.Dir(settings)
 	}

@@ -80,8 +80,9 @@ func (t *turn) readToolResults(out *output) {
 // was removed, and a file that a rule protects.
 func isRefusal(said string) bool {
 	reason, fromCLI := strings.CutPrefix(said, "<tool_use_error>")
-	return fromCLI &&
-		(strings.HasPrefix(reason, "Error: No such tool available") || strings.Contains(reason, "denied by your permission settings"))
+	missing := strings.HasPrefix(reason, "Error: No such tool available")
+	denied := strings.Contains(reason, "denied by your permission settings")
+	return fromCLI && (missing || denied)
 }
 
 func (c *call) event(kind plugins.EventKind, dir string) plugins.Event {

@@ -72,8 +72,8 @@ func commandLine(settings plugins.Settings) ([]string, error) {
 	for _, arg := range settings.Args {
 		// A wrapper, such as npx, has flags of its own.
 		direct := strings.HasPrefix(filepath.Base(cmp.Or(settings.Command, "codex")), "codex")
-		if flag, _, _ := strings.Cut(arg, "="); direct &&
-			slices.Contains([]string{"-m", "--model", "-p", "--profile"}, flag) {
+		flag, _, _ := strings.Cut(arg, "=")
+		if direct && slices.Contains([]string{"-m", "--model", "-p", "--profile"}, flag) {
 			return nil, fault(plugins.FaultSetup,
 				`Codex's app-server does not heed %s: under [engines.codex], set model, or args = ["-c", "KEY=VALUE"].`, flag)
 		}

@@ -41,9 +41,10 @@ var script = []struct {
 		"The check shows that I missed punctuation.",
 		`echo "$1" | tr 'A-Z' 'a-z' | sed -E 's/[^a-z0-9]+/-/g; s/^-|-$//g'`,
 		plugins.Report{
-			Status:  plugins.StatusDone,
-			Summary: "Treat punctuation as a separator\n\nAny run of other characters becomes one hyphen, and none is left at either end.",
-			Notes:   "- [x] lower-case\n- [x] separate words with hyphens\n- [x] punctuation",
+			Status: plugins.StatusDone,
+			Summary: "Treat punctuation as a separator\n\n" +
+				"Any run of other characters becomes one hyphen, and none is left at either end.",
+			Notes: "- [x] lower-case\n- [x] separate words with hyphens\n- [x] punctuation",
 		},
 	},
 }

@@ -42,8 +42,9 @@ func (e *engine) Open(_ context.Context, session plugins.Session) (plugins.Opene
 	e.session, e.script = session, scriptFor(session.Settings, session.Mode)
 	if e.script == "" {
 		return plugins.Opened{}, &plugins.Fault{
-			Kind:    plugins.FaultMode,
-			Message: "the exec engine cannot work read-only; under [engines.exec], set " + planOption + " to a command that does not write",
+			Kind: plugins.FaultMode,
+			Message: "the exec engine cannot work read-only; under [engines.exec], set " + planOption +
+				" to a command that does not write",
 		}
 	}
 	return plugins.Opened{Model: session.Model}, nil

@@ -89,7 +89,8 @@ func takesNoReportFromProse(t *trial) {
 func passesPromptsAsText(t *trial) {
 	const line = "one more line of the objective "
 	t.open()
-	for _, prompt := range []string{"/clear the cache", "/compact", "--help", strings.Repeat(line, largePrompt/len(line)) + "the end"} {
+	large := strings.Repeat(line, largePrompt/len(line)) + "the end"
+	for _, prompt := range []string{"/clear the cache", "/compact", "--help", large} {
 		t.reportedTurn(prompt, Action{})
 		t.wantHeard(prompt)
 	}
