@@ -232,6 +232,9 @@ func (b *Baseline) guard(repo *git.Repo, ignored []string) error {
 	if err := b.takeCopies(repo, ignored); err != nil {
 		return fmt.Errorf("copy your ignored files: %w", err)
 	}
+	if err := b.takeLinks(repo, ignored); err != nil {
+		return fmt.Errorf("link your ignored files: %w", err)
+	}
 	return b.prune(repo)
 }
 

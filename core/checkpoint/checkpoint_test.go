@@ -60,11 +60,14 @@ func take(t *testing.T, s *gittest.Sandbox) (*git.Repo, *checkpoint.Baseline) {
 	return repo, stored(t, must(checkpoint.Take(repo, nil))(t))
 }
 
+// asAgent begins a script that runs as a turn does.
+func asAgent(repo *git.Repo) string { return "export '" + repo.AgentsEnv() + "'\n" }
+
 // turn runs the agent's script between a baseline and a scan.
 func turn(t *testing.T, s *gittest.Sandbox, agent string) *checkpoint.Changes {
 	t.Helper()
 	repo, baseline := take(t, s)
-	s.Sh(agent)
+	s.Sh(asAgent(repo) + agent)
 	return must(baseline.Scan(repo, screen))(t)
 }
 

@@ -73,13 +73,17 @@ func (c Copy) keep(repo *git.Repo) (string, error) {
 	return to, writeCopy(filepath.Join(routineDir(repo), c.File), to, 0o600)
 }
 
-// writeCopy leaves either no file or all of it, even after a power cut.
 func writeCopy(from, to string, mode fs.FileMode) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
+	return writeWhole(source, to, mode)
+}
+
+// writeWhole leaves either no file or all of it, even after a power cut.
+func writeWhole(source io.Reader, to string, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
@@ -108,27 +112,27 @@ func checksum(file string, size int64) string {
 	return string(hash.Sum(nil))
 }
 
+// agrees reports whether the file and what was copied are alike as far as the shorter goes, and by how much it has grown.
+func (c Copy) agrees(repo *git.Repo, file string) (alike bool, grown int64) {
+	now := stampOf(repo, file)
+	if now == c.Stamp || c.File == "" || !now.Mode.IsRegular() || !now.exists() {
+		return now == c.Stamp, 0
+	}
+	size := min(now.Size, c.Stamp.Size)
+	alike = checksum(repo.Abs(file), size) == checksum(filepath.Join(routineDir(repo), c.File), size)
+	return alike, now.Size - c.Stamp.Size
+}
+
 // holds reports whether the work tree still has exactly what was copied.
 func (c Copy) holds(repo *git.Repo, file string) bool {
-	return stampOf(repo, file).Size == c.Stamp.Size && c.survives(repo, file)
+	alike, grown := c.agrees(repo, file)
+	return alike && grown == 0
 }
 
 // survives reports whether the file still begins with what was copied, as a log does.
 func (c Copy) survives(repo *git.Repo, file string) bool {
-	now := stampOf(repo, file)
-	if now == c.Stamp || c.File == "" || now.Size < c.Stamp.Size || !now.Mode.IsRegular() {
-		return now == c.Stamp
-	}
-	return checksum(repo.Abs(file), c.Stamp.Size) == checksum(filepath.Join(routineDir(repo), c.File), c.Stamp.Size)
-}
-
-// isCutTo reports whether the file is now only the start of what was copied.
-func (c Copy) isCutTo(repo *git.Repo, file string) bool {
-	now := stampOf(repo, file)
-	if c.File == "" || now.Size == 0 || now.Size >= c.Stamp.Size || !now.Mode.IsRegular() {
-		return false
-	}
-	return checksum(repo.Abs(file), now.Size) == checksum(filepath.Join(routineDir(repo), c.File), now.Size)
+	alike, grown := c.agrees(repo, file)
+	return alike && grown >= 0
 }
 
 // What is kept beyond the copies that the turn needs. The newest stay.

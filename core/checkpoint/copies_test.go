@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
+	"goal/core/checkpoint"
 	"goal/core/git/gittest"
 )
 
@@ -18,17 +21,67 @@ func TestIgnoredFilesThatATurnDeletesAreBack(t *testing.T) {
 	s := gittest.New(t)
 	s.Sh(project + ignoredFiles)
 	c := turn(t, s, "git clean -qxfd")
-	if want := []string{
-		".env",
-		"local/deep/notes",
-		"my.db",
-		"my.db-wal",
-	}; !slices.Equal(c.Restored, want) ||
-		len(c.Replaced) > 0 {
-		t.Errorf("restored %q and replaced %q, want %q", c.Restored, c.Replaced, want)
+	few := slices.DeleteFunc(c.Restored, func(file string) bool { return strings.HasPrefix(file, "bulk/") })
+	if want := []string{".env", "local/deep/notes", "my.db", "my.db-wal"}; !slices.Equal(few, want) || len(c.Replaced) > 0 {
+		t.Errorf("restored %q and replaced %q, want %q", few, c.Replaced, want)
 	}
-	s.Want("cat .env local/deep/notes; find .env -perm 640", "mine\nmine\n.env")
-	s.Want("git for-each-ref refs/goal; find .git/goal/copies ! -perm 600 ! -perm 700", "")
+	s.Want("cat .env local/deep/notes; find .env -perm 640; ls bulk | grep -c .", "mine\nmine\n.env\n201")
+	s.Want("git for-each-ref refs/goal; find .git/goal/copies .git/goal/links -prune ! -perm 700", "")
+	s.Want("find .git/goal/copies ! -perm 600 ! -perm 700", "")
+}
+
+func TestFilesPastTheBoundsOnCopiesOutlastATurn(t *testing.T) {
+	const (
+		user = ignoredFiles + `touch $(seq -f %g.log 201); mkdir bulk/deep; echo mine > bulk/deep/x
+for f in big.db untracked; do echo mine > $f; dd if=/dev/null of=$f bs=1048576 seek=51 2>&1; done`
+		state = "ls *.log bulk | grep -c .; head -qc5 bulk/deep/x big.db untracked"
+	)
+	for name, tc := range map[string]struct {
+		agent           string
+		restored, named int
+	}{
+		"untouched":       {},
+		"cleaned":         {"git clean -qxfd", 201 + 202 + 1 + 4, 1},
+		"replaced":        {"for f in big.db bulk/deep/x; do echo 1 > new; mv new $f; done", 0, 2},
+		"a folder in use": {"rm -r bulk/1 bulk/deep", 0, 2},
+		"moved":           {"mv big.db moved.db", 1, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := gittest.New(t)
+			s.Sh(project + user)
+			want := s.Sh(state)
+			repo, baseline := take(t, s)
+			s.Sh(tc.agent)
+			restored := must(baseline.Scan(repo, screen))(t).Restored
+			c := must(baseline.Scan(repo, screen))(t)
+			if len(restored) != tc.restored || len(c.Replaced) != tc.named || len(c.Paths)+len(c.LeftOut) > 0 {
+				t.Errorf("restored %d, named %q, took %q, left out %q", len(restored), c.Replaced, c.Paths, c.LeftOut)
+			}
+			if err := checkpoint.DropLinks(repo); err != nil {
+				t.Fatal(err)
+			}
+			for _, replaced := range c.Replaced {
+				s.Sh(replaced.Command(repo))
+			}
+			s.Want(state, want)
+			s.Want("find 1.log -links +1", "")
+		})
+	}
+}
+
+func TestOnlyTheUsersFilesAreLinked(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + ignoredFiles)
+	repo, baseline := take(t, s)
+	baseline.At = baseline.At.Add(-time.Minute) // A file's time may lag behind the clock.
+	s.Sh("mkdir bulk/new; touch bulk/made bulk/new/made")
+	must(baseline.Scan(repo, screen))(t)
+	if err := checkpoint.DropLinks(repo); err != nil {
+		t.Fatal(err)
+	}
+	s.Sh("rm bulk/1; touch bulk/mine")
+	turn(t, s, "rm -r bulk")
+	s.Want("ls bulk | grep -cx '[0-9]*'; ls bulk | grep '[a-z]'", "200\nmine")
 }
 
 func TestAnOverwrittenIgnoredFileIsNamedWithItsCopy(t *testing.T) {

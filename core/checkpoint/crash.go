@@ -26,7 +26,7 @@ func (b *Baseline) Until(repo *git.Repo, end time.Time) (*Baseline, error) {
 	if err != nil || last == "" || c.halfDone() != "" {
 		return b, err
 	}
-	// The user has rebased, reset or switched since, so the turn begins anew where they left it.
+	// The user has reset or switched since, so the turn begins anew where they left it.
 	turns := Unfinished{}
 	for path := range c.dirty {
 		if _, users := b.Work[path]; !users && !later(arrival(repo, path, b.At)) {

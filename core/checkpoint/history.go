@@ -1,9 +1,11 @@
 package checkpoint
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"goal/core/git"
 )
@@ -14,8 +16,10 @@ type history struct {
 	patches []git.Patch
 	// made holds the commits that the turn made.
 	made map[string]bool
-	// descends is set when the baseline's commit is still in the history.
-	descends bool
+	// doubted holds others' commits that were made here while the agent could write, and so may hold its edits.
+	doubted map[string]bool
+	// descends is set when the baseline's commit is still in the history, and rebased when the user has made it again.
+	descends, rebased bool
 	// agents is what the turn's commits changed. Old is the version that HEAD would have without them.
 	agents map[string]git.Change
 	// others is the version that others' commits gave to each path that they changed.
@@ -42,9 +46,18 @@ func (b *Baseline) history(repo *git.Repo, head git.Head) (history, error) {
 	h.descends = b.Head.Commit == "" || slices.ContainsFunc(patches, func(p git.Patch) bool {
 		return slices.Contains(p.Parents, b.Head.Commit)
 	})
-	if h.made, err = b.madeInTurn(repo, head, patches); err != nil {
+	moves, logged, err := b.movesSince(repo)
+	if err != nil {
 		return h, err
 	}
+	if !logged {
+		// Without a reflog, only what a remote has is known to come from elsewhere.
+		unpublished, err := repo.Unpublished(b.Head.Commit, head.Commit)
+		h.made = setOf(unpublished)
+		return h, errors.Join(err, h.attribute(repo, whole))
+	}
+	h.findMakers(moves, b.Seen)
+	h.rebased = !h.descends && b.rebasedByUser(repo, moves)
 	return h, h.attribute(repo, whole)
 }
 
@@ -65,36 +78,56 @@ func (h history) arrived() []string {
 	})
 }
 
-// madeInTurn picks the commits that were made in this checkout while the agent could have made them.
-func (b *Baseline) madeInTurn(repo *git.Repo, head git.Head, patches []git.Patch) (map[string]bool, error) {
+// movesSince returns where HEAD has been since the baseline, and whether git keeps a log of that.
+func (b *Baseline) movesSince(repo *git.Repo) (since []git.Move, logged bool, err error) {
 	moves, err := repo.Moves()
-	if err != nil {
-		return nil, err
-	}
-	if len(moves) == 0 {
-		// Without a reflog, only what a remote has is known to come from elsewhere.
-		commits, err := repo.Unpublished(b.Head.Commit, head.Commit)
-		return setOf(commits), err
-	}
-	short := map[string]bool{}
-	for _, move := range slices.Backward(moves) {
+	for i, move := range slices.Backward(moves) {
 		earlier := move.Time.Unix() < b.At.Unix() || move.Makes()
 		if move.Commit == b.Head.Commit && earlier {
-			break
+			return moves[i+1:], true, err
 		}
+	}
+	return moves, len(moves) > 0, err
+}
+
+// findMakers picks the commits that the agent's git made in this checkout. One that is rebased stays whose it was.
+func (h *history) findMakers(moves []git.Move, seen Seen) {
+	agents, doubted, bySubject := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, move := range moves {
 		if commits, isRewrite := strings.CutPrefix(move.Message, remadeBy); isRewrite {
-			maps.Copy(short, setOf(strings.Fields(commits)))
-		} else if move.Makes() && !b.Seen.idleAt(move.Time) {
-			short[shortID(move.Commit)] = true
+			maps.Copy(agents, setOf(strings.Fields(commits)))
 		}
-	}
-	made := map[string]bool{}
-	for _, patch := range patches {
-		if short[shortID(patch.ID)] {
-			made[patch.ID] = true
+		if !move.Makes() {
+			continue
 		}
+		byAgent, known := bySubject[move.Subject()]
+		if !known || !move.Repeats() {
+			byAgent = move.ByAgent
+		}
+		bySubject[move.Subject()], agents[shortID(move.Commit)] = byAgent, byAgent
+		doubted[shortID(move.Commit)] = !move.Repeats() && !seen.idleThrough(move.Time, move.Time.Add(time.Second))
 	}
-	return made, nil
+	h.made, h.doubted = map[string]bool{}, map[string]bool{}
+	for _, patch := range h.patches {
+		h.made[patch.ID], h.doubted[patch.ID] = agents[shortID(patch.ID)], doubted[shortID(patch.ID)]
+	}
+}
+
+// rebasedByUser reports whether HEAD has gone back only for the user's rebase or amend.
+// A reset would leave the changes of their commits on disk, to pass for the turn's.
+func (b *Baseline) rebasedByUser(repo *git.Repo, moves []git.Move) (rebased bool) {
+	from := b.Head.Commit
+	for _, move := range moves {
+		if move.Rebases() && !move.ByAgent {
+			rebased = true
+		} else if !strings.HasPrefix(move.Message, remadeBy) {
+			if forward, _ := repo.Descends(move.Commit, from); !forward { // Nor is it, if git has lost either.
+				return false
+			}
+		}
+		from = move.Commit
+	}
+	return rebased
 }
 
 func shortID(commit string) string { return commit[:12] }
@@ -114,22 +147,33 @@ func ownChanges(p git.Patch) []git.Change {
 
 // attribute divides what differs between the baseline and HEAD among the turn and others.
 func (h *history) attribute(repo *git.Repo, whole []git.Change) error {
-	byTurn, byOthers := map[string]bool{}, map[string][]git.Change{}
+	// found is the version in which the turn's commits found each path that they changed.
+	found, byOthers := map[string]git.Blob{}, map[string][]git.Change{}
 	for _, patch := range h.patches {
 		for _, change := range ownChanges(patch) {
-			if h.made[patch.ID] {
-				byTurn[change.Path] = true
-			} else {
+			// An edit that the agent made to a goal's file is still held if the user's `git commit -a` takes it along.
+			takenAlong := h.doubted[patch.ID] && IsOwn(change.Path)
+			switch _, again := found[change.Path]; {
+			case !h.made[patch.ID] && !takenAlong:
 				byOthers[change.Path] = append(byOthers[change.Path], change)
+			case !again && h.rebased:
+				found[change.Path], byOthers[change.Path] = change.Old, nil
+			case !again:
+				found[change.Path] = change.Old
 			}
 		}
 	}
 	for _, change := range whole {
 		theirs := byOthers[change.Path]
-		if len(theirs) > 0 && !byTurn[change.Path] {
+		first, byTurn := found[change.Path]
+		if !byTurn && (len(theirs) > 0 || h.rebased) {
 			h.others[change.Path] = change.New
 			delete(h.agents, change.Path)
 			continue
+		}
+		// What came before it repeats the baseline's commits, and so cannot be added to their version.
+		if h.rebased && first != change.Old {
+			change.Old, h.others[change.Path] = first, first
 		}
 		for _, their := range theirs {
 			var err error

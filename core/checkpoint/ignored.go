@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"goal/core/git"
 )
@@ -56,14 +55,19 @@ func worthCopying(repo *git.Repo, ignored []string) map[string]stamp {
 	})
 	chosen := map[string]stamp{}
 	for _, file := range files[:min(len(files), mostCopies)] {
-		version := stampOf(repo, file)
-		isProgram := version.Mode&0o100 != 0 && version.Size > 1<<20
-		if version.exists() && version.Mode.IsRegular() && !isProgram {
+		if version := stampOf(repo, file); mayBeAPersons(version) {
 			chosen[file] = version
 		}
 	}
 	return chosen
 }
+
+func mayBeAPersons(file stamp) bool {
+	isProgram := file.Mode&0o100 != 0 && file.Size > 1<<20
+	return file.exists() && file.Mode.IsRegular() && !isProgram
+}
+
+func isGitDir(entry os.DirEntry) bool { return entry.Name() == ".git" }
 
 func isGenerated(file string) bool {
 	for dir := range git.Parents(file) {
@@ -82,7 +86,7 @@ func listFiles(repo *git.Repo, dir string, room *int) (files []string) {
 	}
 	defer open.Close()
 	entries, _ := open.ReadDir(*room + 1) // What cannot be listed cannot be copied.
-	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".git" }) {
+	if slices.ContainsFunc(entries, isGitDir) {
 		return nil
 	}
 	*room -= len(entries)
@@ -146,95 +150,6 @@ func (c *Changes) markMade() error {
 	return nil
 }
 
-// Replaced is a file outside git that a turn overwrote or removed.
-type Replaced struct {
-	Path string
-	// Copy is where the user's version is. It is empty if none could be kept.
-	Copy string
-}
-
-// Command is what a person types, in a POSIX shell, to get their version back.
-func (r Replaced) Command(repo *git.Repo) string {
-	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-	command := "cp " + quote(r.Copy) + " " + quote(repo.Abs(r.Path))
-	if dir := path.Dir(r.Path); !stampOf(repo, dir).exists() {
-		return "mkdir -p " + quote(repo.Abs(dir)) + " && " + command
-	}
-	return command
-}
-
-// mendCopied puts back the copied files that the turn deleted, and keeps the copies of those that it overwrote.
-func (c *Changes) mendCopied() error {
-	b := c.baseline
-	latest := cloned(b.Copies)
-	for file, later := range b.Seen.Copies {
-		before, known := b.Copies[file]
-		later.Made, later.Stays = !known || before.Made, before.Stays
-		if later.File != "" && later.File != before.File {
-			latest[file] = later
-		}
-	}
-	// A database comes before its journal.
-	for _, file := range slices.Sorted(maps.Keys(latest)) {
-		if database, isJournal := journalOf(file); isJournal && !slices.Contains(c.Restored, database) {
-			continue
-		}
-		_, uncommitted := b.Work[file]
-		if !stampOf(c.repo, file).exists() && !uncommitted && c.putBackCopy(file, latest[file]) {
-			c.Restored = append(c.Restored, file)
-		}
-		lost, known := b.Copies[file]
-		if !stampOf(c.repo, file).exists() {
-			lost = latest[file]
-		} else if !known || lost.Made || lost.survives(c.repo, file) {
-			continue
-		}
-		replaced := Replaced{Path: file}
-		if lost.File != "" {
-			var err error
-			if replaced.Copy, err = lost.keep(c.repo); err != nil {
-				return err
-			}
-		}
-		c.Replaced = append(c.Replaced, replaced)
-	}
-	if len(c.Replaced) == 0 {
-		return nil
-	}
-	return pruneLost(c.repo)
-}
-
-// putBackCopy reports whether the file is back. If something else is in the way, the copy is named instead.
-func (c *Changes) putBackCopy(file string, from Copy) bool {
-	if from.Made || from.Stays || from.File == "" {
-		return false
-	}
-	for dir := range git.Parents(file) {
-		if around := stampOf(c.repo, dir); around.exists() && !around.Mode.IsDir() {
-			return false
-		}
-	}
-	to := c.repo.Abs(file)
-	if os.MkdirAll(filepath.Dir(to), 0o777) != nil {
-		return false
-	}
-	if writeCopy(filepath.Join(routineDir(c.repo), from.File), to, from.Stamp.Mode.Perm()) != nil {
-		return false
-	}
-	_ = os.Chtimes(to, time.Time{}, time.Unix(0, from.Stamp.Modified)) // The content is what counts.
-	return true
-}
-
-// journalOf knows SQLite's journals, which it removes itself, and which would damage a newer database.
-func journalOf(file string) (database string, isJournal bool) {
-	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
-		if database, isJournal = strings.CutSuffix(file, suffix); isJournal {
-			break
-		}
-	}
-	return database, isJournal
-}
-
 // wasIgnored reports whether a file is one that git ignored when the turn began. What this
 // turn or an earlier one wrote there, and then stopped ignoring, is the agent's own.
 func (b *Baseline) wasIgnored(repo *git.Repo, file string) bool {
@@ -243,7 +158,7 @@ func (b *Baseline) wasIgnored(repo *git.Repo, file string) bool {
 	if c.Made {
 		return false
 	}
-	if copied && (c.survives(repo, file) || c.isCutTo(repo, file)) {
+	if alike, _ := c.agrees(repo, file); copied && alike {
 		return true
 	}
 	listed := b.Ignored.has(file)

@@ -34,7 +34,7 @@ func TestTheUsersWorkStaysTheirs(t *testing.T) {
 				}
 			}
 			for range 1 + random.IntN(6) {
-				s.Sh(play.AgentScript(1))
+				s.Sh(asAgent(repo) + play.AgentScript(1))
 				if random.IntN(4) == 0 {
 					look(false)
 					play.User(1)

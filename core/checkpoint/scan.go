@@ -159,7 +159,7 @@ func (b *Baseline) survey(repo *git.Repo) (*Changes, error) {
 	case c.head.Branch != b.Head.Branch:
 		c.Derailed = fmt.Sprintf("the work tree was moved from %s to %s", placeOf(b.Head), placeOf(c.head))
 		c.Foreign = true
-	case !c.history.descends:
+	case !c.history.descends && !c.history.rebased:
 		c.Derailed = "the history was rewritten"
 		// Anything but an amend or a squash may be the user's own rebase or reset.
 		c.Foreign = !repo.MadeAfresh(c.head, b.Head.Commit)

@@ -97,7 +97,7 @@ func (c *Changes) mendStash(takeOut bool) error {
 		madeHere := branchOf(entry) == b.Head.Branch || branchOf(entry) == c.head.Branch
 		switch {
 		case hasEntry(want, entry):
-		case !takeOut, !madeHere, b.Seen.idleAt(entry.Time):
+		case !takeOut, !madeHere, !entry.ByAgent:
 			want = append(want, entry)
 		default:
 			ref, err := c.repo.Keep("stashed", entry.Commit)

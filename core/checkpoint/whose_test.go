@@ -108,7 +108,7 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 			s := gittest.New(t)
 			s.Sh(project + "git tag start\n" + tc.user)
 			repo, baseline := take(t, s)
-			s.Sh(tc.agent)
+			s.Sh(asAgent(repo) + tc.agent)
 			must(baseline.Scan(repo, screen))(t)
 			// The checks come between two scans.
 			commit(t, s, must(baseline.Scan(repo, screen))(t), tc.history, tc.status)
@@ -150,13 +150,80 @@ func TestCommitsFromElsewhereAreNotTheTurns(t *testing.T) {
 	}
 }
 
-func TestACommitAfterTheAgentHasEndedIsTheUsers(t *testing.T) {
+func TestWhatTheUsersGitDoesDuringATurnStands(t *testing.T) {
+	const rebase = "git pull -q --rebase --autostash"
+	for name, tc := range map[string]struct {
+		// steps are the agent's and the user's by turns.
+		steps                   []string
+		code, history, derailed string
+	}{
+		"commit": {
+			steps: []string{"echo 1 > e", "echo mine >> a; git commit -qm Mine a"},
+			code:  "e", history: "=Ahead +ahead =Mine +mine",
+		},
+		"commit between the agent's": {
+			steps: []string{"echo 1 >> a; git commit -qam Same", "echo mine >> a; git commit -qam Same", "echo 2 >> c; git commit -qam Own"},
+			code:  "a c", history: "=Ahead +ahead =Same +1 =Same +mine =Own +2 =Work",
+		},
+		"rebase": {steps: []string{"echo 1 >> c", rebase}, code: "c", history: "=Theirs +theirs +theirs =Ahead +ahead"},
+		"rebase of the agent's commits": {
+			steps: []string{"echo 1 >> d; git commit -qam Own", rebase, "echo 2 >> b; git commit -qam More"},
+			code:  "b d", history: "=Theirs +theirs +theirs =Ahead +ahead =Own +1 =More +2 =Work",
+		},
+		"amend": {
+			steps: []string{"echo 1 > e", "echo mine >> d; git commit -q --amend -m Mine d"},
+			code:  "e", history: "=Mine +ahead +mine",
+		},
+		"reset":                          {steps: []string{"", "git reset -q HEAD~"}, derailed: "rewritten"},
+		"rebase after the agent's amend": {steps: []string{"git commit -q --amend -m Own", rebase}, derailed: "rewritten"},
+		"the agent's rebase":             {steps: []string{rebase}, derailed: "rewritten"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := gittest.New(t)
+			s.Sh(project + gittest.Team + "git tag start; echo ahead >> d; git commit -qam Ahead")
+			repo, baseline := take(t, s)
+			for i, step := range tc.steps {
+				s.Sh([]string{asAgent(repo), ""}[i%2] + step)
+			}
+			c := must(baseline.Scan(repo, screen))(t)
+			if tc.derailed != "" {
+				if !strings.Contains(c.Derailed, tc.derailed) {
+					t.Errorf("derailed by %q, want %q", c.Derailed, tc.derailed)
+				}
+				return
+			}
+			if code := strings.Join(c.Code(), " "); code != tc.code {
+				t.Errorf("the turn changed %q, want %q", code, tc.code)
+			}
+			must(c.PutBack("protected", c.Code()))(t)
+			commit(t, s, c, tc.history, "")
+			s.Want("git grep -h '^[12]$' || true; git grep -c ahead", "d:1")
+		})
+	}
+}
+
+func TestTheUsersStashStandsThoughTheAgentWasBusy(t *testing.T) {
 	s := gittest.New(t)
-	s.Sh(project + "git tag start; echo mine >> a")
+	s.Sh(project)
 	repo, baseline := take(t, s)
-	baseline.Seen.Ended = time.Now().Add(-time.Second)
-	s.Sh("echo 1 > e; git commit -qm Mine a")
-	commit(t, s, must(baseline.Scan(repo, screen))(t), "=Mine +mine =Work +1", "")
+	s.Sh("echo mine > a; git stash push -qm Mine\n" + asAgent(repo) + "echo 1 > b; git stash push -qm Own")
+	must(baseline.Scan(repo, screen))(t)
+	s.Want("git stash list --format=%gs", "On main: Mine")
+}
+
+func TestARebaseLeavesTheTurnsChangesItsOwn(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + gittest.Team + "git tag start; echo ahead >> d; git commit -qam Ahead; git fetch -q")
+	repo, baseline := take(t, s)
+	for i, script := range []string{
+		"echo agent | cat - b > x; mv x b", "! git rebase -q --autostash --exec false origin/main", "git rebase --continue",
+	} {
+		s.Sh(script)
+		if err := baseline.Look(repo, i > 0); err != nil {
+			t.Fatal(err)
+		}
+	}
+	commit(t, s, must(baseline.Scan(repo, screen))(t), "=Theirs +theirs +theirs =Ahead +ahead =Work +agent", "")
 }
 
 func TestTheUsersVersionOutlastsGitsCollection(t *testing.T) {

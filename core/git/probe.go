@@ -61,7 +61,7 @@ func (r *Repo) passesOn(ctx context.Context, index, branch string) (bool, error)
 	if err := r.makeTwin(dir, branch); err != nil {
 		return false, err
 	}
-	twin := &Repo{Root: r.Root, Dir: dir, Prepare: r.Prepare, hooks: r.hooks, identity: r.identity}
+	twin := &Repo{Root: r.Root, Dir: dir, Prepare: r.Prepare, hooks: r.hooks, committer: r.committer}
 	twin.borrowedHooks = r.hooks().dir
 	err = twin.runPreCommit(ctx, index, "GIT_DIR="+dir, "GIT_WORK_TREE="+r.Root)
 	if errors.As(err, new(*Refusal)) {

@@ -17,6 +17,8 @@ type Move struct {
 	Commit  string    `json:"commit"`
 	Time    time.Time `json:"time"`
 	Message string    `json:"message"`
+	// ByAgent is set for a move that was made under [Repo.AgentsEnv].
+	ByAgent bool `json:"-"`
 }
 
 // Makes reports whether the move made its commit, and did not only go to one.
@@ -25,6 +27,24 @@ func (m Move) Makes() bool {
 		`^(rebase|pull)\b[^:]* \((pick|reword|edit|squash|fixup|continue|merge)\): `
 	makes, _ := regexp.MatchString(pattern, m.Message) // The pattern is valid.
 	return makes && !strings.HasSuffix(m.Message, ": fast-forward")
+}
+
+// Rebases reports whether the move is a step of a rebase, or an amend.
+func (m Move) Rebases() bool {
+	rebases, _ := regexp.MatchString(`^(rebase|pull)\b[^:]* \(\w+\): |^commit \(amend\): `, m.Message) // It is valid.
+	return rebases
+}
+
+// Subject is that of the commit which the move made.
+func (m Move) Subject() string {
+	_, subject, _ := strings.Cut(m.Message, ": ")
+	return subject
+}
+
+// Repeats reports whether the commit that the move made is an earlier one, rebased.
+func (m Move) Repeats() bool {
+	action, _, _ := strings.Cut(m.Message, ": ")
+	return strings.HasSuffix(action, "(pick)") || strings.HasSuffix(action, "(continue)")
 }
 
 // Moves returns where HEAD has been in this work tree, oldest first.
@@ -58,7 +78,8 @@ func (r *Repo) reflog(dir, ref string) (moves []Move, err error) {
 	for line := range strings.Lines(string(log)) {
 		header, message, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
 		if f := strings.Fields(header); len(f) >= 5 {
-			moves = append(moves, Move{Commit: f[1], Time: unixTime(f[len(f)-2]), Message: message})
+			byAgent := strings.Contains(header, agentsMark+" <")
+			moves = append(moves, Move{Commit: f[1], Time: unixTime(f[len(f)-2]), Message: message, ByAgent: byAgent})
 		}
 	}
 	return moves, err
@@ -66,11 +87,12 @@ func (r *Repo) reflog(dir, ref string) (moves []Move, err error) {
 
 func (r *Repo) askReflog(ref string) (moves []Move, err error) {
 	records, err := r.git("log", "--walk-reflogs", "-z", "--no-show-signature", "--ignore-missing", "--date=unix",
-		"--format=%H %gd %gs", ref, "--").records()
+		"--format=%H%n%gd%n%gn%n%gs", ref, "--").records()
 	for _, record := range slices.Backward(records) {
-		f := strings.SplitN(record, " ", 3)
+		f := strings.SplitN(record, "\n", 4)
 		_, seconds, _ := strings.Cut(strings.TrimSuffix(f[1], "}"), "{")
-		moves = append(moves, Move{Commit: f[0], Time: unixTime(seconds), Message: f[2]})
+		byAgent := strings.HasSuffix(f[2], agentsMark)
+		moves = append(moves, Move{Commit: f[0], Time: unixTime(seconds), Message: f[3], ByAgent: byAgent})
 	}
 	return moves, err
 }

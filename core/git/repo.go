@@ -28,8 +28,8 @@ type Repo struct {
 	// Prepare, if set, is called on each git process before it starts.
 	Prepare func(*exec.Cmd)
 
-	hooks    func() hooks
-	identity func() []string
+	hooks     func() hooks
+	committer func() string
 	// disregarded is sorted.
 	disregarded *atomic.Pointer[[]string]
 	// hooksAt is the hooks directory as it was on opening. borrowedHooks is
@@ -61,7 +61,7 @@ func Open(dir string) (*Repo, error) {
 	// git fails to make this path absolute where it leads through a file, as .git/hooks does in a linked work tree.
 	r.hooksAt = resolve(r.Abs(paths[1]), paths[0])
 	r.hooks = sync.OnceValue(func() hooks { return r.findHooks(r.hooksAt) })
-	r.identity = sync.OnceValue(r.missingIdentity)
+	r.committer = sync.OnceValue(r.findCommitter)
 	return r, nil
 }
 
@@ -145,27 +145,6 @@ func Parents(path string) iter.Seq[string] {
 		}
 	}
 }
-
-// missingIdentity returns the environment that lets git commit where nobody
-// has said who they are, as in CI.
-func (r *Repo) missingIdentity() []string {
-	// Only a host name that git would make up for an address counts as none.
-	if r.git(
-		"-c",
-		fmt.Sprint("user.useConfigOnly=", os.Getenv("EMAIL") == ""),
-		"var",
-		"GIT_COMMITTER_IDENT",
-	).run() == nil {
-		return nil
-	}
-	return []string{
-		"GIT_AUTHOR_NAME=goal", "GIT_AUTHOR_EMAIL=goal@localhost",
-		"GIT_COMMITTER_NAME=goal", "GIT_COMMITTER_EMAIL=goal@localhost",
-	}
-}
-
-// HasIdentity reports whether commits will carry the user's name.
-func (r *Repo) HasIdentity() bool { return r.identity() == nil }
 
 // Operation names the merge, rebase or the like that is half done, if any.
 func (r *Repo) Operation() string {

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
 
 	"goal/core/agent"
 	"goal/core/check"
+	"goal/core/checkpoint"
 	"goal/core/event"
 	"goal/core/integrate"
 	"goal/core/proc"
@@ -54,10 +56,12 @@ func own(
 		return nil, errors.Join(err, ownership.Release())
 	}
 	redact := text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)
+	agents := scope
+	agents.Env = append(slices.Clone(scope.Env), ws.Repo.AgentsEnv())
 	o := &Owner{ownership: ownership, Pipeline: &turn.Pipeline{
 		Workspace: ws,
-		Agents:    agent.NewPool(ws.Repo.Root, options.Engines, scope),
-		Site:      check.Site{Dir: ws.Repo.Root, Scope: scope, Redact: redact, Logs: ws.Store},
+		Agents:    agent.NewPool(ws.Repo.Root, options.Engines, agents),
+		Site:      check.Site{Dir: ws.Repo.Root, Scope: agents, Redact: redact, Logs: ws.Store},
 		Watcher:   workspace.NewWatcher(),
 		Redact:    redact,
 		Tokens:    check.Tokens(v.Defaults.Notify.WebhookEnv),
@@ -127,6 +131,10 @@ func (o *Owner) Release() error {
 		closer()
 	}
 	o.Pipeline.Watcher.Close()
-	o.Pipeline.Workspace.Repo.Prepare = nil
-	return o.ownership.Release()
+	ws := o.Pipeline.Workspace
+	ws.Repo.Prepare = nil
+	if ws.Store.InFlight() {
+		return o.ownership.Release() // Whoever lands that turn needs the links.
+	}
+	return errors.Join(checkpoint.DropLinks(ws.Repo), o.ownership.Release())
 }

@@ -96,7 +96,6 @@ func (l *landing) putOffChecks() {
 // check runs the checks, and scans again: they run the agent's code, which may change files too.
 func (l *landing) check(before *checkpoint.Changes) (*checkpoint.Changes, error) {
 	t := l.t
-	l.flight.Baseline.AgentEnded()
 	after, err := l.checkOnce()
 	if err != nil || t.Derailed != "" {
 		return after, err

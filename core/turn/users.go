@@ -77,7 +77,9 @@ func (l *landing) nameTheRest(changes *checkpoint.Changes) error {
 		)
 	}
 	if arrived := l.protectedOf(changes.Arrived()); len(arrived) > 0 {
-		l.remark("Protected, and changed by commits that the turn did not make, which stand: %s.", text.List(arrived))
+		stand := "Protected, and changed by commits that the turn did not make, which stand: " + text.List(arrived) + "."
+		l.remark("%s", stand)
+		l.t.Closing = append(l.t.Closing, stand)
 	}
 	l.nameSecrets(changes.Secrets)
 	return errors.Join(l.nameOverlap(changes), l.nameLosses(changes))
@@ -147,17 +149,17 @@ func (l *landing) nameLosses(changes *checkpoint.Changes) error {
 
 // nameReplaced keeps out of the commit what concerns only this machine.
 func (l *landing) nameReplaced(changes *checkpoint.Changes) {
-	var uncopied []string
+	byCommand := map[string][]string{}
 	for _, replaced := range changes.Replaced {
-		if replaced.Copy == "" {
-			uncopied = append(uncopied, replaced.Path)
-		} else {
-			l.emit.Warn("%s was overwritten or removed since the turn began. To get it back:\n  %s",
-				replaced.Path, replaced.Command(l.ws.Repo))
-		}
+		command := replaced.Command(l.ws.Repo)
+		byCommand[command] = append(byCommand[command], replaced.Path)
 	}
-	if len(uncopied) > 0 {
-		l.emit.Warn("Overwritten or removed, and too large to have a copy: %s.", text.List(uncopied))
+	for _, command := range slices.Sorted(maps.Keys(byCommand)) {
+		if paths := text.List(byCommand[command]); command == "" {
+			l.emit.Warn("Overwritten or removed, and too large to have a copy: %s.", paths)
+		} else {
+			l.emit.Warn("Overwritten or removed since the turn began: %s. To get that back:\n  %s", paths, command)
+		}
 	}
 }
 
