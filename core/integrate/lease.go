@@ -37,11 +37,13 @@ type memo struct {
 	detour
 }
 
-// tally is how many turns a goal has begun, or ticks a loop, pushed or not.
+// tally is how many turns a goal has begun, or ticks a loop, and what they have spent, pushed or not.
 type tally struct {
 	ID    string      `json:"id"`
 	Turns int         `json:"turns"`
 	Loop  *rules.Loop `json:"loop,omitempty"`
+	// Spent has no turns, since one that a fault gives back must not stay on the lease.
+	Spent rules.Counters `json:"spent,omitzero"`
 }
 
 func tallyOf(p rules.Progress) tally { return tally{ID: p.ID, Turns: p.Turns, Loop: p.Loop} }
@@ -73,6 +75,8 @@ type leases struct {
 	// holder names this clone to people, and checkout to other clones.
 	holder, checkout string
 	term             time.Duration
+	// progress is a name's as it is now, also in the middle of a turn.
+	progress func(name string) rules.Progress
 
 	// mu keeps a lease's renewals and its pushes from racing each other.
 	mu sync.Mutex
@@ -97,11 +101,16 @@ func (l *leases) read(ctx context.Context, name string) (lease, error) {
 
 // successor returns the update that puts this clone's lease, for a term from now, in the place of a commit.
 func (l *leases) successor(name, old string, term time.Duration) (git.Update, error) {
+	memo, now := l.memo(name), l.progress(name)
+	if now.ID == memo.Tally.ID {
+		now.Turns = 0
+		memo.Tally.Spent = memo.Tally.Spent.AtLeast(now.Counters)
+	}
 	message, err := json.Marshal(lease{
 		Holder:   l.holder,
 		Checkout: l.checkout,
 		Expires:  l.clock.Now().Add(term).UTC(),
-		memo:     l.memo(name),
+		memo:     memo,
 		Nonce:    rand.Text(),
 	})
 	if err != nil {

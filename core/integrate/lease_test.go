@@ -74,6 +74,7 @@ func clones(t *testing.T) (o *origin, alice, bob *leases) {
 		return &leases{
 			refs: o, clock: o, branch: "main", holder: name, checkout: name, term: time.Minute,
 			held: map[string]string{}, memos: map[string]memo{},
+			progress: func(string) rules.Progress { return rules.Progress{} },
 		}
 	}
 	alice, bob = clone("alice"), clone("bob")
@@ -132,9 +133,12 @@ func TestALostAnswerLosesNoLease(t *testing.T) {
 func TestTheNextHolderLearnsOfTurnsThatWereNotPushed(t *testing.T) {
 	_, alice, bob := clones(t)
 	alice.setTally("g", tally{ID: "ab", Turns: 3})
+	alice.progress = func(string) rules.Progress {
+		return rules.Progress{ID: "ab", Counters: rules.Counters{Turns: 3, Cost: 2.5}}
+	}
 	alice.release(t.Context(), "g", false)
 	must(t, bob.claim(t.Context(), "g", false))
-	if got := bob.memo("g").Tally; got != (tally{ID: "ab", Turns: 3}) {
+	if got := bob.memo("g").Tally; got != (tally{ID: "ab", Turns: 3, Spent: rules.Counters{Cost: 2.5}}) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -50,6 +50,10 @@ func OpenRemote(ws *workspace.Workspace, v *workspace.View) (*Remote, error) {
 	r.leases = &leases{
 		refs: r, clock: ws.Clock, branch: branch, holder: ws.Session + "@" + host,
 		term: max(v.Defaults.Lease, shortestTerm), held: map[string]string{}, memos: map[string]memo{},
+		progress: func(name string) rules.Progress {
+			record, _ := ws.Store.Record(name) // The next pass reports a damaged one.
+			return record.Progress
+		},
 	}
 	return r, ws.Store.ChangeCheckout(func(c *workspace.Checkout) {
 		c.ID = cmp.Or(c.ID, rand.Text())

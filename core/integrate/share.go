@@ -134,12 +134,18 @@ func (s *Share) halfClaimed(ctx context.Context, name string, err error) error {
 	return s.failure(ctx, name, err)
 }
 
-// countUnpushed counts the turn or the tick that a name's lease shows, and its branch does not.
+// countUnpushed counts the turn or the tick, and the spending, that a name's lease shows and its branch does not.
 func (s *Share) countUnpushed(tx *workspace.Tx, name string) error {
 	record, _ := tx.Record(name) // The next pass reports a broken one.
 	tally, emit := s.remote.leases.memo(name).Tally, s.emit.For(name)
-	switch p := record.Progress; {
-	case !record.Underway(), p.ID != tally.ID:
+	p := record.Progress
+	if !record.Underway() || p.ID != tally.ID {
+		return nil
+	}
+	if err := tx.Book(name, rules.Recounted{Counters: tally.Spent}); err != nil {
+		return err
+	}
+	switch {
 	case tally.Turns > p.Turns:
 		emit.Notice("Another clone began turn %d of %s and never pushed it. That turn counts.", tally.Turns, name)
 		return tx.Book(name, rules.Recounted{Counters: rules.Counters{Turns: tally.Turns}})
