@@ -82,7 +82,7 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 	session.Name = job.Name
 	session.AllowOverage = p.mayPay(job)
 	session.Conversation = known.ID
-	session.Model = agent.Model(job.Work, job.Engine, job.Settings)
+	session.Model = job.model()
 	session.ReadOnly = []string{checkpoint.Dir, checkpoint.ConfigFile}
 	if err := a.Open(ctx, session, job.Thread, store.HoldThread, min(job.Work.IdleTimeout, longestStart)); err != nil {
 		return nil, fmt.Errorf("%s: %w", job.Engine, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"goal/core/agent"
 	"goal/core/check"
 	"goal/core/checkpoint"
 	"goal/core/config"
@@ -47,6 +48,8 @@ type Job struct {
 	After   Handover
 	Subject Subject
 }
+
+func (j Job) model() string { return agent.Model(j.Work, j.Engine, j.Settings) }
 
 // Subject is what differs between a goal's turn and a loop's tick.
 type Subject interface {

@@ -11,6 +11,11 @@ import (
 // resumed returns the conversation that a job goes on in, which is empty for a fresh one.
 func (p *Pipeline) resumed(job Job, thread workspace.Thread) workspace.Conversation {
 	known := thread.Conversations[job.Engine]
+	// An agent that is given no model goes on with the conversation's last, which may be a dearer one.
+	if known.Model != "" && job.model() == "" {
+		p.Emit.For(job.Name).Notice("The model is no longer %s. Starting a fresh conversation from the notes.", known.Model)
+		return workspace.Conversation{}
+	}
 	if job.Step != rules.StepTurn {
 		return known
 	}
@@ -47,7 +52,7 @@ func (g *gauge) read(usage plugins.Usage) {
 // remember returns a conversation as the turn leaves it.
 func (l *landing) remember(c workspace.Conversation) workspace.Conversation {
 	t := l.t
-	c.Told = ""
+	c.Told, c.Model = "", l.job.model()
 	if t.Fault == nil {
 		c.Turn = l.flight.Number
 		c.Memory = rules.Memory{

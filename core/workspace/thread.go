@@ -42,6 +42,8 @@ type Conversation struct {
 	ID string `json:"id"`
 	// Turn is the last one that it took part in, or zero if it may not remember that.
 	Turn int `json:"turn,omitempty"`
+	// Model is the one that it was last asked for, if any.
+	Model string `json:"model,omitempty"`
 	rules.Memory
 }
 
