@@ -46,6 +46,7 @@ func (o *Owner) notifier(settings config.Notify, warnings event.Sink) event.Sink
 		if !wanted {
 			return
 		}
+		e.Text = o.Pipeline.Workspace.Screen().Redact(e.Text) // It leaves the machine, and may hold a check's output.
 		n.Send(noticeOf(o.Pipeline.Workspace, kind, e))
 		if err := o.Pipeline.Workspace.Store.KeepNews(workspace.News{Event: e}); err != nil {
 			warnings.Warn("keep news for goal slack: %v", err)
