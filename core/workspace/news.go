@@ -5,13 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"goal/core/event"
 )
 
-// newsKept is how much news waits for a listener that is away.
-const newsKept = 500
+const (
+	// newsKept is how much routine news waits for a listener that is away.
+	newsKept = 500
+	// lasting marks the news that waits however much follows: a stop, which may be a question, or a reminder.
+	lasting = "-lasting"
+)
 
 // News is an event that belongs in a chat thread. Unlike the journal it outlasts the run, until it has been taken.
 type News struct {
@@ -28,10 +34,14 @@ func (s *Store) KeepNews(news News) error {
 	if _, err := os.Stat(s.path("news")); err != nil {
 		return nil
 	}
-	waiting := s.names("news")
-	err := write(s.path("news", fmt.Sprintf("%020d-%s.json", time.Now().UnixNano(), rand.Text())), news)
-	if len(waiting) >= newsKept {
-		err = errors.Join(err, remove(s.path("news", waiting[0]+".json")))
+	name := fmt.Sprintf("%020d-%s", time.Now().UnixNano(), rand.Text())
+	if kind := news.Event.Kind; kind == event.Stop || kind == event.Reminder {
+		name += lasting
+	}
+	err := write(s.path("news", name+".json"), news)
+	routine := slices.DeleteFunc(s.names("news"), func(name string) bool { return strings.HasSuffix(name, lasting) })
+	if len(routine) > newsKept {
+		err = errors.Join(err, remove(s.path("news", routine[0]+".json")))
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"goal/core/config"
 	"goal/core/git"
+	"goal/core/git/gittest"
 	"goal/core/rules"
 	"goal/core/workspace"
 )
@@ -25,10 +26,7 @@ type checkout struct {
 }
 
 func TestMain(m *testing.M) {
-	// The tests must not read the personal defaults of whoever runs them.
-	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
-		_ = os.Setenv(variable, filepath.Join(os.TempDir(), "goal-no-home"))
-	}
+	gittest.Isolate()
 	m.Run()
 }
 

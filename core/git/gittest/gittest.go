@@ -21,8 +21,9 @@ type Sandbox struct {
 // Isolate keeps the git settings and personal defaults of whoever runs the tests from them. Call it from TestMain.
 func Isolate() {
 	nowhere := filepath.Join(os.TempDir(), "goal-no-home")
-	_ = os.Setenv("HOME", nowhere)
-	_ = os.Setenv("XDG_CONFIG_HOME", nowhere)
+	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+		_ = os.Setenv(variable, nowhere)
+	}
 	_ = os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 }
