@@ -26,14 +26,10 @@ func (a *console) editCommand() *cli.Command {
 		Flags:         []cli.Flag{&cli.BoolFlag{Name: "plan", Usage: "edit the goal's plan"}},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
-			file, err := c.Edit(
-				ctx,
-				cmd.Args().First(),
-				cmd.Bool("plan"),
-				func(file string, content []byte, check func([]byte) error) ([]byte, error) {
-					return a.editor(ctx, file, content, check)
-				},
-			)
+			editor := func(file string, content []byte, check func([]byte) error) ([]byte, error) {
+				return a.editor(ctx, file, content, check)
+			}
+			file, err := c.Edit(ctx, cmd.Args().First(), cmd.Bool("plan"), editor)
 			if err == nil && file == "" {
 				a.say("Nothing was changed.")
 			} else if err == nil {

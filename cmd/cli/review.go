@@ -190,7 +190,9 @@ func (a *console) squashCommand() *cli.Command {
 		Usage:     "Make one commit of a finished goal that is not pushed",
 		ArgsUsage: "[NAME]",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the agent's description"},
+			&cli.StringFlag{
+				Name: "message", Aliases: []string{"m"}, Usage: "use `SUBJECT`", DefaultText: "the agent's description",
+			},
 		},
 		ShellComplete: a.completeNames,
 		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {

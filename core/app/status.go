@@ -138,10 +138,10 @@ func look(ws *workspace.Workspace, v *workspace.View) scene {
 	events, _ := ws.Store.Journal(-journalTail)
 	s.last = map[string]event.Event{}
 	for _, e := range events {
-		if slices.Contains(
-			[]event.Kind{event.Turn, event.Action, event.Checking, event.Check, event.Checkpoint, event.Wait, event.Stop},
-			e.Kind,
-		) {
+		telling := []event.Kind{
+			event.Turn, event.Action, event.Checking, event.Check, event.Checkpoint, event.Wait, event.Stop,
+		}
+		if slices.Contains(telling, e.Kind) {
 			s.last[e.Name] = e
 		}
 	}

@@ -79,12 +79,8 @@ func (r *Repo) dropInherited() {
 	}
 	if os.Getenv("GIT_DIR")+os.Getenv("GIT_WORK_TREE") != "" {
 		// Where only they lead to the repository, they must stay.
-		if found, err := r.git(
-			"rev-parse",
-			"--resolve-git-dir",
-			r.Abs(".git"),
-		).text(); err == nil &&
-			filepath.Clean(found) == r.Dir {
+		found, err := r.git("rev-parse", "--resolve-git-dir", r.Abs(".git")).text()
+		if err == nil && filepath.Clean(found) == r.Dir {
 			names = append(names, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 		}
 	}
