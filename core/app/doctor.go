@@ -49,7 +49,7 @@ func (d Doctor) say(level Level, subject, format string, args ...any) {
 // Examine looks at git, the files and the engines, as far as each can be reached.
 func (d Doctor) Examine(ctx context.Context) {
 	inRepository := d.examineGit()
-	personal, err := personalDefaults()
+	personal, err := workspace.PersonalDefaults()
 	if err != nil {
 		d.say(Problem, "files", "%v", err)
 		return

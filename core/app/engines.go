@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"goal/core/agent"
-	"goal/core/config"
 	"goal/core/git"
 	"goal/core/proc"
 	"goal/core/workspace"
@@ -34,7 +33,7 @@ type Engine struct {
 // Engines asks each built-in engine, and each on PATH, what it can do under the
 // user's personal settings.
 func Engines(ctx context.Context, builtin []string) ([]Engine, error) {
-	personal, err := personalDefaults()
+	personal, err := workspace.PersonalDefaults()
 	if err != nil {
 		return nil, err
 	}
@@ -92,13 +91,4 @@ func visit(
 	}
 	defer pool.Dismiss(agent.Worker)
 	return ask(ctx, a)
-}
-
-// personalDefaults leaves .goal.toml out, since its engine settings are commands.
-func personalDefaults() (config.Defaults, error) {
-	file, err := workspace.Personal()
-	if err != nil {
-		return config.Defaults{}, err
-	}
-	return config.ParseDefaults(file, config.File{})
 }

@@ -16,7 +16,7 @@ import (
 // What is here is for a front end that stays, and speaks for people who are elsewhere.
 
 // Personal returns the personal defaults as they are now, without those of any repository.
-func Personal() (config.Defaults, error) { return personalDefaults() }
+func Personal() (config.Defaults, error) { return workspace.PersonalDefaults() }
 
 // Heeds reports whether a person in a chat is heard, as of now.
 func Heeds(person string) (bool, error) {

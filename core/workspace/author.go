@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"slices"
-
-	"goal/core/config"
 )
 
 // Heeds reports whether work that an author asked for may go on. Nobody is the checkout's own user.
@@ -12,10 +10,6 @@ func Heeds(author string) (bool, error) {
 	if author == "" {
 		return true, nil
 	}
-	file, err := Personal()
-	if err != nil {
-		return false, err
-	}
-	personal, err := config.ParseDefaults(file, config.File{})
+	personal, err := PersonalDefaults()
 	return slices.Contains(personal.Slack.Users, author), err
 }

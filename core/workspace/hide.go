@@ -26,7 +26,7 @@ func (tx *Tx) setHidden(name string, hidden bool) error {
 		return nil
 	}
 	patterns := strings.Fields(listed)
-	for _, file := range append(Paths(name), SaidPath(name)) {
+	for _, file := range Paths(name) {
 		pattern := strings.TrimPrefix(file, checkpoint.Dir)
 		patterns = slices.DeleteFunc(patterns, func(other string) bool { return other == pattern })
 		if hidden {

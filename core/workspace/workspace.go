@@ -68,7 +68,7 @@ func Open(dir, session string, clock Clock) (*Workspace, error) {
 	if os.Getenv(InsideVariable) == repo.CommonDir {
 		return nil, rules.Stopf(rules.Invalid, "goal does not run from inside one of its own turns: use another terminal")
 	}
-	personal, err := Personal()
+	personal, err := personalFile()
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +82,17 @@ func newWorkspace(repo *git.Repo, session string, clock Clock, personal config.F
 	}
 }
 
-// Personal reads the user's personal defaults. With no home directory there are none.
-func Personal() (config.File, error) {
+// PersonalDefaults leaves .goal.toml out, since its engine settings are commands.
+func PersonalDefaults() (config.Defaults, error) {
+	file, err := personalFile()
+	if err != nil {
+		return config.Defaults{}, err
+	}
+	return config.ParseDefaults(file, config.File{})
+}
+
+// personalFile reads the user's personal defaults. With no home directory there are none.
+func personalFile() (config.File, error) {
 	path, err := config.PersonalPath()
 	if err != nil {
 		return config.File{}, nil
