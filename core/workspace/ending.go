@@ -22,6 +22,11 @@ import (
 // noFile is the basis of a record whose progress file is gone.
 var noFile = rules.Digest("")
 
+// hadFile reports whether a record is of something under way, whose progress file this checkout has seen.
+func hadFile(record rules.Record) bool {
+	return record.Underway() && record.Basis != "" && record.Basis != noFile
+}
+
 // endings spares searching a history twice.
 type endings struct {
 	mu sync.Mutex
@@ -111,7 +116,7 @@ func (w *Workspace) endedBy(commit git.Commit, m checkpoint.Message) rules.Progr
 // withEnding gives the record of a name that has no progress file the outcome that the history has.
 func (v *View) withEnding(name string, record rules.Record) (rules.Record, error) {
 	local := record.Progress
-	vanished := record.Underway() && record.Basis != "" && record.Basis != noFile
+	vanished := hadFile(record)
 	there := v.OnDisk(GoalPath(name)) != nil || v.OnDisk(LoopPath(name)) != nil
 	if (there && !vanished) || config.ValidName(name) != nil {
 		return record, nil

@@ -36,7 +36,7 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if midSave(disk, ledger) {
+	if w.midSave(disk, ledger) {
 		time.Sleep(saveGrace)
 		if disk, err = scan(); err != nil {
 			return nil, err
@@ -69,9 +69,13 @@ const saveGrace = 60 * time.Millisecond
 
 // midSave reports whether a file may be in the middle of being saved: one saved
 // by renaming is gone for a moment, and one saved in place is cut short.
-func midSave(disk map[string]onDisk, ledger Ledger) bool {
+func (w *Workspace) midSave(disk map[string]onDisk, ledger Ledger) bool {
+	if justMade := w.Linked() && len(ledger.Files) == 0; justMade {
+		return false
+	}
 	for file, version := range ledger.Files {
-		if _, present := disk[file]; !present && !version.Removing && version.LastSeen() != nil {
+		_, present := disk[file]
+		if gone := !present && !version.Removing && version.LastSeen() != nil; gone && !w.lostProgress(NameOf(file)) {
 			return true
 		}
 	}
@@ -82,6 +86,12 @@ func midSave(disk map[string]onDisk, ledger Ledger) bool {
 		}
 	}
 	return false
+}
+
+// lostProgress reports whether a name's progress file has gone. No editor does that, but a merge that ends it does.
+func (w *Workspace) lostProgress(name string) bool {
+	record, _ := w.Store.Record(name) // One that cannot be read had no file.
+	return hadFile(record) && w.read(ProgressPath(name), onDisk{}).content == nil
 }
 
 func (v *View) accepted(file string) config.File {
