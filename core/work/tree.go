@@ -25,24 +25,33 @@ func (w *Goals) setUp(ctx context.Context, v *workspace.View, g *workspace.Goal)
 	if err != nil || done {
 		return false, err
 	}
+	var installs []string
+	if f, apart := integrate.FurnishingOf(ws); apart {
+		installs = f.Installs()
+	}
+	// With nothing to run, no engine has to be started and asked how far it may reach.
+	if hasSetup || len(installs) > 0 {
+		if finished, err := w.install(ctx, v, g, installs); !finished || err != nil {
+			return true, err
+		}
+	}
+	return true, ws.Store.ChangeCheckout(func(c *workspace.Checkout) { c.SetUp, c.Installed = hasSetup, true })
+}
+
+func (w *Goals) install(
+	ctx context.Context, v *workspace.View, g *workspace.Goal, installs []string,
+) (finished bool, err error) {
 	if err := w.meet(ctx, v, g); err != nil {
 		return false, err
 	}
 	installing := guard(g)
 	installing.RunsCode = true
-	finished, err := w.Pipeline.Guard(ctx, installing, func(ctx context.Context, guarded turn.Guarded) error {
-		if hasSetup {
+	return w.Pipeline.Guard(ctx, installing, func(ctx context.Context, guarded turn.Guarded) error {
+		if g.Goal.Setup != "" {
 			return w.Pipeline.Site.SetUp(ctx, guarded.Emit, g.Name, g.Goal)
 		}
-		if f, apart := integrate.FurnishingOf(ws); apart {
-			return w.Pipeline.Site.Install(ctx, guarded.Emit, f.Installs(), g.Goal.CheckTimeout)
-		}
-		return nil
+		return w.Pipeline.Site.Install(ctx, guarded.Emit, installs, g.Goal.CheckTimeout)
 	})
-	if !finished || err != nil {
-		return true, err
-	}
-	return true, ws.Store.ChangeCheckout(func(c *workspace.Checkout) { c.SetUp, c.Installed = hasSetup, true })
 }
 
 // vetTree refuses a new work tree that lacks what the check needs. With a setup
