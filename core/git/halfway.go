@@ -31,7 +31,11 @@ func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(r.mergeMark(), []byte(commit+" "+r.Resolve("HEAD")), 0o600); err != nil {
+	head, err := r.Head()
+	if err == nil {
+		err = os.WriteFile(r.mergeMark(), []byte(commit+" "+head.Commit), 0o600)
+	}
+	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return func() {

@@ -37,7 +37,7 @@ type reader interface {
 }
 
 // Head says where the work tree stands.
-func (r *Repo) Head() (Head, error) { return r.reader().head() }
+func (r *Repo) Head() (Head, error) { return r.refReader().head() }
 
 // Walk visits a commit and its ancestors, newest first, until visit returns
 // false. In a shallow clone it ends where the history does.

@@ -23,10 +23,17 @@ const largestPackIndex = 256 << 10
 
 // reader chooses anew each time, since a fetch or a repack can change the answer.
 func (r *Repo) reader() reader {
+	if r.borrowsObjects() || !r.packsSuitLibrary() {
+		return binaryReader{r}
+	}
+	return r.refReader()
+}
+
+// refReader is for a read that needs no object, and so costs the same whatever the packs.
+func (r *Repo) refReader() reader {
 	files := dotgit.NewRepositoryFilesystem(osfs.New(r.Dir), osfs.New(r.CommonDir))
 	storage := filesystem.NewStorage(files, cache.NewObjectLRU(cache.MiByte))
-	config, err := storage.Config()
-	if err != nil || config.Raw.HasSection("extensions") || r.borrowsObjects() || !r.packsSuitLibrary() {
+	if config, err := storage.Config(); err != nil || config.Raw.HasSection("extensions") {
 		return binaryReader{r}
 	}
 	return libraryReader{storage}

@@ -55,6 +55,10 @@ func TestReaders(t *testing.T) {
 				t.Errorf("read with go-git: %v, want %v", library, tc.library)
 			}
 			checkReader(t, s, repo.reader())
+			want, _ := binaryReader{repo}.head()
+			if got, err := repo.Head(); got != want || err != nil {
+				t.Errorf("HEAD is %v, want %v: %v", got, want, err)
+			}
 			if tc.library {
 				checkReader(t, s, binaryReader{repo})
 			}

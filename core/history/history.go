@@ -5,7 +5,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -274,7 +273,7 @@ func (h History) UndoneSinceDone() bool {
 // Span is what a step changed, the agent's own commits included and goal's own files not.
 func (h History) Span(step Step) (git.Range, error) {
 	span := git.Range{
-		From:   h.Workspace.Repo.Resolve(fmt.Sprintf("%s~%d", step.Commit, step.Commits+1)),
+		From:   h.Workspace.Repo.Resolve(step.before()),
 		To:     step.Commit,
 		Except: checkpoint.Dir,
 	}
