@@ -124,6 +124,9 @@ func (a *console) set(ctx context.Context, cmd *cli.Command, c app.App) error {
 	if set.Parts > 0 {
 		a.say("It has %s, which run side by side.", text.Count(set.Parts, "part"))
 	}
+	for _, check := range set.PartChecks {
+		a.say("A part is done only when `%s` passes for its path.", text.Line(check, helpWidth))
+	}
 	for _, check := range set.Checks {
 		a.say("It is done only when `%s` passes%s.", text.Line(check, helpWidth), where)
 	}

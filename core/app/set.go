@@ -44,6 +44,8 @@ type SetGoal struct {
 	Name, File string
 	Checks     []string
 	Parts      int
+	// PartChecks is the checks that hold {}.
+	PartChecks []string
 	// Inherited is the limits that the defaults set, for a goal that has none of its own.
 	Inherited []config.Key
 	// Dir is the folder that the goal belongs to, and CheckDir where its checks run.
@@ -77,6 +79,7 @@ func (a App) Set(ctx context.Context, n NewGoal) (SetGoal, error) {
 	if place, err := integrate.Locate(a.ws, v, g); err == nil {
 		goal := place.Goal.Goal
 		set.Checks, set.Dir, set.CheckDir = goal.Checks, goal.Dir, goal.CheckDir
+		set.PartChecks = goal.PartChecks
 	}
 	set.Parts = len(g.Progress.Parts)
 	set.InPlace = !n.Update && !g.Goal.Worktree && set.Parts == 0

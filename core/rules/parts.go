@@ -44,6 +44,21 @@ func (s State) AwaitsParts() bool {
 	return slices.ContainsFunc(s.Progress.Parts, func(part Part) bool { return !part.Ended() })
 }
 
+// AllChecks is what a goal must pass. Once its parts have ended, that takes in the checks that each gave
+// to those which were merged: another part, a later turn or a merge may have broken what they passed.
+func AllChecks(goal config.Goal, parts []Part) []string {
+	checks := slices.Clip(goal.Checks)
+	for _, part := range parts {
+		if !part.Ended() {
+			return goal.Checks
+		}
+		if part.Stage == PartMerged && part.Path != "" {
+			checks = append(checks, goal.Filled(part.Part).Checks...)
+		}
+	}
+	return checks
+}
+
 // Divided gives a goal its parts.
 type Divided struct{ Parts []config.Part }
 

@@ -67,6 +67,7 @@ func (v *View) Goal(name string) (*Goal, error) {
 	}
 	g := &Goal{State: rules.State{Name: name, Goal: parsed, Record: record.Live()}}
 	v.aim(g)
+	g.Goal.Checks = rules.AllChecks(g.Goal, g.Progress.Parts)
 	g.Goal.Turns = rules.TurnsFor(g.Goal.Turns, len(g.Progress.Parts))
 	g.Progress = rules.Retarget(g.Progress, g.Aim.Digest())
 	for other := range v.ledger.Files {
