@@ -8,11 +8,25 @@ import (
 
 // Remove removes a work tree and its branch, unless it holds uncommitted work.
 func (s Site) Remove(ws *workspace.Workspace, emit event.Sink) error {
-	kept, err := trees{ws.Repo}.remove(s.Goal, ws.Clock.Now())
+	kept, err := trees{ws.Repo}.remove(s.Goal, s.output(ws), ws.Clock.Now())
 	if err == nil && len(kept.files) > 0 {
 		emit.Notice("The work tree's ignored files (%s) are kept for a week in %s.", text.List(kept.files), kept.dir)
 	}
 	return err
+}
+
+// output is what the goal's checks wrote in its work tree. Where that cannot be read, it counts as work.
+func (s Site) output(ws *workspace.Workspace) []string {
+	v, err := ws.Look()
+	if err != nil {
+		return nil
+	}
+	linked, _ := s.Open(ws, v)
+	if linked == nil {
+		return nil
+	}
+	record, _ := linked.Store.Record(s.Goal)
+	return record.Output
 }
 
 // Sweep removes the work trees of the finished goals that were merged by hand,

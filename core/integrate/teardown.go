@@ -27,13 +27,14 @@ type keptFiles struct {
 }
 
 // remove removes a work tree and its branch, unless it holds uncommitted work.
-func (t trees) remove(name string, now time.Time) (kept keptFiles, err error) {
+// Output is what the checks wrote there, which counts as ignored.
+func (t trees) remove(name string, output []string, now time.Time) (kept keptFiles, err error) {
 	err = t.locked(func() error {
 		entry := t.entry(name)
 		stamped := now.UTC().Format(keptStamp) + "-" + filepath.Base(entry.Dir)
 		entry.KeptIn = filepath.Join(filepath.Dir(entry.Dir), keptDir, stamped)
 		kept.dir = entry.KeptIn
-		kept.files, err = t.discard(name, entry)
+		kept.files, err = t.discard(name, entry, output)
 		return err
 	})
 	old, _ := os.ReadDir(filepath.Dir(kept.dir)) // No directory means that nothing was ever kept.
@@ -45,11 +46,12 @@ func (t trees) remove(name string, now time.Time) (kept keptFiles, err error) {
 	return kept, err
 }
 
-func (t trees) discard(name string, entry treeEntry) (kept []string, err error) {
+func (t trees) discard(name string, entry treeEntry, output []string) (kept []string, err error) {
 	linked, err := git.Open(entry.Dir)
 	if err != nil {
 		return nil, err
 	}
+	linked.Disregard(output)
 	status, err := linked.StatusWithIgnored()
 	if err != nil {
 		return nil, err
@@ -132,7 +134,7 @@ func (t trees) mend(name string) error {
 	case entry.Stage == treeRemoving:
 		// Someone may have worked there since, and then it stays.
 		if t.Main.Resolve("refs/heads/"+SiteOf(name).Branch) == entry.Tip {
-			if _, err := t.discard(name, entry); err == nil || t.dir(name) == "" {
+			if _, err := t.discard(name, entry, nil); err == nil || t.dir(name) == "" {
 				return err
 			}
 		}

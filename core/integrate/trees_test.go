@@ -107,7 +107,7 @@ func TestAWorkTreeInsideTheCheckoutStaysInUse(t *testing.T) {
 		!slices.Equal(c.names(), []string{"g"}) {
 		t.Errorf("got %s, %v and %v", tree.Root, originOf(tree), c.names())
 	}
-	_, err := c.remove("g", time.Now())
+	_, err := c.remove("g", nil, time.Now())
 	c.check(err)
 	c.want(noTrace, "1")
 }
@@ -166,7 +166,7 @@ func TestWorkIsNeverRemoved(t *testing.T) {
 			c.check(c.save("g", treeEntry{Dir: tree.Root, Stage: treeRemoving, Tip: tree.Resolve("HEAD")}))
 			c.sh("cd $TREE; " + work)
 			c.check(c.mendAll())
-			if _, err := c.remove("g", time.Now()); err == nil || c.dir("g") == "" {
+			if _, err := c.remove("g", nil, time.Now()); err == nil || c.dir("g") == "" {
 				t.Errorf("got %v, and the work tree is in %q", err, c.dir("g"))
 			}
 		})

@@ -86,7 +86,7 @@ func (w *Goals) noteStart(g *workspace.Goal, head string, began time.Time) (err 
 	}
 	if len(checked.Output) > 0 {
 		w.Pipeline.Workspace.Repo.Disregard(slices.Concat(g.Output, checked.Output))
-		w.Pipeline.Emit.For(g.Name).Notice("The checks wrote %s, which stays out of the checkpoints.",
+		w.Pipeline.Emit.For(g.Name).Notice("The checks wrote %s. That stays out of the checkpoints.",
 			text.List(checked.Output))
 	}
 	return w.apply(g, checked)
