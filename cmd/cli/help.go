@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mitchellh/go-wordwrap"
 	"github.com/urfave/cli/v3"
+
+	"goal/cmd/view"
 )
 
 // The groups of commands in the help.
@@ -221,7 +222,7 @@ func (p page) script() (lines []string) {
 // hang puts text beside a label, with its further lines under its first.
 func hang(label, text string, wrap bool) string {
 	if wrap {
-		text = wordwrap.WrapString(text, uint(max(helpWidth-len(label), helpWidth/2)))
+		text = view.Fold(text, max(helpWidth-len(label), helpWidth/2), "")
 	}
 	return label + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(label)))
 }

@@ -59,7 +59,11 @@ func (p panel) parts(g app.Goal) []string {
 		switch at := part.Goal; {
 		case at == nil:
 		case at.Working, at.Activity != "":
-			line := joined(" · ", part.Name, fmt.Sprint("turn ", part.Turns), costOf(part.Cost), at.Activity)
+			activity := at.Activity
+			if strings.HasPrefix(activity, "Turn ") {
+				activity = "" // The line has the turn already.
+			}
+			line := joined(" · ", part.Name, fmt.Sprint("turn ", part.Turns), costOf(part.Cost), activity)
 			running = append(running, p.line(accent, "▸ "+line))
 		case part.Status != rules.Active && part.Status != rules.AwaitingMerge:
 			stopped = append(stopped, p.line(wary, joined(" · ", part.Name, string(part.Status), at.Reason)))

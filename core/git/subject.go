@@ -125,3 +125,16 @@ func stylesFor(ticket string, accepted []string) (styles []style) {
 	}
 	return append(styles, style{before: "chore: "}, style{capital: true})
 }
+
+// SubjectOf is the subject of a commit that was just made with the given one, which hooks may have had changed.
+func (r *Repo) SubjectOf(commit, given string) string {
+	if !r.HasCommitHooks() {
+		return given
+	}
+	subject := given
+	_ = r.Walk(commit, func(c Commit) bool { // The subject is only shown.
+		subject, _, _ = strings.Cut(c.Message, "\n")
+		return false
+	})
+	return subject
+}

@@ -146,7 +146,8 @@ func (l *landing) commit(changes *checkpoint.Changes, request checkpoint.Request
 		return l.refused(context.WithoutCancel(ctx), changes, request, err)
 	}
 	if commit != "" {
-		l.emit(event.Event{Kind: event.Checkpoint, Commit: commit, Text: t.Message.Subject, Check: t.Message.Check})
+		subject := l.ws.Repo.SubjectOf(commit, t.Message.Subject)
+		l.emit(event.Event{Kind: event.Checkpoint, Commit: commit, Text: subject, Check: t.Message.Check})
 	}
 	t.Next = Handover{baseline: changes.Next(), at: time.Now()}
 	t.Retouched = changes.Retouched

@@ -176,7 +176,8 @@ func (w *Workspace) PublishStep(ctx context.Context, name string, emit event.Sin
 		return err
 	}
 	if commit != "" {
-		emit(event.Event{Kind: event.Checkpoint, Name: name, Commit: commit, Text: request.Message.Subject})
+		subject := w.Repo.SubjectOf(commit, request.Message.Subject)
+		emit(event.Event{Kind: event.Checkpoint, Name: name, Commit: commit, Text: subject})
 	}
 	return errors.Join(err, w.Update(func(tx *Tx) error {
 		tx.settlePending(name, pending, refused)
