@@ -44,19 +44,36 @@ func (s State) AwaitsParts() bool {
 	return slices.ContainsFunc(s.Progress.Parts, func(part Part) bool { return !part.Ended() })
 }
 
-// AllChecks is what a goal must pass. Once its parts have ended, that takes in the checks that each gave
-// to those which were merged: another part, a later turn or a merge may have broken what they passed.
+// AllChecks is what a goal must pass. Once its parts have ended, that takes in the checks that hold {}:
+// another part, a later turn or a merge may have broken what a part passed.
 func AllChecks(goal config.Goal, parts []Part) []string {
-	checks := slices.Clip(goal.Checks)
+	return append(slices.Clip(goal.Checks), checksOfParts(goal, parts)...)
+}
+
+func checksOfParts(goal config.Goal, parts []Part) (checks []string) {
 	for _, part := range parts {
 		if !part.Ended() {
-			return goal.Checks
+			return nil
 		}
 		if part.Stage == PartMerged && part.Path != "" {
 			checks = append(checks, goal.Filled(part.Part).Checks...)
 		}
 	}
 	return checks
+}
+
+// ChecksToProve is the checks that a claim must also pass on the commit alone, and as they were.
+// The parts have proved theirs, which stands until the goal takes a turn of its own.
+func (s State) ChecksToProve() []string {
+	turnsOfOthers := s.Progress.Undivided.Turns
+	for _, part := range s.Progress.Parts {
+		turnsOfOthers += part.Spent.Turns
+	}
+	if s.Progress.Turns > turnsOfOthers {
+		return s.Goal.Checks
+	}
+	proved := checksOfParts(s.Goal, s.Progress.Parts)
+	return slices.DeleteFunc(slices.Clone(s.Goal.Checks), func(check string) bool { return slices.Contains(proved, check) })
 }
 
 // Divided gives a goal its parts.

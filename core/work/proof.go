@@ -44,6 +44,7 @@ func (w *Goals) prove(
 	ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change, flaky []string,
 ) (findings, rules.Event, error) {
 	repo, goal, tree := w.Pipeline.Workspace.Repo, g.Goal, w.known.tree
+	goal.Checks = g.ChecksToProve()
 	found := findings{head: head}
 	if refusal, err := w.leftMarkers(g, head, changes); refusal != nil || err != nil {
 		return found, refusal, err
