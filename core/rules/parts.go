@@ -65,11 +65,7 @@ func checksOfParts(goal config.Goal, parts []Part) (checks []string) {
 // ChecksToProve is the checks that a claim must also pass on the commit alone, and as they were.
 // The parts have proved theirs, which stands until the goal takes a turn of its own.
 func (s State) ChecksToProve() []string {
-	turnsOfOthers := s.Progress.Undivided.Turns
-	for _, part := range s.Progress.Parts {
-		turnsOfOthers += part.Spent.Turns
-	}
-	if s.Progress.Turns > turnsOfOthers {
+	if s.Progress.Turns > s.spentByParts().Turns {
 		return s.Goal.Checks
 	}
 	proved := checksOfParts(s.Goal, s.Progress.Parts)
@@ -162,11 +158,16 @@ func (e PartsSpent) apply(s *State, _ *Effects) {
 
 // addUpParts works the total out afresh, so that hearing of one turn twice counts it once.
 func (s *State) addUpParts() {
+	s.Progress.Counters = s.Progress.AtLeast(s.spentByParts())
+}
+
+// spentByParts takes in what the goal had spent before it was divided.
+func (s State) spentByParts() Counters {
 	total := s.Progress.Undivided
 	for _, part := range s.Progress.Parts {
 		total = total.Plus(part.Spent.AtLeast(s.PartsSpent[part.Name]))
 	}
-	s.Progress.Counters = s.Progress.AtLeast(total)
+	return total
 }
 
 // PartTurn counts a part's turn against its parent's limits before it starts. Spent includes that turn.
