@@ -102,9 +102,9 @@ crash:
 soak operations="5000":
     go test ./cmd/goal -run TestSoak -soak {{ operations }} -soak-clones 8 -timeout 0 -v
 
-# Measure what goal itself costs
+# Measure what goal itself costs, with the agents and the git in .tools/ if `just ci` has installed them
 bench *flags:
-    go run ./cmd/bench {{ flags }}
+    PATH="$PWD/.tools/extras:$PATH" go run ./cmd/bench {{ flags }}
 
 # Regenerate the engine protocol's code, and the docs
 generate: && docs

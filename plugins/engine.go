@@ -5,6 +5,11 @@ package plugins
 
 import "context"
 
+// MonitorVariable is in an engine's environment where the runner has git's file system
+// monitor. An agent's git shares that when it gets this value as GIT_CONFIG_PARAMETERS.
+// Keep it from commands in a sandbox, where git cannot reach the monitor and says so.
+const MonitorVariable = "GOAL_GIT_MONITOR"
+
 // Engine drives one agent conversation at a time. The runner never makes two
 // calls at once.
 type Engine interface {

@@ -38,6 +38,8 @@ func main() {
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	check(build.Run())
 
+	// Every contender, and every agent, finds git on this PATH. Not every version has a monitor.
+	fmt.Print(string(must(exec.Command("git", "version").Output())))
 	wanted := regexp.MustCompile(*only)
 	for _, benchmark := range b.all() {
 		if wanted.MatchString(benchmark.name) {
@@ -76,6 +78,7 @@ func (b *bench) all() (all []benchmark) {
 		benchmark{"scale/turns", b.manyTurns},
 		benchmark{"scale/goals", b.manyGoals},
 		benchmark{"scale/ignored", b.manyIgnored},
+		benchmark{"scale/untracked", b.manyUntracked},
 	)
 }
 

@@ -98,6 +98,19 @@ func (b *bench) manyIgnored() string {
 	})
 }
 
+// manyUntracked times a whole run, which begins by saving the user's files.
+func (b *bench) manyUntracked() string {
+	p := b.scriptedGoal()
+	for i := range b.large {
+		write(filepath.Join(p.dir, "data", fmt.Sprint(i/100), fmt.Sprint(i)), fmt.Sprintln("file number", i))
+	}
+	time.Sleep(2 * time.Second) // Newer files are read again, since their times prove nothing.
+	var took []time.Duration
+	var peak string
+	whole := timed(func() { took, peak = p.goalTurns(9) })
+	return fmt.Sprintf("ten turns take %s, and each after the first %s; runner %s", ms(whole), ms(median(took)), peak)
+}
+
 // crowded compares a turn in a plain repository with one in a crowded one.
 func (b *bench) crowded(with string, fill func(*project)) string {
 	plain, full := b.scriptedGoal(), b.scriptedGoal()

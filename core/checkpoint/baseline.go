@@ -49,6 +49,9 @@ type Baseline struct {
 	Stash *Stash `json:"stash,omitempty"`
 	// Seen is what has been seen of the turn so far.
 	Seen Seen `json:"seen,omitzero"`
+
+	// scanned is when every file was last looked at.
+	scanned time.Time
 }
 
 // Work is one path of the user's uncommitted work.
@@ -125,6 +128,7 @@ func take(repo *git.Repo, unfinished Unfinished, toCommit bool) (*Baseline, erro
 		}
 	}
 	b := &Baseline{Head: status.Head, At: time.Now(), Work: ByPath[Work]{}, Submodules: ByPath[bool]{}}
+	b.scanned = b.At
 	for _, path := range status.Submodules {
 		if _, agents := unfinished[path]; !agents {
 			b.Submodules[path] = true

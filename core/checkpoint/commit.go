@@ -172,6 +172,7 @@ func (c *Changes) Next() *Baseline {
 		}
 	}
 	next := &Baseline{Head: c.head, At: c.at, Work: b.Work, Submodules: b.Submodules, Saved: b.Saved, Stash: b.Stash}
+	next.scanned = b.scanned
 	if next.guard(c.repo, c.ignored) != nil {
 		return nil // Taking one afresh will say what is wrong.
 	}

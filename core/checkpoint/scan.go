@@ -38,6 +38,8 @@ type Changes struct {
 	Own []string
 	// Retouched is set once the hooks of the checkpoint have changed files.
 	Retouched bool
+	// Glanced is set when the tracked files were not all looked at.
+	Glanced bool
 	// Commits counts the agent's own commits since the last of anyone else's, along first parents.
 	Commits int
 	Mended
@@ -82,7 +84,14 @@ type Mended struct {
 // back the user's stash and ignored files, and rewrites the agent's commits where it must.
 // The baseline takes in what is found to be the user's.
 func (b *Baseline) Scan(repo *git.Repo, screen secret.Screen) (*Changes, error) {
-	c, err := b.lastLook(repo)
+	return b.scan(repo, screen, b.survey)
+}
+
+// surveyor is a way to read the state of the work tree.
+type surveyor func(*git.Repo) (*Changes, error)
+
+func (b *Baseline) scan(repo *git.Repo, screen secret.Screen, survey surveyor) (*Changes, error) {
+	c, err := b.lastLook(repo, survey)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +112,7 @@ func (b *Baseline) Scan(repo *git.Repo, screen secret.Screen) (*Changes, error) 
 // Losses is [Baseline.Scan] for a turn that gets no checkpoint, beside which the user may
 // well be working. It only puts back what has gone from the stash and of the ignored files.
 func (b *Baseline) Losses(repo *git.Repo) (*Changes, error) {
-	c, err := b.lastLook(repo)
+	c, err := b.lastLook(repo, b.survey)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +124,7 @@ func (b *Baseline) Losses(repo *git.Repo) (*Changes, error) {
 
 // Written returns what has been written since the baseline, as the next one is to have it. It changes nothing.
 func (b *Baseline) Written(repo *git.Repo) (Unfinished, error) {
-	c, err := b.lastLook(repo)
+	c, err := b.lastLook(repo, b.survey)
 	if err != nil {
 		return nil, err
 	}
@@ -125,9 +134,9 @@ func (b *Baseline) Written(repo *git.Repo) (Unfinished, error) {
 	return c.Unfinished(false)
 }
 
-func (b *Baseline) lastLook(repo *git.Repo) (*Changes, error) {
+func (b *Baseline) lastLook(repo *git.Repo, survey surveyor) (*Changes, error) {
 	*b = *b.clone()
-	c, err := b.survey(repo)
+	c, err := survey(repo)
 	if err == nil && c.Derailed == "" && len(b.Seen.Idle) > 0 {
 		_, err = look{Changes: c, byUser: b.Seen.byUser, last: true}.run()
 	}
@@ -142,6 +151,11 @@ func (b *Baseline) survey(repo *git.Repo) (*Changes, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.scanned = at
+	return b.changesIn(repo, status, at)
+}
+
+func (b *Baseline) changesIn(repo *git.Repo, status git.Status, at time.Time) (_ *Changes, err error) {
 	c := &Changes{
 		LeftOut: map[string]string{}, repo: repo, baseline: b, at: at,
 		head: status.Head, dirty: entriesOf(status), ignored: status.Ignored, submodules: status.Submodules,

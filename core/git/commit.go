@@ -112,7 +112,8 @@ func (r *Repo) commitIndex(ctx context.Context, index string, d Draft, vetted bo
 		if vetted {
 			c = r.hooks().withoutPreCommit(c)
 		}
-		return c.on(index).reading([]byte(message)).stream(ctx, nil)
+		// git scans the work tree first, though the commit holds only what the index has.
+		return c.glancing().on(index).reading([]byte(message)).stream(ctx, nil)
 	}
 	first := commit(d.Message)
 	if !saidNo(first) || d.SkipHooks {

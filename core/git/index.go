@@ -26,7 +26,11 @@ func (r *Repo) stage(index string, paths []string, options ...string) error {
 	}
 	// With safecrlf, one file's line ends would keep all the work from being saved.
 	args := append([]string{"-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace"}, options...)
-	return r.git(append(args, "-z", "--stdin")...).on(index).reading(joinZ(paths)).run()
+	update := r.git(append(args, "-z", "--stdin")...).on(index).reading(joinZ(paths))
+	if index == "" {
+		update = update.minding(paths)
+	}
+	return update.run()
 }
 
 // Intend marks paths as `git add --intent-to-add` does.

@@ -32,6 +32,8 @@ type Repo struct {
 	committer func() string
 	// disregarded is sorted.
 	disregarded *atomic.Pointer[[]string]
+	// monitored is set while a [Monitor] is in use.
+	monitored *atomic.Bool
 	// hooksAt is the hooks directory as it was on opening. borrowedHooks is
 	// another work tree's, for one that has none.
 	hooksAt, borrowedHooks string
@@ -56,7 +58,7 @@ func Open(dir string) (*Repo, error) {
 		return nil, fmt.Errorf("git described this repository as %q: goal needs git 2.32 or later", out)
 	}
 	r := &Repo{Root: filepath.Clean(paths[2]), Dir: filepath.Clean(paths[3]), CommonDir: filepath.Clean(paths[4])}
-	r.disregarded = new(atomic.Pointer[[]string])
+	r.disregarded, r.monitored = new(atomic.Pointer[[]string]), new(atomic.Bool)
 	r.dropInherited()
 	// git fails to make this path absolute where it leads through a file, as .git/hooks does in a linked work tree.
 	r.hooksAt = resolve(r.Abs(paths[1]), paths[0])

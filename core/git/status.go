@@ -65,18 +65,25 @@ type Status struct {
 
 // Status scans the work tree, or only the given paths.
 func (r *Repo) Status(paths ...string) (Status, error) {
-	return r.status(append([]string{"--"}, paths...))
+	return r.status(r.scan(append([]string{"--"}, paths...)...))
 }
 
 // StatusWithIgnored also lists what is ignored, without looking inside ignored directories.
-func (r *Repo) StatusWithIgnored() (Status, error) { return r.status([]string{"--ignored=matching"}) }
+func (r *Repo) StatusWithIgnored() (Status, error) { return r.status(r.scan("--ignored=matching")) }
 
-func (r *Repo) status(extra []string) (Status, error) {
+// Glance is [Repo.StatusWithIgnored], but for the tracked files whose change the [Monitor] has missed.
+func (r *Repo) Glance() (Status, error) { return r.status(r.scan("--ignored=matching").glancing()) }
+
+func (r *Repo) scan(extra ...string) *command {
 	args := []string{
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
 		"--untracked-files=all", "--ignore-submodules=untracked",
 	}
-	records, err := r.git(append(args, extra...)...).with("GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1").records()
+	return r.git(append(args, extra...)...).with("GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1")
+}
+
+func (r *Repo) status(scan *command) (Status, error) {
+	records, err := scan.records()
 	if err != nil {
 		return Status{}, err
 	}

@@ -125,6 +125,7 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	ctx, abort := context.WithCancelCause(ctx)
 	go r.yieldOnRequest(ctx, abort)
 
+	stopMonitor := r.monitor()
 	err = r.begin(ctx, abort)
 	if err == nil {
 		err = r.loop(ctx)
@@ -140,6 +141,7 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 	if err := cmp.Or(err, ending); err != nil {
 		r.stops.report("", rules.StopFor(err))
 	}
+	stopMonitor()
 	worst := r.stops.worst()
 	return worst, errors.Join(r.keepFailure(worst), owner.Release())
 }
@@ -248,7 +250,7 @@ func (r *runner) serve(serving bool) error {
 
 func (r *runner) sleep(ctx context.Context, changed <-chan struct{}, found findings) error {
 	r.schedule.newRound()
-	if err := r.serve(true); err != nil {
+	if err := errors.Join(r.pipeline.Rescan(), r.serve(true)); err != nil {
 		return err
 	}
 	if len(r.trees) == 0 {
@@ -290,6 +292,9 @@ func (r *runner) end(ctx context.Context, cause error) error {
 	}
 	if r.ws.Store.InFlight() {
 		return nil // It could not be landed, and the cause says so.
+	}
+	if err := r.pipeline.Rescan(); err != nil {
+		return err
 	}
 	if err := r.ws.PublishProgress(ctx, r.schedule.inHand, r.pipeline.Emit); err != nil {
 		return err

@@ -25,14 +25,17 @@ func (h Handover) Fresh() bool { return h.baseline != nil && time.Since(h.at) < 
 
 // baseline is the work tree as a job finds it.
 func (p *Pipeline) baseline(job Job, emit event.Sink) (*checkpoint.Baseline, error) {
+	if p.takesOver(job) {
+		return job.After.baseline, nil
+	}
+	if err := p.Rescan(); err != nil {
+		return nil, err
+	}
 	switch {
 	case job.Session.Mode == plugins.ModePlan:
 		return checkpoint.Mark(p.Workspace.Repo)
 	case !job.Writes:
 		return checkpoint.TakeCopies(p.Workspace.Repo, nil)
-	}
-	if job.After.Fresh() {
-		return job.After.baseline, nil
 	}
 	unfinished, err := p.Workspace.Store.Unfinished(job.Name)
 	if err != nil {

@@ -36,6 +36,9 @@ func (p *Pipeline) Guard(ctx context.Context, guard Guard, work func(context.Con
 	if guard.Watch == nil {
 		guard.Watch = Plain{}.Watch
 	}
+	if err := p.Rescan(); err != nil {
+		return false, err
+	}
 	if err := p.Enter(ctx, guard.Name, guard.RunsCode); err != nil {
 		return false, err
 	}

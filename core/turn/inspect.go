@@ -18,7 +18,7 @@ func (l *landing) inspect() (*checkpoint.Changes, error) {
 	if l.flight.Baseline == nil {
 		return nil, l.inspectBeside()
 	}
-	changes, err := l.scan()
+	changes, err := l.scan(l.mayGlance())
 	if err != nil || t.Derailed != "" {
 		return changes, err
 	}
@@ -133,12 +133,12 @@ func (l *landing) checkOnce() (*checkpoint.Changes, error) {
 	if running.Err() != nil && t.Whole() {
 		t.cut(context.Cause(running))
 	}
-	return l.scan()
+	return l.scan(false)
 }
 
 // scan finds the turn's changes, and puts back those to protected files.
-func (l *landing) scan() (*checkpoint.Changes, error) {
-	changes, err := l.flight.Baseline.Scan(l.ws.Repo, l.ws.Screen())
+func (l *landing) scan(mayGlance bool) (*checkpoint.Changes, error) {
+	changes, err := l.survey(mayGlance)
 	if err != nil {
 		return nil, err
 	}

@@ -40,8 +40,10 @@ func dial(session plugins.Session) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(command[0], slices.Concat(command[1:], alwaysOff, []string{"app-server"})...)
+	flags, env := shareMonitor()
+	cmd := exec.Command(command[0], slices.Concat(command[1:], alwaysOff, flags, []string{"app-server"})...)
 	cmd.Dir = session.Dir
+	cmd.Env = append(cmd.Environ(), env...)
 	process, err := agentio.Start(cmd)
 	if err != nil {
 		return nil, err

@@ -86,5 +86,8 @@ func (s *Sandbox) Needs(script string) {
 	}
 }
 
+// HasMonitor is a script that succeeds if git has a file system monitor.
+const HasMonitor = `git version --build-options | grep -q fsmonitor--daemon`
+
 // Reftable is a script that succeeds if git can make such repositories.
 const Reftable = `git init -q --ref-format=reftable "$WORK/probe"`
