@@ -15,20 +15,25 @@ import (
 type Checked struct {
 	Verdict Verdict
 	Head    string
-	// Failure is how a check failed, and Output is the untracked paths that the checks wrote.
+	// Failure is how a check failed.
 	Failure string
-	Output  []string
 }
 
 func (e Checked) apply(s *State, _ *Effects) {
 	p := &s.Progress
 	p.Check = e.Verdict
-	s.Output = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Output, e.Output))))
 	if p.Turns == 0 {
 		s.FirstFailure = e.Failure
 		p.Base = e.Head
 		p.StartedFailing = e.Verdict == Fail
 	}
+}
+
+// ChecksWrote is untracked paths that the checks wrote before any turn could.
+type ChecksWrote struct{ Output []string }
+
+func (e ChecksWrote) apply(s *State, _ *Effects) {
+	s.Output = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Output, e.Output))))
 }
 
 // rejected opens what an agent is told of a claim that the checks did not bear out.

@@ -62,10 +62,15 @@ func checksOfParts(goal config.Goal, parts []Part) (checks []string) {
 	return checks
 }
 
+// OnlyPartsWorked reports whether a goal is divided, and has taken no turn of its own since.
+func (s State) OnlyPartsWorked() bool {
+	return len(s.Progress.Parts) > 0 && s.Progress.Turns <= s.spentByParts().Turns
+}
+
 // ChecksToProve is the checks that a claim must also pass on the commit alone, and as they were.
 // The parts have proved theirs, which stands until the goal takes a turn of its own.
 func (s State) ChecksToProve() []string {
-	if s.Progress.Turns > s.spentByParts().Turns {
+	if !s.OnlyPartsWorked() {
 		return s.Goal.Checks
 	}
 	proved := checksOfParts(s.Goal, s.Progress.Parts)

@@ -73,23 +73,30 @@ func (w *Goals) prepare(ctx context.Context, v *workspace.View, g *workspace.Goa
 }
 
 // noteStart records how the checks stand before a run's first turn, and what they wrote since they began.
-func (w *Goals) noteStart(g *workspace.Goal, head string, began time.Time) (err error) {
+func (w *Goals) noteStart(g *workspace.Goal, head string, began time.Time) error {
 	checked := rules.Checked{Verdict: w.known.checks.Verdict, Head: head}
 	if failure := w.known.checks.Failure; failure != nil {
 		checked.Failure = fmt.Sprintf("%s:\n\n%s", failure, prompt.Fence(check.Excerpt(failure.Output, 2<<10)))
 	}
 	// Later on, the checks run the agent's code, and what that writes may be part of the work.
 	if ran := len(g.Goal.Checks) > 0 || g.Goal.Metric != nil; ran && len(g.Worked) == 0 {
-		if checked.Output, err = check.Output(w.Pipeline.Workspace.Repo, began); err != nil {
+		if err := w.noteOutput(g, began); err != nil {
 			return err
 		}
 	}
-	if len(checked.Output) > 0 {
-		w.Pipeline.Workspace.Repo.Disregard(slices.Concat(g.Output, checked.Output))
-		w.Pipeline.Emit.For(g.Name).Notice("The checks wrote %s. That stays out of the checkpoints.",
-			text.List(checked.Output))
-	}
 	return w.apply(g, checked)
+}
+
+// noteOutput has what the checks wrote since they began taken for nobody's work.
+func (w *Goals) noteOutput(g *workspace.Goal, began time.Time) error {
+	repo := w.Pipeline.Workspace.Repo
+	output, err := check.Output(repo, began)
+	if err != nil || len(output) == 0 {
+		return err
+	}
+	repo.Disregard(slices.Concat(g.Output, output))
+	w.Pipeline.Emit.For(g.Name).Notice("The checks wrote %s. That stays out of the checkpoints.", text.List(output))
+	return w.apply(g, rules.ChecksWrote{Output: output})
 }
 
 // recount adds to the counters what the goal's later checkpoints show. A revert

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"goal/core/event"
 	"goal/core/rules"
 	"goal/core/turn"
 	"goal/core/workspace"
@@ -74,6 +76,15 @@ func (w *Goals) offTarget(g *workspace.Goal) bool {
 	return !rules.OnTarget(*metric, g.Progress.Metric.Best)
 }
 
+// checkClaim runs the checks on a claim. For a goal whose parts did the work, that may be their first run here.
+func (w *Goals) checkClaim(ctx context.Context, emit event.Sink, g *workspace.Goal) error {
+	began := time.Now()
+	if _, err := w.check(ctx, emit, g, w.Pipeline.Site.CheckClaim); err != nil || !g.OnlyPartsWorked() {
+		return err
+	}
+	return w.noteOutput(g, began)
+}
+
 // examine returns what becomes of a claim, or nil if it is still open.
 func (w *Goals) examine(
 	ctx context.Context,
@@ -90,7 +101,7 @@ func (w *Goals) examine(
 	}
 	known := w.known.checks != nil && w.known.tree == tree && slices.Equal(w.known.commands, g.Goal.Checks)
 	if !checked || !known {
-		if _, err := w.check(ctx, guarded.Emit, g, w.Pipeline.Site.CheckClaim); err != nil {
+		if err := w.checkClaim(ctx, guarded.Emit, g); err != nil {
 			return nil, err
 		}
 	}
