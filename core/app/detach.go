@@ -84,7 +84,7 @@ func runArguments(session string, options RunOptions, more ...string) []string {
 	args := append([]string{"run", "--patient", "--session", session, "--permission", string(options.Permission)}, more...)
 	for flag, on := range map[string]bool{
 		"--watch": options.Watch, "--stay": options.Stay, "--push": options.Push,
-		"--allow-overage": options.AllowOverage,
+		"--pr": options.Requests, "--allow-overage": options.AllowOverage,
 	} {
 		if on {
 			args = append(args, flag)

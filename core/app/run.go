@@ -38,7 +38,10 @@ func (a App) Known(name string) error {
 	if record, _ := v.Record(name); config.ValidName(name) == nil && record.Done() {
 		return nil // There is nothing to do for a goal that is done, and CI may well ask again.
 	}
-	_, err = pick(v, name, true)
+	if _, err := pick(v, name, true); err != nil {
+		return err
+	}
+	_, _, err = a.home(name)
 	return err
 }
 

@@ -95,7 +95,9 @@ func (s *Share) pull(ctx context.Context) error {
 	if name, _ := s.unresolved(); name != "" {
 		return nil
 	}
-	err := s.remote.merge(context.WithoutCancel(ctx), s.remote.branch, s.remote.tip, s.emit)
+	err := s.ws.Pulling(func() error {
+		return s.remote.merge(context.WithoutCancel(ctx), s.remote.branch, s.remote.tip, s.emit)
+	})
 	if conflict, conflicts := errors.AsType[*git.Conflict](err); conflicts && ctx.Err() == nil {
 		return s.handBack(ctx, conflict)
 	} else if err != nil {

@@ -24,6 +24,9 @@ var ErrOvertaken = &rules.Stop{
 	Next:   "`goal merge` again",
 }
 
+// ErrCalledOff is a merge that was no longer wanted once it had been checked.
+var ErrCalledOff = errors.New("the merge was called off")
+
 // Merge is a finished goal to bring into the main work tree's branch.
 type Merge struct {
 	Main  *workspace.Workspace
@@ -34,6 +37,8 @@ type Merge struct {
 	Share  *Share
 	Squash bool
 	Emit   event.Sink
+	// CalledOff, if set, is asked last before the branch moves.
+	CalledOff func() bool
 }
 
 // Run makes the merge in the goal's own work tree and checks it there, so that
@@ -78,6 +83,9 @@ func (m Merge) Run(ctx context.Context) error {
 	}
 	if now, err := m.Main.Repo.Head(); err != nil || now != onto {
 		return cmp.Or[error](err, ErrOvertaken)
+	}
+	if m.CalledOff != nil && m.CalledOff() {
+		return ErrCalledOff
 	}
 	// A merge that another clone's overtakes is made again, so that the remote too only moves to what passed.
 	if err := m.Share.offer(ctx, merged); err != nil {

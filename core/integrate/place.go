@@ -56,7 +56,7 @@ func Locate(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Plac
 	return site.locate(linked, g)
 }
 
-// Follow is [Locate] for the runner: it first passes on any edit of the goal's file, and any word.
+// Follow is [Locate] for the runner: it first passes on any edit of the goal's file or its tasks, and any word.
 func Follow(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Place, error) {
 	site := SiteOf(g.Name)
 	linked, err := site.Open(ws, v)
@@ -65,6 +65,13 @@ func Follow(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Plac
 	}
 	if mayHaveNews(v, g) {
 		if _, err := NewRelay(ws, linked, g.Name).Pass(); err != nil {
+			return Place{}, err
+		}
+	}
+	// A new task may be what a blocked goal waits for.
+	if g.Goal.Tasks != "" {
+		linked.TakeTasksFrom(ws, g.Name)
+		if err := linked.FollowTasks(); err != nil {
 			return Place{}, err
 		}
 	}

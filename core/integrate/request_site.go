@@ -124,10 +124,11 @@ func (r *Reviews) takeOver(
 }
 
 // Discover gives the main work tree each goal of a pull request that only its own
-// branch has. With shared set, it looks at the remote's branches too.
-func (r *Reviews) Discover(ctx context.Context, shared bool) error {
-	if shared {
-		if err := r.checkOutAll(ctx); err != nil {
+// branch has. With wanted set, it looks at the remote's branches too. Anyone who may push can make one
+// of those, with any commands, so it takes only those that are wanted or whose goal is in force here.
+func (r *Reviews) Discover(ctx context.Context, wanted func(name string) bool) error {
+	if wanted != nil {
+		if err := r.checkOutAll(ctx, wanted); err != nil {
 			return err
 		}
 	}
@@ -139,7 +140,7 @@ func (r *Reviews) Discover(ctx context.Context, shared bool) error {
 	return nil
 }
 
-func (r *Reviews) checkOutAll(ctx context.Context) error {
+func (r *Reviews) checkOutAll(ctx context.Context, wanted func(name string) bool) error {
 	if _, err := r.address(); err != nil {
 		return nil // A remote that is on no forge has no pull requests.
 	}
@@ -151,13 +152,13 @@ func (r *Reviews) checkOutAll(ctx context.Context) error {
 	refs := "refs/remotes/" + remote + "/" + prefix
 	names, err := r.ws.Repo.RefsUnder(refs)
 	for _, name := range names {
-		err = errors.Join(err, r.checkOut(name, refs+name))
+		err = errors.Join(err, r.checkOut(name, refs+name, wanted))
 	}
 	return err
 }
 
 // checkOut makes the site of a pull request's goal that another clone has pushed.
-func (r *Reviews) checkOut(name, ref string) error {
+func (r *Reviews) checkOut(name, ref string, wanted func(name string) bool) error {
 	repo, site := r.ws.Repo, SiteOf(name)
 	if config.ValidName(name) != nil || site.Exists(r.ws) {
 		return nil
@@ -170,6 +171,9 @@ func (r *Reviews) checkOut(name, ref string) error {
 	theirs, unreadable := v.Defaults.ParseGoal(file)
 	ours, _ := v.Goal(name) // A broken one is reported by itself.
 	if unreadable != nil || theirs.Deliver != config.DeliverPR || (ours != nil && ours.Progress.ID != "") {
+		return nil
+	}
+	if ours == nil && !wanted(name) {
 		return nil
 	}
 	if repo.Resolve("refs/heads/"+site.Branch) == "" {

@@ -22,6 +22,8 @@ type Merging struct {
 	// share is set for a run that pushes, and waits says whether a clash should be left for later.
 	share *integrate.Share
 	waits func(*integrate.Clash) bool
+	// calledOff is asked once the merged files have passed.
+	calledOff func() bool
 }
 
 // Merge brings a goal that is done in its own work tree into the branch of main, and
@@ -41,12 +43,13 @@ func Merge(
 	}
 	err = errors.Join(owner.Settle(ctx), owner.Pipeline.Enter(ctx, place.Goal.Name, place.Goal.Goal.RunsCode()))
 	merge := integrate.Merge{
-		Main:   main,
-		Place:  place,
-		Checks: owner.Pipeline.Site,
-		Share:  how.share,
-		Squash: how.Squash,
-		Emit:   owner.Pipeline.Emit,
+		Main:      main,
+		Place:     place,
+		Checks:    owner.Pipeline.Site,
+		Share:     how.share,
+		Squash:    how.Squash,
+		Emit:      owner.Pipeline.Emit,
+		CalledOff: how.calledOff,
 	}
 	if err == nil {
 		err = merge.Run(ctx)
@@ -115,7 +118,7 @@ func (r *runner) dueMerge(p *pass, name string) (integrate.Place, bool) {
 		r.merges.forget(name)
 		return place, false
 	}
-	return place, !r.isAside(p, name) && !r.merges.heldUp(name)
+	return place, !r.isAside(p, name) && !r.merges.heldUp(name) && !parentIsPaused(p.view, place.Goal)
 }
 
 func (r *runner) merge(ctx context.Context, place integrate.Place) (work.Result, error) {
@@ -127,9 +130,13 @@ func (r *runner) merge(ctx context.Context, place integrate.Place) (work.Result,
 		Squash:  place.Goal.Progress.MergeAsked == rules.Squash,
 		Engines: r.options.Engines, Emit: r.pipeline.Emit.For(name), share: r.share,
 		waits: func(clash *integrate.Clash) bool { return r.merges.queue(name, clash.Conflicts) },
+		calledOff: func() bool {
+			v, err := r.ws.Look()
+			return err == nil && parentIsPaused(v, place.Goal)
+		},
 	})
 	switch {
-	case errors.Is(err, errQueued), errors.Is(err, integrate.ErrOvertaken):
+	case errors.Is(err, errQueued), errors.Is(err, integrate.ErrOvertaken), errors.Is(err, integrate.ErrCalledOff):
 		return work.Result{}, nil
 	case err != nil:
 		return work.Result{}, err

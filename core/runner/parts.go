@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"goal/core/config"
 	"goal/core/integrate"
 	"goal/core/rules"
 	"goal/core/work"
@@ -96,6 +97,22 @@ func (r *runner) parentAllows(p *pass, part *workspace.Goal) bool {
 		p.parents[name] = standing
 	}
 	return standing.Status == rules.Active || (standing.LetsPartsRun() && part.Progress.Claim != "")
+}
+
+// parentIsPaused reports whether a goal is a part that may not merge. Any other stop of its parent
+// is about what turns cost, and a merge takes none.
+func parentIsPaused(v *workspace.View, part *workspace.Goal) bool {
+	if part.Goal.Parent == "" {
+		return false
+	}
+	parent, _ := v.Goal(part.Goal.Parent) // A broken goal is reported by itself.
+	return parent != nil && parent.Goal.Paused
+}
+
+// leadsToOnly reports whether the run is for one part, which is to be found in this goal's work tree.
+func (r *runner) leadsToOnly(name string) bool {
+	isParent := name != "" && config.ParentOf(r.options.Only) == name
+	return isParent && integrate.Resident(r.ws) != name && integrate.SiteOf(name).Exists(r.ws)
 }
 
 // parentOf returns a part's tie to its parent, or nil for any other goal.

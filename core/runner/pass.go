@@ -32,6 +32,10 @@ func (p *pass) stamp(name string) string {
 	for _, file := range append(workspace.Paths(name), checkpoint.ConfigFile) {
 		parts = append(parts, string(p.view.Accepted(file)))
 	}
+	// Where the goal is worked on, an edit of its task file could be the agent's.
+	if g, _ := p.view.Goal(name); g != nil && !g.TaskFile.Worked {
+		parts = append(parts, g.TaskFile.Text)
+	}
 	return rules.Digest(parts...)
 }
 
@@ -54,6 +58,7 @@ func (r *runner) pass(ctx context.Context, changed <-chan struct{}, after turn.H
 		return findings{}, err
 	}
 	p.view = v
+	v.WatchTasks(r.pipeline.Watcher)
 	// A commit or a push takes time, in which the user may have typed.
 	if !published && r.share == nil {
 		p.after = after

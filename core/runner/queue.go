@@ -104,7 +104,8 @@ func (r *runner) queue(p *pass, order workspace.Order) (queue []*workspace.Goal)
 
 // ready returns a goal that can be worked on, and reports why any other cannot.
 func (r *runner) ready(p *pass, order workspace.Order, name string) *workspace.Goal {
-	if !r.options.covers(name) || r.trees[name] != nil || r.stops.refusesBroken(p.view, workspace.GoalPath(name)) {
+	wanted := r.options.covers(name) || r.leadsToOnly(name)
+	if !wanted || r.trees[name] != nil || r.stops.refusesBroken(p.view, workspace.GoalPath(name)) {
 		return nil
 	}
 	g, err := p.view.Goal(name)
@@ -172,7 +173,10 @@ func (r *runner) follow(v *workspace.View, g *workspace.Goal) (integrate.Place, 
 	if standing := place.Standing(false); standing.Status != rules.Active && standing.Status != rules.InReview {
 		return place, standing.Stop()
 	}
-	return place, nil
+	if g := place.Goal; g.Goal.Tasks != "" && g.HeldTasks() == "" && !g.Progress.InReview() {
+		_, err = place.Workspace.ReadTasks(g.Goal.Tasks)
+	}
+	return place, err
 }
 
 // noteWaiting tells of a goal that waits for another only when nothing else

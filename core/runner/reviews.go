@@ -112,7 +112,11 @@ func (r *runner) catchUp(ctx context.Context) error {
 
 func (r *runner) discover(ctx context.Context) error {
 	if integrate.Resident(r.ws) == "" {
-		if err := r.options.reviews.Discover(ctx, r.share != nil); err != nil {
+		var wanted func(name string) bool
+		if r.share != nil {
+			wanted = r.wantsRequest
+		}
+		if err := r.options.reviews.Discover(ctx, wanted); err != nil {
 			return err
 		}
 	}
@@ -121,4 +125,18 @@ func (r *runner) discover(ctx context.Context) error {
 		r.options.reviews.Meet(v)
 	}
 	return err
+}
+
+// wantsRequest reports whether the command line asks for a goal that only its pushed branch has, and says so once if not.
+func (r *runner) wantsRequest(name string) bool {
+	if !r.options.covers(name) {
+		return false
+	}
+	wanted := r.options.Requests || r.options.Only != ""
+	if !wanted && !r.passedOver[name] {
+		r.passedOver[name] = true
+		r.pipeline.Emit.Notice("The branch %s has a pull request's goal from another clone. "+
+			"`goal run --push %s` takes it up, and runs its commands.", integrate.SiteOf(name).Branch, name)
+	}
+	return wanted
 }

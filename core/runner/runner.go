@@ -39,6 +39,8 @@ type Options struct {
 	// Patient sits out waits of any length.
 	Patient bool
 	Push    bool
+	// Requests takes up the goals of pull requests that others have pushed.
+	Requests bool
 	// AllowOverage lets every agent go on with paid usage beyond its plan.
 	AllowOverage bool
 	// Jobs is how many goals may be worked on at once.
@@ -76,6 +78,8 @@ type runner struct {
 	trees map[string]*nestedRun
 	// requests is the goals whose pull requests this run follows.
 	requests map[string]bool
+	// passedOver is those that others have pushed, and that it has said it leaves alone.
+	passedOver map[string]bool
 	// serving is whether commands have been told that new work will be noticed.
 	serving bool
 	// surveyed is closed once anything has changed since the queue was last looked at.
@@ -103,7 +107,9 @@ func Run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 
 // run returns the most pressing stop, or nil if there was none.
 func run(ctx context.Context, ws *workspace.Workspace, options Options, emit event.Sink) (*rules.Stop, error) {
-	options.Only = cmp.Or(integrate.Resident(ws), options.Only)
+	if resident := integrate.Resident(ws); resident != "" && config.ParentOf(options.Only) != resident {
+		options.Only = resident
+	}
 	as := workspace.Runner{
 		Serving: true,
 		Only:    options.Only,
@@ -120,7 +126,7 @@ func run(ctx context.Context, ws *workspace.Workspace, options Options, emit eve
 		options: options, owner: owner, ws: ws, pipeline: owner.Pipeline, serving: true,
 		schedule: newSchedule(options.Jobs), merges: newMergeQueue(), parents: map[string]*integrate.Parent{},
 		stops: newStops(owner.Pipeline.Emit), trees: map[string]*nestedRun{},
-		requests: map[string]bool{},
+		requests: map[string]bool{}, passedOver: map[string]bool{},
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	go r.yieldOnRequest(ctx, abort)
@@ -200,6 +206,9 @@ func (r *runner) refuseUnknown(name string) error {
 	v, err := r.ws.Refresh()
 	if err != nil || name == "" || r.options.Watch || v.HasFile(name) || slices.Contains(r.ws.Store.Threads(), name) {
 		return err
+	}
+	if r.leadsToOnly(config.ParentOf(name)) {
+		return nil // The run in that work tree knows.
 	}
 	if config.ValidName(name) == nil {
 		if record, err := v.Record(name); err != nil || record.Progress.ID != "" {

@@ -88,13 +88,9 @@ func (w *Loops) begin(ctx context.Context, c *condition) {
 		c.outcome, c.err = w.runCondition(ctx, site, c)
 		c.err = errors.Join(c.err, trust())
 	}()
-	patience := time.After(conditionPatience)
-	if w.Share != nil {
-		patience = nil // What a pull brought meanwhile could not be told from the command's edits.
-	}
 	select {
 	case <-c.ended:
-	case <-patience:
+	case <-time.After(conditionPatience):
 	}
 }
 

@@ -91,11 +91,6 @@ func (w *Goals) Step(ctx context.Context, v *workspace.View, g *workspace.Goal, 
 	if w.known.id != g.Progress.ID {
 		w.known = knowledge{id: g.Progress.ID}
 	}
-	if g.Goal.Tasks != "" && g.HeldTasks() == "" {
-		if _, err := w.Pipeline.Workspace.ReadTasks(g.Goal.Tasks); err != nil {
-			return Result{}, err
-		}
-	}
 	now := w.Pipeline.Workspace.Clock.Now()
 	if until := g.Progress.WaitUntil; until.After(now) && until.Sub(now) <= longestWait {
 		return Result{Wait: agent.Wait{Until: until, Why: "the agent asked to wait"}}, nil

@@ -58,6 +58,10 @@ func (w *Workspace) TakeInPulled(baseline *checkpoint.Baseline) error {
 	if baseline != nil {
 		start = baseline.Head.Commit
 	}
+	return w.believePulled(start)
+}
+
+func (w *Workspace) believePulled(start string) error {
 	pulled, err := w.pulledSince(start)
 	if err != nil {
 		return err

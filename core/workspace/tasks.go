@@ -78,6 +78,18 @@ func (v *View) withTasks() (goals []*Goal) {
 	return goals
 }
 
+// WatchTasks has a watcher report edits of the files that goals follow.
+func (v *View) WatchTasks(watcher *Watcher) {
+	for _, g := range v.withTasks() {
+		watcher.AddFile(v.w.Repo.Abs(g.Goal.Tasks))
+	}
+}
+
+// FollowTasks takes in the edits of task files between steps.
+func (w *Workspace) FollowTasks() error {
+	return w.Update(func(tx *Tx) error { return tx.followTasks("") })
+}
+
 // TakeTasksFrom has a goal's own work tree take in the edits of its task file in the main one.
 func (w *Workspace) TakeTasksFrom(main *Workspace, name string) { w.main, w.resident = main, name }
 

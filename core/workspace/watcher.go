@@ -22,13 +22,14 @@ type Watcher struct {
 
 	mu      sync.Mutex
 	dirs    map[string]func(name string) bool
+	files   map[string]bool
 	changed chan struct{}
 }
 
 // NewWatcher starts a watcher. Where the system has no more watches to give, it reports
 // nothing and its users are left with their timers.
 func NewWatcher() *Watcher {
-	w := &Watcher{dirs: map[string]func(string) bool{}, changed: make(chan struct{})}
+	w := &Watcher{dirs: map[string]func(string) bool{}, files: map[string]bool{}, changed: make(chan struct{})}
 	if events, err := fsnotify.NewWatcher(); err == nil {
 		w.events = events
 		go w.listen()
@@ -43,6 +44,15 @@ func (w *Watcher) Add(dir string, matters func(name string) bool) bool {
 	defer w.mu.Unlock()
 	w.dirs[dir] = matters
 	return w.events != nil && w.events.Add(dir) == nil
+}
+
+// AddFile watches one file, whatever else matters in its directory.
+func (w *Watcher) AddFile(path string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.events != nil && !w.files[path] && w.events.Add(filepath.Dir(path)) == nil {
+		w.files[path] = true
+	}
 }
 
 // Changed returns a channel that is closed at the next change. Take it before
@@ -103,7 +113,7 @@ func (w *Watcher) matters(event fsnotify.Event) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	matters, watched := w.dirs[filepath.Dir(event.Name)]
-	named := watched && event.Op != fsnotify.Chmod && (matters == nil || matters(filepath.Base(event.Name)))
+	named := watched && (matters == nil || matters(filepath.Base(event.Name)))
 	if _, wanted := w.dirs[event.Name]; wanted {
 		if event.Has(fsnotify.Create) {
 			// It may hold wanted ones already. It goes first, so that it reports any that come later.
@@ -116,7 +126,7 @@ func (w *Watcher) matters(event fsnotify.Event) bool {
 		}
 		return true
 	}
-	return named
+	return event.Op != fsnotify.Chmod && (named || w.files[event.Name])
 }
 
 // Watch has a watcher report edits of the user's files, and word from commands.

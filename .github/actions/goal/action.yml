@@ -15,7 +15,7 @@ inputs:
     description: The command that proves the new goal done.
     default: ""
   pr:
-    description: Deliver the new goal as a pull request. It needs GH_TOKEN or GITEA_TOKEN in the step's env.
+    description: Deliver the new goal as a pull request, and take up those that others have pushed. It needs GH_TOKEN or GITEA_TOKEN in the step's env.
     default: "false"
   turns:
     description: The most turns to take in this job.
@@ -75,8 +75,9 @@ runs:
         NAME: ${{ inputs.name }}
         TURNS: ${{ inputs.turns }}
         PUSH: ${{ inputs.push }}
+        PR: ${{ inputs.pr }}
       run: |
-        exec goal run --turns "$TURNS" --push="$PUSH" -- ${NAME:+"$NAME"}
+        exec goal run --turns "$TURNS" --push="$PUSH" --pr="$PR" -- ${NAME:+"$NAME"}
 
     - name: Judge the outcome
       shell: bash
