@@ -144,12 +144,17 @@ func cmdAgent(ts *testscript.TestScript, _ bool, args []string) {
 
 // cmdRecipe runs the commands that the manual has under a heading of its recipes.
 func cmdRecipe(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("sh", "-ec", recipe(ts, args[0])))
+}
+
+// recipe returns the first block of code under a heading.
+func recipe(ts *testscript.TestScript, heading string) string {
 	page := ts.ReadFile(filepath.Join(ts.Getenv("MARKETPLACE"), "docs", "recipes.md"))
-	block := regexp.MustCompile("(?s)## " + args[0] + "\n\n```sh\n(.*?)```").FindStringSubmatch(page)
+	block := regexp.MustCompile("(?s)## " + heading + "\n[^#]*?```\\w+\n(.*?)\n```").FindStringSubmatch(page)
 	if block == nil {
-		ts.Fatalf("there is no recipe %q", args[0])
+		ts.Fatalf("there is no recipe %q", heading)
 	}
-	ts.Check(ts.Exec("sh", "-ec", block[1]))
+	return block[1]
 }
 
 func exitCodeOf(ts *testscript.TestScript, err error) string {

@@ -59,6 +59,8 @@ type slackServer struct {
 	unacked      map[string]bool
 	// down refuses sockets, so that events are lost.
 	down bool
+	// mute has the next post taken, and not answered for as long as its sender waits.
+	mute bool
 	// limit is the Retry-After with which the next post is refused, and limitedUntil when that ends.
 	limit        int
 	limitedUntil time.Time
@@ -205,6 +207,12 @@ func (s *slackServer) serveMethod(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Oauth-Scopes", s.scopes)
 	answer, refusal := s.call(method, r)
+	if s.mute && method == "chat.postMessage" {
+		s.mute = false
+		s.mu.Unlock()
+		<-r.Context().Done()
+		s.mu.Lock()
+	}
 	body := object{"ok": refusal == ""}
 	if refusal != "" {
 		body["error"] = refusal

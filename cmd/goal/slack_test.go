@@ -118,6 +118,10 @@ func (s *slackScript) act(ts *testscript.TestScript, verb string, args []string)
 	switch verb {
 	case "say":
 		s.say(args[0], args[1], args[2], args[3])
+	case "recipe":
+		s.say(args[0], args[1], args[2], recipe(ts, args[3]))
+	case "mute":
+		s.mute = true
 	case "label":
 		all := s.channel(args[1])
 		if root := s.labels[args[1]]; root != nil {

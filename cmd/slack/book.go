@@ -39,8 +39,20 @@ type thread struct {
 	Shown  string   `json:"shown,omitempty"`
 	CardTS string   `json:"card_ts,omitempty"`
 	Posts  []string `json:"posts,omitempty"`
+	// Sending is the post that Slack has yet to answer, and PostedTS the last that it took.
+	Sending  *sending `json:"sending,omitempty"`
+	PostedTS string   `json:"posted_ts,omitempty"`
 
 	Touched time.Time `json:"touched"`
+}
+
+// sending is a message on its way to Slack, where it would get a ts later than After.
+type sending struct {
+	Text  string `json:"text"`
+	After string `json:"after"`
+	// CardOf names the goal or loop, if it is a card.
+	IsCard bool   `json:"is_card,omitempty"`
+	CardOf string `json:"card_of,omitempty"`
 }
 
 func (t thread) live() bool { return t.Name != "" && !t.Ended }
@@ -68,6 +80,8 @@ type pages struct {
 	Seen    map[string]string `json:"seen,omitempty"`
 	Inbox   []message         `json:"inbox,omitempty"`
 	Threads []thread          `json:"threads,omitempty"`
+	// Relayed is the id of the last news that became a post.
+	Relayed string `json:"relayed,omitempty"`
 }
 
 // book keeps a desk's pages in its checkout.
@@ -143,13 +157,15 @@ func (b *book) at(channel, ts string) thread {
 
 // edit alters a thread as the book has it now, or enters it.
 func (b *book) edit(was thread, alter func(*thread)) error {
-	return b.change(func(p *pages) {
-		i := slices.IndexFunc(p.Threads, func(t thread) bool { return t.ID == was.ID })
-		if i < 0 {
-			i = len(p.Threads)
-			p.Threads = append(p.Threads, thread{ID: was.ID, Channel: was.Channel, TS: was.TS})
-		}
-		p.Threads[i].Touched = time.Now()
-		alter(&p.Threads[i])
-	})
+	return b.change(func(p *pages) { p.edit(was, alter) })
+}
+
+func (p *pages) edit(was thread, alter func(*thread)) {
+	i := slices.IndexFunc(p.Threads, func(t thread) bool { return t.ID == was.ID })
+	if i < 0 {
+		i = len(p.Threads)
+		p.Threads = append(p.Threads, thread{ID: was.ID, Channel: was.Channel, TS: was.TS})
+	}
+	p.Threads[i].Touched = time.Now()
+	alter(&p.Threads[i])
 }

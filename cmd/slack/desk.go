@@ -36,6 +36,8 @@ type desk struct {
 	surveyAt, startAt time.Time
 	// trouble is the last failure that the threads were told of, and warned the last that the log was.
 	trouble, warned string
+	// relaying is the id of the news that is being passed on.
+	relaying string
 }
 
 func newDesk(l *listener, checkout app.App) (*desk, error) {

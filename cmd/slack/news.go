@@ -17,8 +17,15 @@ import (
 	"goal/core/workspace"
 )
 
-// relay posts one piece of news in its thread.
+// relay posts one piece of news in its thread, unless a listener did so and died before it could forget the news.
 func (d *desk) relay(news workspace.News) error {
+	relayed := false
+	d.book.read(func(p *pages) { relayed = p.Relayed == news.ID })
+	if relayed {
+		return nil
+	}
+	d.relaying = news.ID
+	defer func() { d.relaying = "" }()
 	d.surveyAt = time.Time{}
 	e := news.Event
 	switch {
@@ -78,7 +85,7 @@ func (d *desk) withNext(said, next string) string {
 func (d *desk) showPlan(t thread, plan string) error {
 	said := fmt.Sprintf("The plan:\n\n%s\n\nReply `approve` to have it carried out, or say what to change.",
 		strings.TrimSpace(plan))
-	return errors.Join(d.say(t, said), d.book.edit(t, func(t *thread) { t.Plan = rules.Digest(plan) }))
+	return errors.Join(d.book.edit(t, func(t *thread) { t.Plan = rules.Digest(plan) }), d.say(t, said))
 }
 
 // tellTrouble tells the threads that wait for a runner what is wrong with it, once.

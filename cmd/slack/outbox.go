@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/slack-go/slack"
 	"golang.org/x/time/rate"
 
 	"goal/core/text"
@@ -29,7 +31,10 @@ func (d *desk) say(t thread, said string) error {
 		return nil
 	}
 	defer wake(d.posted)
-	return d.book.edit(t, func(t *thread) { t.Posts = slices.Concat(t.Posts, parts) })
+	return d.book.change(func(p *pages) {
+		p.edit(t, func(t *thread) { t.Posts = slices.Concat(t.Posts, parts) })
+		p.Relayed = cmp.Or(d.relaying, p.Relayed)
+	})
 }
 
 // show has a thread's card say something else.
@@ -100,40 +105,81 @@ func (d *desk) nextToSend() (thread, bool) {
 // sendOne gives up what Slack refuses, which would otherwise hold up all the rest.
 func (d *desk) sendOne(ctx context.Context) error {
 	t, waiting := d.nextToSend()
-	if !waiting {
-		return nil
-	}
-	var (
-		client  = d.listener.client
-		newCard = t.stale() && t.CardTS == ""
-		isPost  = len(t.Posts) > 0 && !newCard
-		ts      string
-		err     error
-	)
+	var err error
 	switch {
-	case newCard:
-		ts, err = client.post(ctx, t.Channel, t.TS, t.Card)
-	case isPost:
-		ts, err = client.post(ctx, t.Channel, t.TS, t.Posts[0])
+	case !waiting:
+	case t.Sending != nil:
+		err = d.settle(ctx, t)
+	case t.stale() && t.CardTS == "":
+		err = d.post(ctx, t, sending{Text: t.Card, CardOf: t.Name, IsCard: true})
+	case len(t.Posts) > 0:
+		err = d.post(ctx, t, sending{Text: t.Posts[0]})
 	default:
-		err = client.update(ctx, t.Channel, t.CardTS, t.Card)
+		err = d.listener.client.update(ctx, t.Channel, t.CardTS, t.Card)
+		err = d.sent(t, sending{Text: t.Card, CardOf: t.Name, IsCard: true}, "", err)
 	}
-	passing := err != nil && refusal(err) == ""
-	if passing || signedOut(err) {
+	return err
+}
+
+// post notes a message before it goes, since Slack may take it and its answer never come.
+func (d *desk) post(ctx context.Context, t thread, s sending) error {
+	s.After = max(t.PostedTS, timestamp(time.Now().Add(-overlap)))
+	if err := d.book.edit(t, func(t *thread) { t.Sending = &s }); err != nil {
 		return err
 	}
+	ts, err := d.listener.client.post(ctx, t.Channel, t.TS, s.Text)
+	return d.sent(t, s, ts, err)
+}
+
+// sent takes in Slack's answer to a message. ts is empty for an update.
+func (d *desk) sent(t thread, s sending, ts string, answer error) error {
+	if mayPass(answer) {
+		return answer
+	}
 	unsaved := d.book.edit(t, func(now *thread) {
+		now.Sending, now.PostedTS = nil, max(now.PostedTS, ts)
 		if now.TS == "" {
 			now.TS, now.From = ts, ts
 		}
-		if isPost {
+		if !s.IsCard {
 			now.Posts = now.Posts[min(1, len(now.Posts)):]
-		} else if now.Name == t.Name {
-			now.Shown, now.CardTS = t.Card, cmp.Or(ts, t.CardTS)
+		} else if now.Name == s.CardOf {
+			now.Shown, now.CardTS = s.Text, cmp.Or(ts, t.CardTS)
 		}
 	})
-	if err != nil {
-		return fmt.Errorf("a message for %s was dropped: %w", t.Channel, explain(err))
+	if answer != nil {
+		return fmt.Errorf("a message for %s was dropped: %w", t.Channel, explain(answer))
 	}
 	return unsaved
+}
+
+// settle looks in Slack for a post that was not answered. One that is not there is sent again.
+func (d *desk) settle(ctx context.Context, t thread) (err error) {
+	client, s := d.listener.client, *t.Sending
+	var all []slack.Message
+	if t.TS == "" {
+		all, err = client.history(ctx, t.Channel, s.After)
+	} else {
+		all, err = client.replies(ctx, t.Channel, t.TS)
+	}
+	if mayPass(err) {
+		return err
+	}
+	for _, m := range all {
+		opensAnother := d.book.at(t.Channel, m.Timestamp).Name != ""
+		isNew := m.User == client.user && m.Timestamp > s.After && !opensAnother
+		if isNew && letters(plain(m.Text, client.user)) == letters(s.Text) {
+			return d.sent(t, s, m.Timestamp, nil)
+		}
+	}
+	return d.book.edit(t, func(t *thread) { t.Sending = nil })
+}
+
+// mayPass reports a failure after which a call is worth making again, now or with another token.
+func mayPass(err error) bool { return (err != nil && refusal(err) == "") || signedOut(err) }
+
+// letters is what Slack leaves of a text whatever it does to its spaces and marks.
+func letters(said string) string {
+	notWord := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.Join(strings.FieldsFunc(said, notWord), "")
 }

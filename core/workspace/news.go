@@ -21,6 +21,8 @@ const (
 
 // News is an event that belongs in a chat thread. Unlike the journal it outlasts the run, until it has been taken.
 type News struct {
+	// ID is set as it is taken.
+	ID string `json:"-"`
 	Event event.Event `json:"event"`
 	// Thread is set, and the event's name may not be, for what was said in the thread of a loop.
 	Thread string `json:"thread,omitempty"`
@@ -54,6 +56,7 @@ func (s *Store) TakeNews(take func(News) error) error {
 		if err != nil {
 			return errors.Join(err, remove(path)) // It would hold up all that follows.
 		}
+		news.ID = name
 		if err := take(news); err != nil {
 			return err
 		}
