@@ -39,6 +39,7 @@ require github.com/otiai10/mint v1.6.3 // indirect
 
 require (
 	code.gitea.io/sdk/gitea v0.25.1
+	github.com/BobuSumisu/aho-corasick v1.0.3
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/djherbis/times v1.6.0
 	github.com/google/go-github/v93 v93.0.0
@@ -54,7 +55,6 @@ require (
 
 require (
 	github.com/42wim/httpsig v1.2.4 // indirect
-	github.com/BobuSumisu/aho-corasick v1.0.3 // indirect
 	github.com/davidmz/go-pageant v1.0.2 // indirect
 	github.com/go-fed/httpsig v1.1.0 // indirect
 	github.com/google/go-querystring v1.2.0 // indirect

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	ahocorasick "github.com/BobuSumisu/aho-corasick"
 	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 )
@@ -17,6 +18,10 @@ import (
 type ruleSet struct {
 	Allowlist allowlist
 	Rules     []rule
+
+	// finder looks for all the rules' keywords in one pass, and names each by its place here.
+	keywords []string
+	finder   *ahocorasick.Trie
 }
 
 type rule struct {
@@ -56,6 +61,11 @@ var shapes = sync.OnceValue(func() ruleSet {
 		panic(err) // The rules are compiled in, and a test reads them.
 	}
 	set.Rules = slices.DeleteFunc(set.Rules, func(r rule) bool { return r.ID == anyAssignment || r.Regex.source == "" })
+	for _, r := range set.Rules {
+		set.keywords = append(set.keywords, r.Keywords...)
+	}
+	set.keywords = slices.Compact(slices.Sorted(slices.Values(set.keywords)))
+	set.finder = ahocorasick.NewTrieBuilder().AddStrings(set.keywords).Build()
 	return set
 })
 
@@ -65,9 +75,9 @@ func (s ruleSet) find(path string, content []byte) (found []Finding) {
 	if len(content) > 32<<10 && anyMatches(s.Allowlist.Paths, path) {
 		return nil
 	}
-	lower := lowerASCII(content)
+	lines := s.linesByKeyword(content)
 	for _, r := range s.Rules {
-		passages := r.passages(content, lower)
+		passages := r.passages(content, lines)
 		if len(passages) > 0 && !r.appliesTo(path) {
 			continue
 		}
@@ -87,20 +97,33 @@ func (r rule) appliesTo(path string) bool {
 	return r.Path.source == "" || r.Path.compiled().MatchString(path)
 }
 
+// line is where a line starts, and where the next does.
+type line struct{ start, end int }
+
+func (s ruleSet) linesByKeyword(content []byte) map[string][]line {
+	lines := map[string][]line{}
+	var current line
+	s.finder.Walk(lowerASCII(content), func(at, _, index int64) bool {
+		if int(at) >= current.end {
+			current = line{bytes.LastIndexByte(content[:at], '\n') + 1, endOfLine(content, int(at))}
+		}
+		keyword := s.keywords[index]
+		if known := lines[keyword]; len(known) == 0 || known[len(known)-1] != current {
+			lines[keyword] = append(known, current)
+		}
+		return true
+	})
+	return lines
+}
+
 // passages returns each line that has one of the rule's keywords, together with the next.
-func (r rule) passages(content, lower []byte) (passages []string) {
+func (r rule) passages(content []byte, lines map[string][]line) (passages []string) {
 	for _, keyword := range r.Keywords {
-		for from := 0; ; {
-			i := bytes.Index(lower[from:], []byte(keyword))
-			if i < 0 {
-				break
-			}
-			if r.spansLines() {
-				return []string{string(content)}
-			}
-			start := bytes.LastIndexByte(content[:from+i], '\n') + 1
-			from = endOfLine(content, from+i)
-			passages = append(passages, string(content[start:endOfLine(content, from)]))
+		if len(lines[keyword]) > 0 && r.spansLines() {
+			return []string{string(content)}
+		}
+		for _, l := range lines[keyword] {
+			passages = append(passages, string(content[l.start:endOfLine(content, l.end)]))
 		}
 	}
 	return passages
