@@ -67,12 +67,16 @@ func (h hooks) withoutPreCommit(commit *command) *command {
 	if !h.has(commitMsg) {
 		return commit
 	}
-	hook := "'" + strings.ReplaceAll(filepath.ToSlash(filepath.Join(h.dir, commitMsg)), "'", `'\''`) + "'"
-	if slices.Contains(h.events, commitMsg) {
-		hook = "git hook run --ignore-missing commit-msg --"
-	}
 	commit.args = append(commit.args, "--edit", "--no-status")
-	return commit.with("GIT_EDITOR=GIT_EDITOR=: " + hook + " >&2")
+	return commit.with("GIT_EDITOR=" + h.asEditor() + " >&2")
+}
+
+// asEditor is the command that runs the commit-msg hook on a file.
+func (h hooks) asEditor() string {
+	if slices.Contains(h.events, commitMsg) {
+		return "GIT_EDITOR=: git hook run --ignore-missing commit-msg --"
+	}
+	return "GIT_EDITOR=: '" + strings.ReplaceAll(filepath.ToSlash(filepath.Join(h.dir, commitMsg)), "'", `'\''`) + "'"
 }
 
 // aboutEditor is what git adds to the words of a hook that stands in for the editor.

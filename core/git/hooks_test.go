@@ -131,30 +131,38 @@ func TestSubjectsFollowTheHook(t *testing.T) {
 }
 
 func TestWhichRefusalsAreObstacles(t *testing.T) {
+	const signed = "grep -q ^Signed-off-by: $1"
 	for name, tc := range map[string]struct {
-		hook string
-		want git.Obstacle
+		hooks string
+		cause git.Cause
+		name  string
 	}{
-		"none":         {hook: "git diff --cached --quiet"},
-		"failing test": {hook: "echo test fails on main; test -f ok"},
-		"missing file": {hook: "./build.sh"},
-		"flaky":        {hook: "test -f ../ran || { touch ../ran; exit 1; }"},
+		"none":         {hooks: "hook pre-commit 'git diff --cached --quiet'"},
+		"failing test": {hooks: "hook pre-commit 'echo test fails on main; test -f ok'"},
+		"failing exit": {hooks: "hook pre-commit 'echo checking && test -f ok || exit 1'"},
+		"missing file": {hooks: "hook pre-commit ./build.sh"},
+		"flaky":        {hooks: "hook pre-commit 'test -f ../ran || { touch ../ran; exit 1; }'"},
 		"branch": {
-			hook: "git config team.rule > /dev/null || exit 0; [ $(git rev-parse --abbrev-ref HEAD) != main ]",
-			want: git.Obstacle{Branch: "main"},
+			hooks: "hook pre-commit 'git config team.rule > /dev/null || exit 0; [ $(git rev-parse --abbrev-ref HEAD) != main ]'",
+			cause: git.ForbiddenBranch, name: "main",
 		},
-		"program": {hook: "no-such-linter", want: git.Obstacle{Program: "no-such-linter"}},
+		"program":           {"hook pre-commit no-such-linter", git.MissingProgram, "no-such-linter"},
+		"interpreter":       {"hook pre-commit 'env no-such-node'", git.MissingProgram, "no-such-node"},
+		"only refuses":      {`hook pre-commit 'echo "frozen, ask first" >&2; exit 1'`, git.AlwaysRefuses, ""},
+		"message":           {"hook commit-msg '" + signed + "'", git.RefusesMessage, ""},
+		"message's program": {"hook commit-msg no-such-linter", git.MissingProgram, "no-such-linter"},
+		"message, reworded": {hooks: "hook commit-msg 'grep -q ^ABC-12: $1'"},
+		"message, prepared": {hooks: "hook commit-msg '" + signed + "'; hook prepare-commit-msg 'echo Signed-off-by: A >> $1'"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, repo := prepare(t, "echo 2 > a; git add a; git config team.rule on\n"+
-				"hook post-commit 'touch ../committed'; hook pre-commit '"+tc.hook+"'")
-			obstacle, err := repo.ProbeHook(t.Context())
+				"hook post-commit 'touch ../committed'; "+tc.hooks)
+			obstacle, err := repo.ProbeHooks(t.Context(), "chore(goal): finish login\n\nDo ABC-12\n")
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := *cmp.Or(obstacle, &git.Obstacle{})
-			if got.Branch != tc.want.Branch || got.Program != tc.want.Program {
-				t.Errorf("got %+v, want %+v", got, tc.want)
+			if got := *cmp.Or(obstacle, &git.Obstacle{}); got.Cause != tc.cause || got.Name != tc.name {
+				t.Errorf("got %+v, want cause %d and %q", got, tc.cause, tc.name)
 			}
 			s.Want("test ! -e ../committed; git log --all --format=%s%d; git status --porcelain", "Start (HEAD -> main)\nM  a")
 		})

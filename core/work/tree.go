@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"goal/core/checkpoint"
+	"goal/core/git"
 	"goal/core/integrate"
 	"goal/core/rules"
 	"goal/core/text"
@@ -72,7 +74,7 @@ func (w *Goals) vetTree(ctx context.Context, g *workspace.Goal) error {
 	return err
 }
 
-// vetHook refuses a goal whose work the pre-commit hook would turn down, whatever the agent did.
+// vetHook refuses a goal whose work a hook would turn down, whatever the agent did.
 func (w *Goals) vetHook(ctx context.Context, g *workspace.Goal) error {
 	if !g.Goal.CommitHooks {
 		return nil
@@ -80,23 +82,35 @@ func (w *Goals) vetHook(ctx context.Context, g *workspace.Goal) error {
 	ws := w.Pipeline.Workspace
 	limited, cancel := context.WithTimeout(ctx, g.Goal.CheckTimeout)
 	defer cancel()
-	obstacle, err := ws.Repo.ProbeHook(limited)
+	last := checkpoint.Message{
+		Name: g.Name, ID: g.Progress.ID, Step: rules.StepDone,
+		Subject: checkpoint.OwnSubject("finish " + g.Name), Body: g.Goal.Objective,
+	}
+	obstacle, err := ws.Repo.ProbeHooks(limited, last.String())
 	if limited.Err() != nil {
 		return ctx.Err() // The work may be to make a slow hook quick.
 	}
 	if obstacle == nil {
 		return err
 	}
-	why, remedy := "objects to commits on the branch "+obstacle.Branch, "`git switch -c NAME`"
-	if obstacle.Program != "" {
-		why, remedy = fmt.Sprintf("needs the program %q, which is not on PATH", obstacle.Program), "install it"
-	} else if integrate.Resident(ws) != "" {
-		remedy = "have the hook allow the branches goal/*"
+	why, remedy := "the pre-commit hook refuses every commit", "mend the hook"
+	switch obstacle.Cause {
+	case git.AlwaysRefuses:
+	case git.MissingProgram:
+		why, remedy = fmt.Sprintf("a git hook needs the program %q, which is not on PATH", obstacle.Name), "install it"
+	case git.RefusesMessage:
+		why = "the commit-msg hook refuses every message that goal can write"
+		remedy = "put a ticket key in the objective, have prepare-commit-msg add what is missing"
+	case git.ForbiddenBranch:
+		why, remedy = "the pre-commit hook objects to commits on the branch "+obstacle.Name, "`git switch -c NAME`"
+		if integrate.Resident(ws) != "" {
+			remedy = "have the hook allow the branches goal/*"
+		}
 	}
 	output := text.Clip(w.Pipeline.Redact(obstacle.Output), 2<<10)
 	return &rules.Stop{
 		Reason: rules.NeedsPerson,
-		Text:   strings.TrimSpace("no turn was taken, since the pre-commit hook " + why + ".\n" + output),
+		Text:   strings.TrimSpace("no turn was taken, since " + why + ".\n" + output),
 		Next:   remedy + ", or set commit_hooks = false; then `goal run`",
 	}
 }
