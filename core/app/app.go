@@ -55,6 +55,7 @@ func Open(dir string, caller Caller) (App, error) {
 	if err != nil {
 		return a, err
 	}
+	ws.Emit = a.emit
 	return a, ws.MendKilledMerge(a.emit)
 }
 

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -46,21 +45,6 @@ func (e *Error) Error() string {
 
 func (e *Error) isLockHeld() bool {
 	return strings.Contains(e.Output, ".lock': File exists")
-}
-
-// copyLock finds the lock of a ref that no person works on: a remote's copy, or one of goal's.
-var copyLock = regexp.MustCompile(`Unable to create '(.*/refs/(?:remotes|goal)/.*\.lock)': File exists`)
-
-// dropAbandonedLock removes such a lock if a killed git has left it. A live one holds it only for a moment.
-func (e *Error) dropAbandonedLock() {
-	const abandonedAfter = 3 * time.Second
-	match := copyLock.FindStringSubmatch(e.Output)
-	if match == nil {
-		return
-	}
-	if info, err := os.Lstat(match[1]); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-		_ = os.Remove(match[1]) // If it stays, the command's error names it.
-	}
 }
 
 // saidNo reports exit status 1, which is an answer where any other is a failure.
@@ -162,7 +146,7 @@ func (c *command) stream(ctx context.Context, stdout io.Writer) error {
 	return retry.Do(context.WithoutCancel(ctx), pauses, func(context.Context) error {
 		err := c.once(ctx, stdout)
 		if failure, failed := errors.AsType[*Error](err); failed && failure.isLockHeld() {
-			failure.dropAbandonedLock()
+			c.repo.dropAbandonedLock(failure)
 			return retry.RetryableError(err)
 		}
 		return err

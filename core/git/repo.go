@@ -25,6 +25,8 @@ type Repo struct {
 	Root string
 	// Dir is this work tree's git directory, and CommonDir the one all share.
 	Dir, CommonDir string
+	// Unattended is set for a work tree that goal has made for itself.
+	Unattended bool
 	// Prepare, if set, is called on each git process before it starts.
 	Prepare func(*exec.Cmd)
 

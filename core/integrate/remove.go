@@ -10,7 +10,8 @@ import (
 func (s Site) Remove(ws *workspace.Workspace, emit event.Sink) error {
 	kept, err := trees{ws.Repo}.remove(s.Goal, s.output(ws), ws.Clock.Now())
 	if err == nil && len(kept.files) > 0 {
-		emit.Notice("The work tree's ignored files (%s) are kept for a week in %s.", text.List(kept.files), kept.dir)
+		emit.Notice("The work tree's ignored files (%s) are in %s. Build products there are deleted after a week.",
+			text.List(kept.files), kept.dir)
 	}
 	return err
 }

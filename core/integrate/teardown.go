@@ -9,11 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"goal/core/checkpoint"
 	"goal/core/git"
 )
 
 const (
-	// keptFor is how long the ignored files of a removed work tree are kept.
+	// keptFor is how long the dependencies and build products of a removed work tree are kept.
 	keptFor = 7 * 24 * time.Hour
 	// keptDir lies beside the work trees, and is no goal's name.
 	keptDir   = ".ignored"
@@ -40,10 +41,27 @@ func (t trees) remove(name string, output []string, now time.Time) (kept keptFil
 	old, _ := os.ReadDir(filepath.Dir(kept.dir)) // No directory means that nothing was ever kept.
 	for _, dir := range old {
 		if dir.Name() < now.Add(-keptFor).UTC().Format(keptStamp) {
-			_ = removeTree(filepath.Join(filepath.Dir(kept.dir), dir.Name())) // What stays costs only space.
+			dropGenerated(filepath.Join(filepath.Dir(kept.dir), dir.Name()), "")
 		}
 	}
 	return kept, err
+}
+
+// dropGenerated removes what can be made again from a folder under top. Whatever stays costs only space.
+func dropGenerated(top, folder string) {
+	entries, _ := os.ReadDir(filepath.Join(top, folder))
+	for _, entry := range entries {
+		name := folder + entry.Name()
+		if entry.IsDir() {
+			name += "/"
+		}
+		if checkpoint.IsGenerated(name) {
+			_ = removeTree(filepath.Join(top, name))
+		} else if entry.IsDir() {
+			dropGenerated(top, name)
+		}
+	}
+	_ = os.Remove(filepath.Join(top, folder)) // This fails unless it is empty.
 }
 
 func (t trees) discard(name string, entry treeEntry, output []string) (kept []string, err error) {

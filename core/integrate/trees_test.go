@@ -172,3 +172,15 @@ func TestWorkIsNeverRemoved(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyWhatCanBeMadeAgainIsDeletedAfterAWeek(t *testing.T) {
+	c := newCheckout(t, "put .gitignore 'results/\\ndist/'; commit")
+	c.tree()
+	c.sh("cd $TREE; mkdir -p results/build dist; touch results/rows results/build/x results/x.o dist/x")
+	for _, now := range []time.Time{time.Now(), time.Now().Add(keptFor + time.Hour)} {
+		_, err := c.remove("g", nil, now)
+		c.check(err)
+		c.tree()
+	}
+	c.want("cd $TREE/../.ignored/*; find . | sort", ".\n./results\n./results/rows")
+}

@@ -45,8 +45,13 @@ func (s Site) Open(ws *workspace.Workspace, v *workspace.View) (*workspace.Works
 		return nil, err
 	}
 	// No command may go by the files of half a merge.
-	if _, err := linked.Repo.MendKilledMerge(); err != nil {
+	ref, err := linked.Repo.MendKilledMerge()
+	if err != nil {
 		return nil, fmt.Errorf("in %s: %w", dir, err)
+	}
+	if ref != "" {
+		ws.Emit.Warn("Gave up a merge that a run was killed in. In %s, `%s` brings its files back.",
+			dir, git.RestoreCommand(ref))
 	}
 	return linked, nil
 }

@@ -28,6 +28,8 @@ type Workspace struct {
 	Store   *Store
 	Session string
 	Clock   Clock
+	// Emit takes what must be said where the caller has no sink to give.
+	Emit event.Sink
 
 	// opened is when this process first looked at the checkout.
 	opened time.Time
@@ -77,7 +79,7 @@ func Open(dir, session string, clock Clock) (*Workspace, error) {
 
 func newWorkspace(repo *git.Repo, session string, clock Clock, personal config.File) *Workspace {
 	return &Workspace{
-		Repo: repo, Store: NewStore(repo.Dir), Session: session, Clock: clock,
+		Repo: repo, Store: NewStore(repo.Dir), Session: session, Clock: clock, Emit: func(event.Event) {},
 		opened: time.Now(), personal: personal, ignored: map[string]bool{},
 	}
 }
@@ -116,6 +118,7 @@ func (v *View) Linked(dir string) (*Workspace, error) {
 			"%s is not a work tree of its own: unset GIT_DIR if it is set, or else remove that directory", dir)
 	}
 	linked := newWorkspace(repo, v.w.Session, v.w.Clock, v.w.personal)
+	linked.Emit, linked.Repo.Unattended = v.w.Emit, true
 	linked.inherited = new(v.accepted(checkpoint.ConfigFile))
 	return linked, nil
 }

@@ -1,0 +1,35 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+)
+
+var (
+	heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
+	// copyLock matches the lock of a ref that no person works on: a remote's copy, or one of goal's.
+	copyLock = regexp.MustCompile(`/refs/(remotes|goal|heads/goal)/`)
+
+	started = time.Now()
+)
+
+// dropAbandonedLock removes the lock that a command failed on, if a killed git has left it where no person works.
+// A live git holds a ref's lock only for a moment. The index's may be held for long, by one that this run began.
+func (r *Repo) dropAbandonedLock(failure *Error) {
+	const abandonedAfter = 3 * time.Second
+	match := heldLock.FindStringSubmatch(failure.Output)
+	if match == nil {
+		return
+	}
+	info, err := os.Lstat(match[1])
+	if err != nil || time.Since(info.ModTime()) <= abandonedAfter {
+		return
+	}
+	inOwnTree := r.Unattended && strings.HasPrefix(filepath.Clean(match[1]), r.Dir+string(filepath.Separator))
+	if leftByEarlierRun := inOwnTree && info.ModTime().Before(started); leftByEarlierRun || copyLock.MatchString(match[1]) {
+		_ = os.Remove(match[1]) // If it stays, the command's error names it.
+	}
+}
