@@ -107,6 +107,29 @@ func TestALargeFileThatIsWipedOutIsNamedWithItsCopy(t *testing.T) {
 	s.Sh("cmp ../large " + c.Replaced[0].Copy)
 }
 
+func TestWorkThatNoRefCanHoldIsNamedWithItsCopy(t *testing.T) {
+	const inner = "git init -q sub; (cd sub; echo old > f; git add f; git commit -qm Start); "
+	for name, tc := range map[string]struct{ user, agent, file string }{
+		"behind a filter": {
+			"echo 'a filter=strip' > .git/info/attributes; git config filter.strip.clean 'grep -v mine'; echo 1 >> a",
+			"git reset -q --hard", "a",
+		},
+		"in a submodule":        {inner + "git add sub 2>&1; git commit -qm Sub", "git -C sub reset -q --hard", "sub/f"},
+		"in another repository": {inner + ":", "git -C sub reset -q --hard", "sub/f"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := gittest.New(t)
+			s.Sh(project + tc.user + "; echo mine >> " + tc.file)
+			want := s.Sh("cat " + tc.file)
+			c := turn(t, s, tc.agent)
+			if len(c.Replaced) != 1 {
+				t.Fatalf("replaced %q", c.Replaced)
+			}
+			s.Want("cat "+c.Replaced[0].Copy, want)
+		})
+	}
+}
+
 func TestRoutineCopiesArePruned(t *testing.T) {
 	s := gittest.New(t)
 	s.Sh(project + `echo lost > a`)

@@ -37,7 +37,7 @@ func worthCopying(repo *git.Repo, ignored []string) map[string]stamp {
 	for _, entry := range ignored {
 		if dir, isDir := strings.CutSuffix(entry, "/"); !isDir {
 			byExtension[path.Ext(entry)] = append(byExtension[path.Ext(entry)], entry)
-		} else if len(files) < mostCopies && !isGenerated(entry) {
+		} else if len(files) < mostCopies && !IsGenerated(entry) {
 			room := mostOfAKind
 			if inside := listFiles(repo, dir, &room); room >= 0 {
 				files = append(files, inside...)
@@ -49,7 +49,7 @@ func worthCopying(repo *git.Repo, ignored []string) map[string]stamp {
 			files = append(files, kind...)
 		}
 	}
-	files = slices.DeleteFunc(files, isGenerated)
+	files = slices.DeleteFunc(files, IsGenerated)
 	slices.SortFunc(files, func(a, b string) int {
 		return cmp.Or(cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")), cmp.Compare(a, b))
 	})
@@ -69,7 +69,8 @@ func mayBeAPersons(file stamp) bool {
 
 func isGitDir(entry os.DirEntry) bool { return entry.Name() == ".git" }
 
-func isGenerated(file string) bool {
+// IsGenerated reports whether a file is a dependency or a product of a build, by its name.
+func IsGenerated(file string) bool {
 	for dir := range git.Parents(file) {
 		if generatedDirs[path.Base(dir)] {
 			return true
@@ -100,12 +101,53 @@ func listFiles(repo *git.Repo, dir string, room *int) (files []string) {
 	return files
 }
 
-// takeCopies copies the ignored files and the user's large ones, smallest first.
+// outsideRefs lists the user's uncommitted files whose bytes no ref holds: the large, those that a
+// filter changes on their way into git, and those in a submodule or another repository inside this one.
+func (b *Baseline) outsideRefs(repo *git.Repo) ([]string, error) {
+	var files, saved []string
+	inner := slices.Collect(maps.Keys(b.Submodules))
+	for file, work := range b.Work {
+		switch {
+		case work.Stamp.Mode.IsDir():
+			inner = append(inner, file)
+		case work.Unsaved:
+			files = append(files, file)
+		default:
+			saved = append(saved, file)
+		}
+	}
+	for _, dir := range inner {
+		files = append(files, uncommittedIn(repo, dir)...)
+	}
+	filtered, err := repo.Filtered(saved)
+	return append(files, filtered...), err
+}
+
+func uncommittedIn(repo *git.Repo, dir string) (files []string) {
+	if !isRepository(repo, dir) {
+		return nil
+	}
+	inner, err := git.Open(repo.Abs(dir))
+	if err != nil {
+		return nil // git can do no harm where it cannot work.
+	}
+	paths, _ := Uncommitted(inner) // Likewise.
+	for _, file := range paths[:min(len(paths), mostCopies)] {
+		files = append(files, dir+"/"+file)
+	}
+	return files
+}
+
+// takeCopies copies the user's files that no ref holds, smallest first.
 func (b *Baseline) takeCopies(repo *git.Repo, ignored []string) error {
 	files := worthCopying(repo, ignored)
-	for file, work := range b.Work {
-		if work.Unsaved && work.Stamp.Mode.IsRegular() {
-			files[file] = work.Stamp
+	uncommitted, err := b.outsideRefs(repo)
+	if err != nil {
+		return err
+	}
+	for _, file := range uncommitted {
+		if version := stampOf(repo, file); version.exists() && version.Mode.IsRegular() {
+			files[file] = version
 		}
 	}
 	bySize := func(a, b string) int { return cmp.Or(cmp.Compare(files[a].Size, files[b].Size), cmp.Compare(a, b)) }
@@ -118,7 +160,6 @@ func (b *Baseline) takeCopies(repo *git.Repo, ignored []string) error {
 			continue
 		}
 		if total += c.Stamp.Size; total <= mostBytes {
-			var err error
 			if c, err = copyOf(repo, file, c.Stamp); err != nil {
 				return err
 			}

@@ -11,9 +11,6 @@ import (
 	"goal/core/secret"
 )
 
-// mostScreened bounds the first push of a long history.
-const mostScreened = 500
-
 // Leak is a secret in a commit. Its path is empty for one in the message.
 type Leak struct {
 	Commit string
@@ -33,7 +30,7 @@ func FirstLeak(repo *git.Repo, screen secret.Screen, from, to string) (*Leak, er
 	if err != nil || len(commits) == 0 {
 		return nil, err
 	}
-	commits = commits[:min(len(commits), mostScreened)]
+	unpublished := setOf(commits)
 	if from == "" {
 		from = repo.Resolve(commits[len(commits)-1] + "^")
 	}
@@ -44,7 +41,7 @@ func FirstLeak(repo *git.Repo, screen secret.Screen, from, to string) (*Leak, er
 	var leaks []Leak
 	versions := map[string]Leak{}
 	for _, patch := range patches {
-		if !slices.Contains(commits, patch.ID) {
+		if !unpublished[patch.ID] {
 			continue
 		}
 		for _, finding := range screen.Find("", []byte(patch.Message)) {

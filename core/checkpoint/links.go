@@ -108,7 +108,7 @@ func (b *Baseline) choices(ignored []string) map[string]choice {
 		switch _, uncommitted := b.Work[entry]; {
 		case b.Copies[entry].File != "":
 			c.copied = append(c.copied, entry)
-		case isGenerated(entry) && !uncommitted:
+		case IsGenerated(entry) && !uncommitted:
 			continue
 		case strings.HasSuffix(entry, "/"):
 			c.whole = true
@@ -164,7 +164,7 @@ func readFolder(repo *git.Repo, dir string, except map[string]bool) (files []str
 		switch name := dir + "/" + entry.Name(); {
 		case entry.IsDir() && !generatedDirs[entry.Name()]:
 			folders[name] = true
-		case !entry.IsDir() && !except[name] && !isGenerated(name):
+		case !entry.IsDir() && !except[name] && !IsGenerated(name):
 			files = append(files, name)
 		}
 	}

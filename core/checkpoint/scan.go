@@ -110,13 +110,13 @@ func (b *Baseline) scan(repo *git.Repo, screen secret.Screen, survey surveyor) (
 }
 
 // Losses is [Baseline.Scan] for a turn that gets no checkpoint, beside which the user may
-// well be working. It only puts back what has gone from the stash and of the ignored files.
+// well be working. It only puts right the stash and the ignored files.
 func (b *Baseline) Losses(repo *git.Repo) (*Changes, error) {
 	c, err := b.lastLook(repo, b.survey)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.mendCopied(), c.markMade(), c.mendStash(false)); err != nil || c.Derailed != "" {
+	if err := errors.Join(c.mendCopied(), c.markMade(), c.mendStash()); err != nil || c.Derailed != "" {
 		return c, err
 	}
 	return c, c.divide()
@@ -136,6 +136,7 @@ func (b *Baseline) Written(repo *git.Repo) (Unfinished, error) {
 
 func (b *Baseline) lastLook(repo *git.Repo, survey surveyor) (*Changes, error) {
 	*b = *b.clone()
+	repo.AwaitRebase()
 	c, err := survey(repo)
 	if err == nil && c.Derailed == "" && len(b.Seen.Idle) > 0 {
 		_, err = look{Changes: c, byUser: b.Seen.byUser, last: true}.run()
@@ -203,7 +204,7 @@ func placeOf(head git.Head) string {
 }
 
 func (c *Changes) mend() error {
-	if err := errors.Join(c.mendCopied(), c.markMade(), c.mendStash(true)); err != nil {
+	if err := errors.Join(c.mendCopied(), c.markMade(), c.mendStash()); err != nil {
 		return err
 	}
 	if err := c.concedeStashed(); err != nil {

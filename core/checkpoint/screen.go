@@ -58,6 +58,8 @@ func unfit(repo *git.Repo, path string) string {
 		return ""
 	case !isReadable(repo, path):
 		return "it cannot be read"
+	case file.Size == 0 && file.Mode.Perm()&0o222 == 0:
+		return "it is empty and read-only, as are the mount points that a killed sandbox leaves"
 	case file.Size > largestFile && !repo.InLFS(path):
 		return "it is over 50 MB and not in Git LFS"
 	case isSecretFile(path, readFile(repo, path)):

@@ -81,8 +81,8 @@ func hasEntry(entries []git.Move, entry git.Move) bool {
 	return slices.ContainsFunc(entries, func(e git.Move) bool { return e.Commit == entry.Commit })
 }
 
-// mendStash gives the stash the entries that it had. If asked, it takes out those that the turn added.
-func (c *Changes) mendStash(takeOut bool) error {
+// mendStash gives the stash the entries that it had, and takes out those that the turn added.
+func (c *Changes) mendStash() error {
 	b := c.baseline
 	// A rebase that is half done may hold the user's work in the stash.
 	if b.Stash == nil || c.repo.Operation() != "" {
@@ -97,7 +97,7 @@ func (c *Changes) mendStash(takeOut bool) error {
 		madeHere := branchOf(entry) == b.Head.Branch || branchOf(entry) == c.head.Branch
 		switch {
 		case hasEntry(want, entry):
-		case !takeOut, !madeHere, !entry.ByAgent:
+		case !madeHere, !entry.ByAgent:
 			want = append(want, entry)
 		default:
 			ref, err := c.repo.Keep("stashed", entry.Commit)

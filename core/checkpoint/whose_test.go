@@ -45,6 +45,7 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 		"shared under a hook": {
 			user: "echo mine >> a; hook 'git add -A'", agent: "echo agent >> a", history: "=Work +agent", status: " M a",
 		},
+		"mount point":   {agent: "touch .bashrc e; chmod 444 .bashrc", history: "=Work", status: "?? .bashrc"},
 		"shared mode":   {user: "echo mine >> a", agent: "chmod +x a", history: "=Work", status: " M a", then: "git diff --summary"},
 		"shared binary": {user: `printf 'mine\0' > db`, agent: "echo agent | tee e >> db", history: "=Work +agent", status: "?? db"},
 		"shared and large": {
@@ -245,6 +246,17 @@ func TestWhatHasBeenPushedIsNotRewritten(t *testing.T) {
 	commit(t, s, turn(t, s, "git commit -qam Mine; git push -q; echo 1 > e"), "=Mine +mine =Work +1", "")
 	if c := turn(t, s, "echo hush-hush-1 > a; git commit -qam Own; git push -q"); !strings.Contains(c.Derailed, "secret") {
 		t.Errorf("a pushed secret led to %q", c.Derailed)
+	}
+}
+
+func TestEveryCommitOfAFirstPushIsScreened(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + `echo hush-hush-1 > a; git commit -qam Old
+{ printf 'reset refs/heads/main\nfrom %s\n' $(git rev-parse HEAD)
+printf 'commit refs/heads/main\ncommitter A <a@example.com> %s +0000\ndata 0\n' $(seq 501); } | git fast-import --quiet`)
+	leak := must(checkpoint.FirstLeak(must(git.Open(s.Dir))(t), screen, "", s.Sh("git rev-parse HEAD")))(t)
+	if leak == nil || leak.Path != "a" {
+		t.Errorf("found %v", leak)
 	}
 }
 

@@ -8,13 +8,39 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 )
 
 // Unmerged lists the files that are in conflict.
 func (r *Repo) Unmerged() ([]string, error) { return r.unmerged("") }
+
+// Rebasing reports whether a rebase is running, in which files come and go for a moment.
+// One that has stopped for a person, or has long been silent, is not.
+func (r *Repo) Rebasing() bool {
+	const silence = 10 * time.Second
+	dir := filepath.Join(r.Dir, "rebase-merge")
+	state, err := os.Lstat(dir)
+	if err != nil || time.Since(state.ModTime()).Abs() > silence {
+		return false
+	}
+	if _, err := os.Lstat(filepath.Join(dir, "stopped-sha")); err == nil {
+		return false
+	}
+	done, _ := os.ReadFile(filepath.Join(dir, "done"))           // It may have done nothing yet.
+	stops, _ := regexp.Match(`(?m)^(break|exec)\b.*\n?\z`, done) // The pattern is valid.
+	return !stops
+}
+
+// AwaitRebase returns once no rebase is running.
+func (r *Repo) AwaitRebase() {
+	for r.Rebasing() {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
 
 // mergeMark names the commit whose files are being brought into the work tree, and then the one that
 // HEAD was at. After a kill it is left, with nobody holding its lock.

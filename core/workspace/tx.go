@@ -42,7 +42,7 @@ func (w *Workspace) UpdateOne(name string, change func(*Tx) error) error {
 		if name != "" && sameFile(info, w.scannedAs) {
 			scan = func() (map[string]onDisk, error) { return w.rescan(name) }
 		}
-		v, err := w.view(w.cached, scan)
+		v, err := w.view(w.cached, func() (map[string]onDisk, error) { return w.betweenRebases(scan) })
 		if err != nil {
 			return err
 		}
@@ -52,6 +52,16 @@ func (w *Workspace) UpdateOne(name string, change func(*Tx) error) error {
 		w.scannedAs = info
 		return errors.Join(change(&Tx{v}), v.save())
 	})
+}
+
+// betweenRebases keeps the files that the user's rebase takes away for a moment from passing for edits.
+func (w *Workspace) betweenRebases(scan func() (map[string]onDisk, error)) (map[string]onDisk, error) {
+	for {
+		w.Repo.AwaitRebase()
+		if files, err := scan(); !w.Repo.Rebasing() {
+			return files, err
+		}
+	}
 }
 
 // Apply is the one way in which a record changes. It puts an event to the rules,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -41,7 +42,8 @@ func dial(session plugins.Session) (*conn, error) {
 		return nil, err
 	}
 	flags, env := shareMonitor()
-	cmd := exec.Command(command[0], slices.Concat(command[1:], alwaysOff, flags, []string{"app-server"})...)
+	args := slices.Concat(command[1:], alwaysOff, flags, keepCommitter(), []string{"app-server"})
+	cmd := exec.Command(command[0], args...)
 	cmd.Dir = session.Dir
 	cmd.Env = append(cmd.Environ(), env...)
 	process, err := agentio.Start(cmd)
@@ -49,6 +51,15 @@ func dial(session plugins.Session) (*conn, error) {
 		return nil, err
 	}
 	return &conn{process: process, allowed: newAllowList(session)}, nil
+}
+
+// keepCommitter has commands get the name by which the runner knows the agent's commits, however little else they inherit.
+func keepCommitter() []string {
+	name := os.Getenv("GIT_COMMITTER_NAME")
+	if name == "" {
+		return nil
+	}
+	return []string{"-c", "shell_environment_policy.set.GIT_COMMITTER_NAME=" + strconv.Quote(name)}
 }
 
 // stop uses SIGTERM because on SIGINT Codex orphans its commands.
