@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -37,7 +38,7 @@ func (a *console) offerCheck(ctx context.Context, check string) (bool, error) {
 	for {
 		fmt.Fprintf(a.out, "Use `%s` as its check? [Y/n] ", check)
 		answer, err := readAnswer(ctx)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = interrupted()
 		}
 		if err != nil {
