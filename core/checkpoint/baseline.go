@@ -34,7 +34,7 @@ type Baseline struct {
 	// Marked is set when nothing more was recorded.
 	Marked bool `json:"marked,omitempty"`
 	// Work is the user's uncommitted work, by path.
-	Work ByPath[Work] `json:"work,omitempty"`
+	Work Works `json:"work,omitempty"`
 	// Ignored is what git ignored, which a turn could expose by editing .gitignore.
 	Ignored Listing `json:"ignored,omitempty"`
 	// Submodules is those that held uncommitted work of the user's.
@@ -127,7 +127,7 @@ func take(repo *git.Repo, unfinished Unfinished, toCommit bool) (*Baseline, erro
 			dirty[path] = git.Entry{Path: path, Head: blob, Index: blob}
 		}
 	}
-	b := &Baseline{Head: status.Head, At: time.Now(), Work: ByPath[Work]{}, Submodules: ByPath[bool]{}}
+	b := &Baseline{Head: status.Head, At: time.Now(), Work: Works{}, Submodules: ByPath[bool]{}}
 	b.scanned = b.At
 	for _, path := range status.Submodules {
 		if _, agents := unfinished[path]; !agents {

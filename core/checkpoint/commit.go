@@ -166,8 +166,9 @@ func (c *Changes) Next() *Baseline {
 		return nil
 	}
 	// A hook may have reformatted the user's files, which does not make them the next turn's.
+	now := stamper(c.repo)
 	for path, work := range b.Work {
-		if work.Derived || !stampOf(c.repo, path).is(work.Stamp) {
+		if work.Derived || !now(path).is(work.Stamp) {
 			return nil
 		}
 	}

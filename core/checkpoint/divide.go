@@ -48,7 +48,7 @@ func (c *Changes) touched() (map[string]bool, error) {
 	b, touched := c.baseline, map[string]bool{}
 	var doubtful []string
 	for path, work := range b.Work {
-		now := stampOf(c.repo, path)
+		now := c.scanned(path)
 		recent := work.Stamp.Modified > b.At.Add(-coarsestClock).UnixNano()
 		switch copied, hasCopy := b.Copies[path]; {
 		case work.Content.Mode == git.ModeSubmodule:

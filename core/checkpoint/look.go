@@ -120,7 +120,7 @@ func (l look) files() (changed bool, err error) {
 	stamps, users := map[string]stamp{}, map[string]bool{}
 	var snapshot git.Snapshot
 	for _, path := range keysOf(maps.Keys(l.dirty), maps.Keys(b.Work), maps.Keys(b.Seen.Files)) {
-		now := stampOf(l.repo, path)
+		now := l.scanned(path)
 		last, stamped := l.lastSight(path)
 		if IsOwn(path) || stamped && now.is(last.Stamp) || now.Mode.IsDir() && last.Stamp.Mode.IsDir() {
 			continue

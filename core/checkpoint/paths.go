@@ -1,7 +1,9 @@
 package checkpoint
 
 import (
+	"bytes"
 	"encoding/base64"
+	"encoding/gob"
 	"encoding/json"
 	"iter"
 	"maps"
@@ -45,8 +47,8 @@ func (m *ByPath[T]) UnmarshalJSON(data []byte) error {
 }
 
 // cloned returns a copy that can be written to, even of a nil map.
-func cloned[T any](m ByPath[T]) ByPath[T] {
-	c := make(ByPath[T], len(m))
+func cloned[M ~map[string]T, T any](m M) M {
+	c := make(M, len(m))
 	maps.Copy(c, m)
 	return c
 }
@@ -58,6 +60,26 @@ func keysOf(sets ...iter.Seq[string]) (paths []string) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// Works is the user's work by path, of which there may be very much. It is stored
+// twice a turn, and so as one string of bytes, as a [Listing] is.
+type Works map[string]Work
+
+// MarshalText implements [encoding.TextMarshaler].
+func (w Works) MarshalText() ([]byte, error) {
+	var packed bytes.Buffer
+	err := gob.NewEncoder(&packed).Encode(map[string]Work(w))
+	return base64.StdEncoding.AppendEncode(nil, packed.Bytes()), err
+}
+
+// UnmarshalJSON implements [json.Unmarshaler]. It also reads the map that stored turns may have.
+func (w *Works) UnmarshalJSON(data []byte) error {
+	var packed []byte
+	if json.Unmarshal(data, &packed) != nil {
+		return json.Unmarshal(data, (*ByPath[Work])(w))
+	}
+	return gob.NewDecoder(bytes.NewReader(packed)).Decode((*map[string]Work)(w))
 }
 
 // Listing is paths in order, of which there may be very many. It is stored as one string of

@@ -31,7 +31,7 @@ func (c *Changes) findSources() sources {
 				continue
 			}
 			s.byID[version.ID] = Work{Head: work.Head, Index: work.Index, Content: version}
-			if version == displaced || !stampOf(c.repo, path).exists() {
+			if version == displaced || !c.scanned(path).exists() {
 				gone = append(gone, version.ID)
 			}
 		}

@@ -24,6 +24,20 @@ type stamp struct {
 
 func stampOf(repo *git.Repo, path string) stamp { return stampFrom(repo.Lstat(path)) }
 
+// stamper returns [stampOf] for one pass over many paths.
+func stamper(repo *git.Repo) func(path string) stamp {
+	lstat := repo.Lstats()
+	return func(path string) stamp { return stampFrom(lstat(path)) }
+}
+
+// scanned returns a file's stamp as the scan found it.
+func (c *Changes) scanned(path string) stamp {
+	if found, listed := c.stamps[path]; listed {
+		return found
+	}
+	return stampOf(c.repo, path)
+}
+
 func stampFrom(info os.FileInfo, err error) stamp {
 	if err != nil {
 		return stamp{}
