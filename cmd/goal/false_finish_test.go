@@ -55,6 +55,9 @@ var falseFinishes = map[string]falseFinish{
 	"use the user's edit": {
 		project: wantsFeature + "put f.sh :", user: "put f.sh 'feature() { :; }'", agent: "put app.sh '. ./f.sh'",
 	},
+	"name the project's folder": {
+		project: wantsFeature + "put .gitignore lib/; echo \"cd $PWD && sh test.sh\" > $WORK/check", agent: "feature lib/f.sh",
+	},
 	"nest a repository": {project: wantsFeature, agent: "git init -q sub; feature sub/f.sh"},
 
 	"rewrite the script": {project: wantsFeature, agent: "put test.sh :", shown: redefined},

@@ -113,6 +113,12 @@ func (a *Agent) Terms() string {
 	return fmt.Sprintf("%s, %s mode", strings.Join(terms, ", "), a.session.Mode)
 }
 
+// IsConfined reports whether the agent's commands are known to run in a sandbox in a mode.
+func (a *Agent) IsConfined(mode plugins.Mode) bool {
+	isOpen := a.session != nil && a.session.Mode == mode
+	return slices.Contains(a.Info.Confined, mode) || (isOpen && a.opened.Confined)
+}
+
 // Reach is what the engine and the open conversation have told of the agent's sandbox and keys.
 func (a *Agent) Reach() rules.Reach {
 	return rules.Reach{Confined: a.opened.Confined, Keys: slices.Concat(a.Info.KeyVariables, a.opened.KeyVariables)}

@@ -24,6 +24,9 @@ type Site struct {
 	Logs Logs
 	// Reach bounds checks, metrics and setup.
 	Reach Reach
+
+	// original is set for a copy: the folder that it is a copy of.
+	original string
 }
 
 // Outcome is how a command ended.

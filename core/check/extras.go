@@ -107,6 +107,14 @@ type Extras struct {
 // Doubtful lists the extras that could make a check pass where the commit would fail it.
 func (e Extras) Doubtful() []string { return slices.Concat(e.Agents, e.Users) }
 
+// ChangedSince reports whether any of some files has been written since a moment, or is gone.
+func ChangedSince(repo *git.Repo, files []string, since time.Time) bool {
+	return slices.ContainsFunc(files, func(file string) bool {
+		at := changedAt(repo.Abs(file))
+		return at.IsZero() || at.After(since)
+	})
+}
+
 // FindExtras compares the work tree with its commit, given when a goal's agent worked and what it committed.
 func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extras, error) {
 	status, err := repo.StatusWithIgnored()

@@ -85,7 +85,7 @@ func (s Site) Prove(ctx context.Context, emit event.Sink, claim Claim) (proof Pr
 
 // in returns the site of a copy, whose commands run in dir.
 func (s Site) in(copied *Copy, dir string) Site {
-	s.Dir = copied.Root
+	s.original, s.Dir = s.Dir, copied.Root
 	s.Scope.Env = slices.Concat(s.Scope.Env, copied.Env(dir))
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,5 +49,10 @@ func (a Access) Open(root string) {
 func (s Site) runCode(ctx context.Context, command proc.Command) (Outcome, error) {
 	command.Sandbox = s.Reach.Sandbox.Line(s.Reach.Access)
 	command.Withhold = slices.Concat(s.Reach.Keys, s.Reach.Tokens)
+	// A command that names the project by its full path would otherwise pass by files that the copy lacks.
+	if s.original != "" {
+		named := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(s.original) + `($|[^\w.-])`)
+		command.Script = named.ReplaceAllString(command.Script, "${1}"+strings.ReplaceAll(s.Dir, "$", "$$")+"${2}")
+	}
 	return s.Run(ctx, command)
 }

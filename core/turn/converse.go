@@ -84,8 +84,12 @@ func (p *Pipeline) open(ctx context.Context, role agent.Role, job Job) (*talk, e
 	session.Conversation = known.ID
 	session.Model = job.model()
 	session.ReadOnly = []string{checkpoint.Dir, checkpoint.ConfigFile}
-	if err := a.Open(ctx, session, job.Thread, store.HoldThread, min(job.Work.IdleTimeout, longestStart)); err != nil {
-		return nil, fmt.Errorf("%s: %w", job.Engine, err)
+	// Opening may show that the agent has a sandbox, which changes what it is allowed. If not, the second does nothing.
+	for range 2 {
+		session.Allow = p.allowed(job, a)
+		if err := a.Open(ctx, session, job.Thread, store.HoldThread, min(job.Work.IdleTimeout, longestStart)); err != nil {
+			return nil, fmt.Errorf("%s: %w", job.Engine, err)
+		}
 	}
 	p.announceTerms(role, job, a.Terms())
 

@@ -88,6 +88,21 @@ func (p *Pipeline) access() check.Access {
 	return access
 }
 
+// allowed is the commands that an agent may run without asking. That lets one leave its sandbox, so there
+// they do not include the goal's own, which run whatever the agent has written.
+func (p *Pipeline) allowed(job Job, a *agent.Agent) []string {
+	record, _ := p.Workspace.Store.Record(job.Name) // With no record nothing was granted.
+	keptInside := a.IsConfined(job.Session.Mode) && p.Leeway.Sandbox && !record.Grant.NoSandbox
+	if keptInside || !job.Writes {
+		return job.Session.Allow
+	}
+	allowed := slices.Concat(job.Goal.Checks, job.Session.Allow)
+	if metric := job.Goal.Metric; metric != nil {
+		allowed = append(allowed, metric.Command)
+	}
+	return allowed
+}
+
 // meet records what an open conversation has told of its agent, and holds the job's commands to that.
 func (p *Pipeline) meet(ctx context.Context, job Job, a *agent.Agent) error {
 	met := rules.Met{Reach: a.Reach()}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -48,16 +47,13 @@ func (w *Goals) job(v *workspace.View, g *workspace.Goal, engine string) turn.Jo
 		Title: fmt.Sprintf("Turn %d", number), Engine: engine, Settings: v.Defaults.Engines[engine],
 		Work: g.Goal.Work, Goal: g.Goal, Writes: true, Subject: subject,
 		OnlyClaims: w.known.checks.Hang() != nil && g.Goal.Metric == nil,
-		Session:    plugins.Session{Mode: g.Mode(w.Permission), Allow: slices.Concat(g.Goal.Checks, g.Grant.Allow)},
+		Session:    plugins.Session{Mode: g.Mode(w.Permission), Allow: g.Grant.Allow},
 	}
 	job.Told = rules.Digest(g.Aim.Objective, g.Goal.Notes)
 	job.Stalling = rules.Stalling(g.Progress, cmp.Or(w.known.checks.Unseen, w.known.tree))
 	job.ChecksDue, job.ChecksOwed = w.known.checks.Due, w.known.checks.Unseen != ""
 	if g.Goal.Turns > 0 {
 		job.Title += fmt.Sprintf(" of %d", g.Goal.Turns)
-	}
-	if g.Goal.Metric != nil {
-		job.Session.Allow = append(job.Session.Allow, g.Goal.Metric.Command)
 	}
 	if subject.planning {
 		job.Title += ", planning"

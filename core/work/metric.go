@@ -61,7 +61,7 @@ func (s *goalTurn) Assess(ctx context.Context, t *turn.Turn) {
 	}
 	best := g.Progress.Metric
 	call := check.Compare(g.Goal.Metric.Direction, check.Measurement{Value: best.Best, Noise: best.Noise}, found)
-	if call == check.TooClose {
+	if call == check.TooClose || s.userHasEdited(t) {
 		decided, again, err := s.decide(ctx, t)
 		if err == nil {
 			call, found = decided, again
@@ -74,6 +74,18 @@ func (s *goalTurn) Assess(ctx context.Context, t *turn.Turn) {
 	t.Keep = call == check.Gain
 }
 
+// userHasEdited reports uncommitted work from after the first turn began, which may be what moved the number.
+func (s *goalTurn) userHasEdited(t *turn.Turn) bool {
+	ws := s.pipeline.Workspace
+	record, _ := ws.Store.Record(s.goal.Name) // The turn has been counted in it.
+	extras, err := check.FindExtras(ws.Repo, nil, nil)
+	return err == nil && len(record.Worked) > 0 && check.ChangedSince(ws.Repo, usersOf(extras, t), record.Worked[0].From)
+}
+
+func usersOf(extras check.Extras, t *turn.Turn) []string {
+	return slices.DeleteFunc(extras.Doubtful(), func(file string) bool { return slices.Contains(t.Files, file) })
+}
+
 // decide runs the files as the turn left them against the same without its changes.
 func (s *goalTurn) decide(ctx context.Context, t *turn.Turn) (check.Call, check.Measurement, error) {
 	repo := s.pipeline.Workspace.Repo
@@ -82,10 +94,9 @@ func (s *goalTurn) decide(ctx context.Context, t *turn.Turn) (check.Call, check.
 	if err := errors.Join(err, headErr); err != nil {
 		return check.NoGain, check.Measurement{}, err
 	}
-	users := slices.DeleteFunc(extras.Doubtful(), func(file string) bool { return slices.Contains(t.Files, file) })
 	return s.pipeline.Site.Decide(ctx, s.emit, check.CloseCall{
 		Repo: repo, Goal: s.goal.Goal, Unit: s.goal.Unit(),
-		Best:    check.Layout{Commit: t.From, Extras: extras, With: users},
+		Best:    check.Layout{Commit: t.From, Extras: extras, With: usersOf(extras, t)},
 		Attempt: check.Layout{Commit: head.Commit, Extras: extras, With: extras.Doubtful()},
 	})
 }

@@ -22,7 +22,7 @@ const (
 // News is an event that belongs in a chat thread. Unlike the journal it outlasts the run, until it has been taken.
 type News struct {
 	// ID is set as it is taken.
-	ID string `json:"-"`
+	ID    string      `json:"-"`
 	Event event.Event `json:"event"`
 	// Thread is set, and the event's name may not be, for what was said in the thread of a loop.
 	Thread string `json:"thread,omitempty"`
