@@ -95,11 +95,7 @@ func (m Merge) Run(ctx context.Context) error {
 		return err
 	}
 	if err := m.advance(merged); err != nil {
-		return &rules.Stop{
-			Reason: rules.NeedsPerson,
-			Text:   "nothing was merged: " + err.Error(),
-			Next:   fmt.Sprintf("`goal merge %s` again, once that is mended", m.Place.Goal.Name),
-		}
+		return m.notAdvanced(onto.Commit, merged, err)
 	}
 	return m.Main.Update(m.endInMain)
 }
@@ -135,6 +131,33 @@ func (m Merge) advance(commit string) error {
 		}
 		return m.Main.Repo.FastForward(commit)
 	})
+}
+
+// notAdvanced says why the user's branch could not move, which is most often their own uncommitted work.
+func (m Merge) notAdvanced(onto, merged string, cause error) error {
+	// Where git cannot tell these either, its first refusal says why.
+	status, _ := m.Main.Repo.Status()
+	changes, _ := m.Main.Repo.Changes(onto, merged)
+	uncommitted := map[string]bool{}
+	for _, entry := range status.Entries {
+		uncommitted[entry.Path] = true
+	}
+	var inTheWay []string
+	for _, change := range changes {
+		if uncommitted[change.Path] {
+			inTheWay = append(inTheWay, change.Path)
+		}
+	}
+	why, remedy := cause.Error(), "mend that"
+	if len(inTheWay) > 0 {
+		why = fmt.Sprintf("the goal changed %s, where you have uncommitted work", text.List(inTheWay))
+		remedy = "commit or stash that"
+	}
+	return &rules.Stop{
+		Reason: rules.NeedsPerson,
+		Text:   "nothing was merged: " + why,
+		Next:   fmt.Sprintf("%s, then `goal merge %s`", remedy, m.Place.Goal.Name),
+	}
 }
 
 // returnTo puts the work tree back on its branch, and first saves the edits that this discards.
