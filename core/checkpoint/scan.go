@@ -252,10 +252,10 @@ func (c *Changes) Arrived() []string {
 
 // stampDirty stamps the changed files, goal's own aside.
 func (c *Changes) stampDirty() map[string]stamp {
-	stamps := map[string]stamp{}
+	stamps, now := make(map[string]stamp, len(c.dirty)), stamper(c.repo)
 	for path := range c.dirty {
 		if !IsOwn(path) {
-			stamps[path] = stampOf(c.repo, path)
+			stamps[path] = now(path)
 		}
 	}
 	return stamps

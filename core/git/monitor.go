@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"os"
@@ -15,12 +16,19 @@ const (
 	manyFiles = 5000
 	// mostMinded is how many bytes of paths fit on a command line on any system.
 	mostMinded = 8 << 10
+
+	monitorOn = "[core]\nfsmonitor = true\n"
+	cacheOn   = "untrackedCache = true\n"
 )
 
 // Monitor is git's own file system monitor, for one work tree. It tells git which tracked
 // files need no look, and it can be wrong: it misses a write through a hard link, a memory
 // map or another machine. So it is in no configuration, and only a command that asks has it.
-type Monitor struct{ repo *Repo }
+type Monitor struct {
+	repo *Repo
+	// caches is set where the index gets an untracked cache for the run, since the user has not chosen.
+	caches bool
+}
 
 // Monitor returns nil for a small work tree, for a git that has no monitor, and where
 // the user has one of their own or has turned it off.
@@ -31,8 +39,12 @@ func (r *Repo) Monitor() *Monitor {
 	if isIdle := saidNo(r.git("fsmonitor--daemon", "status").run()); !isIdle {
 		return nil
 	}
-	_ = os.Remove(r.monitorFile()) // Only a runner that was killed leaves one.
-	return &Monitor{r}
+	// Only a runner that was killed leaves the file, and its cache.
+	left, _ := os.ReadFile(r.monitorFile())
+	_ = os.Remove(r.monitorFile())
+	index, _ := os.ReadFile(r.IndexFile())
+	usersCache := bytes.Contains(index, []byte("UNTR")) && !bytes.Contains(left, []byte(cacheOn))
+	return &Monitor{repo: r, caches: !usersCache && r.Config("core.untrackedCache") == ""}
 }
 
 // indexed reads the number of entries from the head of the index.
@@ -60,7 +72,13 @@ func (m *Monitor) Begin() bool {
 	if r.git("fsmonitor--daemon", "status").run() != nil {
 		return false
 	}
-	r.monitored.Store(os.WriteFile(r.monitorFile(), []byte("[core]\nfsmonitor = true\n"), 0o600) == nil)
+	settings := monitorOn
+	if m.caches {
+		settings += cacheOn
+	}
+	r.monitored.Store(os.WriteFile(r.monitorFile(), []byte(settings), 0o600) == nil)
+	// This fills the cache for the agent's `git status`. A scan that lists ignored files cannot use it.
+	_ = r.git("status", "--porcelain", "--ignore-submodules=all").glancing().run()
 	return true
 }
 
@@ -78,8 +96,11 @@ func (m *Monitor) End() {
 func (m *Monitor) Clear() {
 	r := m.repo
 	m.End()
-	// The index's part is an optional extension, which the next git to write it drops in any case.
-	_ = r.git("update-index", "--no-fsmonitor").run()
+	args := []string{"update-index", "--no-fsmonitor"}
+	if m.caches {
+		args = append(args, "--no-untracked-cache")
+	}
+	_ = r.git(args...).run() // Both are optional extensions, so the index is sound if they stay.
 	_ = os.Remove(filepath.Join(r.Dir, "fsmonitor--daemon.ipc"))
 	_ = os.RemoveAll(filepath.Join(r.Dir, "fsmonitor--daemon"))
 }

@@ -135,10 +135,18 @@ git -C inner config core.fsmonitor || git -C ../other config core.fsmonitor || e
 	if err := index.NewDecoder(bytes.NewReader(file)).Decode(&index.Index{}); err != nil {
 		t.Errorf("go-git cannot read the index: %v", err)
 	}
-	s.Want("grep -c FSMN .git/index", "1")
+	s.Want("grep -ao -e FSMN -e UNTR .git/index | sort", "FSMN\nUNTR")
 	monitor.Clear()
-	s.Want("grep -c FSMN .git/index || :; ls .git .git/goal | grep monitor || :", "0")
+	s.Want("grep -c -e FSMN -e UNTR .git/index || :; ls .git .git/goal | grep monitor || :", "0")
 	s.Want("git config core.fsmonitor || cat .git/config", settings)
+}
+
+func TestTheMonitorLeavesTheUsersUntrackedCache(t *testing.T) {
+	s, repo := large(t)
+	s.Sh("git update-index --untracked-cache")
+	monitor, _ := monitored(t, s, repo)
+	monitor.Clear()
+	s.Want("grep -c UNTR .git/index", "1")
 }
 
 func TestWhereThereIsNoMonitor(t *testing.T) {
