@@ -17,6 +17,8 @@ const (
 	restartAfter = 5 * time.Minute
 	// startTime is how long a runner is watched as it starts. A later failure comes as news.
 	startTime = 2 * time.Second
+	// endingTime is how long a last card is kept up to date, since a file may go before its outcome is saved.
+	endingTime = time.Minute
 )
 
 // survey passes the news on, brings the cards up to date, and sees that a runner is alive.
@@ -63,6 +65,10 @@ func (d *desk) refresh(o app.Overview, t thread, whole bool) error {
 	case whole && t.live():
 		ended := d.book.edit(t, func(t *thread) { t.Ended, t.Attended = true, false })
 		return errors.Join(ended, d.show(t, d.lastCard(t)))
+	case t.Ended && t.Name != "" && time.Since(t.Touched) < endingTime:
+		if err := d.show(t, d.lastCard(t)); err != nil {
+			return err
+		}
 	}
 	if !slices.ContainsFunc(t.Reminders, given) {
 		return nil
