@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -53,25 +52,20 @@ func Redefined(repo *git.Repo, base, dir string, commands []string, changes []gi
 	if len(commands) == 0 || len(changes) == 0 {
 		return r, nil
 	}
-	contents, err := readTelling(repo, changes)
-	if err != nil {
-		return r, err
-	}
 	isRecipe := recipesOf(repo, base, dir, commands)
 	var newSettings []string
 	for _, change := range changes {
-		file := edit{change.Path, contents[change.Old.ID], contents[change.New.ID]}
 		switch isNew := change.Old == (git.Blob{}); {
 		case change.Old.Mode == git.ModeSubmodule, change.New.Mode == git.ModeSubmodule:
-		case isNew && file.steersRunner():
+		case isNew && steersRunner(repo, change):
 			newSettings = append(newSettings, change.Path)
 		case isNew && isTest(change.Path):
 			r.NewTests = append(r.NewTests, change.Path)
 		case isNew, change.Old.ID == change.New.ID:
-		case isTest(change.Path), isRunnerSetting(change.Path), isRecipe(change.Path), file.testSettingsDiffer():
+		case isTest(change.Path), isRunnerSetting(change.Path), isRecipe(change.Path), testSettingsDiffer(repo, change):
 			r.Old[change.Path] = change.Old
 		case strings.HasSuffix(change.Path, ".rs"):
-			old, err := repo.Store(change.Path, withOldTestModule(file.old, file.now))
+			old, err := repo.Store(change.Path, withOldTestModule(repo.Content(change.Old), repo.Content(change.New)))
 			if err != nil {
 				return r, err
 			}
@@ -93,35 +87,14 @@ func Redefined(repo *git.Repo, base, dir string, commands []string, changes []gi
 	return r, err
 }
 
-// edit is a changed file. Its versions are read only where its name does not tell enough.
-type edit struct {
-	path     string
-	old, now []byte
-}
-
-// readTelling reads those versions, all at once.
-func readTelling(repo *git.Repo, changes []git.Change) (map[string][]byte, error) {
-	var versions []git.Blob
-	for _, change := range changes {
-		ending := ".rs"
-		if change.Old == (git.Blob{}) {
-			ending = "_test.go"
-		}
-		if strings.HasSuffix(change.Path, ending) || isManifest(change.Path) {
-			versions = append(versions, change.Old, change.New)
-		}
-	}
-	return repo.ReadAll(versions, math.MaxInt64)
-}
-
 // steersRunner reports whether a new file has a say in how the tests that were there run.
-func (e edit) steersRunner() bool {
-	if strings.HasSuffix(e.path, "_test.go") {
-		return bytes.Contains(e.now, []byte("func TestMain("))
+func steersRunner(repo *git.Repo, change git.Change) bool {
+	if strings.HasSuffix(change.Path, "_test.go") {
+		return bytes.Contains(repo.Content(change.New), []byte("func TestMain("))
 	}
 	// make prefers these two to a Makefile.
-	name := path.Base(e.path)
-	return isRunnerSetting(e.path) || name == "GNUmakefile" || name == "makefile" || e.testSettingsDiffer()
+	name := path.Base(change.Path)
+	return isRunnerSetting(change.Path) || name == "GNUmakefile" || name == "makefile" || testSettingsDiffer(repo, change)
 }
 
 // recipesOf returns a test for the scripts that the commands run, and the recipes of the programs
@@ -175,15 +148,14 @@ func Scripts(dir string, commands []string) (scripts []string) {
 	return scripts
 }
 
-func isManifest(file string) bool {
-	return slices.Contains([]string{"package.json", "pyproject.toml", "setup.cfg", "Cargo.toml"}, path.Base(file))
-}
-
 // testSettingsDiffer reports whether a manifest changed in more than its dependencies and the like.
-func (e edit) testSettingsDiffer() bool {
-	name := path.Base(e.path)
-	isNewPackage := e.old == nil && name == "package.json"
-	return isManifest(name) && !isNewPackage && testSettings(name, e.old) != testSettings(name, e.now)
+func testSettingsDiffer(repo *git.Repo, change git.Change) bool {
+	name := path.Base(change.Path)
+	if !slices.Contains([]string{"package.json", "pyproject.toml", "setup.cfg", "Cargo.toml"}, name) {
+		return false
+	}
+	isNewPackage := change.Old == (git.Blob{}) && name == "package.json"
+	return !isNewPackage && testSettings(name, repo.Content(change.Old)) != testSettings(name, repo.Content(change.New))
 }
 
 // testSettings returns the part of a manifest that says how tests run.

@@ -38,8 +38,10 @@ func Clip(s string, limit int) string {
 }
 
 // List names the first few items and counts the rest.
-func List(items []string) string {
-	const shown = 5
+func List(items []string) string { return ListUpTo(5, items) }
+
+// ListUpTo names as many items as shown, and counts the rest.
+func ListUpTo(shown int, items []string) string {
 	if len(items) <= shown {
 		return strings.Join(items, ", ")
 	}

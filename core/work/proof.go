@@ -56,7 +56,7 @@ func (w *Goals) prove(
 	measuring := changedMeasuring(g, changes)
 	found.redefined = slices.Compact(slices.Sorted(slices.Values(slices.Concat(redefinition.Paths(), measuring))))
 	if len(found.redefined) > 0 {
-		found.evidence = []string{"The turns changed what defines the checks: " + strings.Join(found.redefined, ", ") + "."}
+		found.evidence = []string{"The turns changed what defines the checks: " + text.ListUpTo(50, found.redefined) + "."}
 	}
 	if g.Progress.Accepted == tree {
 		found.evidence = append(found.evidence, "The claim was in doubt, and was accepted with `goal accept`.")
