@@ -79,6 +79,12 @@ func (b *bench) all() (all []benchmark) {
 		benchmark{"scale/goals", b.manyGoals},
 		benchmark{"scale/ignored", b.manyIgnored},
 		benchmark{"scale/untracked", b.manyUntracked},
+		benchmark{"scale/tasks", b.longTaskList},
+		benchmark{"cost/report", b.longReport},
+		benchmark{"cost/merge", b.largeMerge},
+		benchmark{"cost/shared", b.sharedFiles},
+		benchmark{"cost/tests", b.changedTests},
+		benchmark{"cost/secrets", b.screenedSource},
 	)
 }
 

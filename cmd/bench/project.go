@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -43,14 +44,18 @@ func (b *bench) project(files, commits int) *project {
 			}
 		}
 	}
-	load := p.command("git", "fast-import", "--quiet")
-	load.Stdin = &history
-	check(load.Run())
+	p.load(&history)
 	p.run("git", "reset", "-q", "--hard")
 	// git reads a file again for as long as it is no older than the index.
 	time.Sleep(1100 * time.Millisecond)
 	p.run("git", "update-index", "--refresh", "--force-write-index")
 	return p
+}
+
+func (p *project) load(history io.Reader) {
+	load := p.command("git", "fast-import", "--quiet")
+	load.Stdin, load.Stderr = history, os.Stderr
+	check(load.Run())
 }
 
 func write(path, content string) {
