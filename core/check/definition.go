@@ -52,6 +52,8 @@ func Redefined(repo *git.Repo, base, dir string, commands []string, changes []gi
 	if len(commands) == 0 || len(changes) == 0 {
 		return r, nil
 	}
+	repo, end := repo.Batched()
+	defer end()
 	isRecipe := recipesOf(repo, base, dir, commands)
 	var newSettings []string
 	for _, change := range changes {

@@ -23,16 +23,29 @@ func Underlay(repo *git.Repo, changes []git.Change) (Beneath, error) {
 		return b, err
 	}
 	dirty := entriesOf(status)
+	var paths []string
 	for _, change := range changes {
-		path := change.Path
-		entry, users := dirty[path]
-		if file := stampOf(repo, path); !users || !file.exists() || !canBeSaved(repo, path, file) {
+		if _, users := dirty[change.Path]; !users {
 			continue
 		}
-		contents, err := repo.StoreFiles([]string{path})
+		if file := stampOf(repo, change.Path); file.exists() && canBeSaved(repo, change.Path, file) {
+			paths = append(paths, change.Path)
+		}
+	}
+	contents, err := repo.StoreFiles(paths)
+	if err != nil {
+		return b, err
+	}
+	repo, end := repo.Batched()
+	defer end()
+	for _, change := range changes {
+		path, entry := change.Path, dirty[change.Path]
+		if _, stored := contents[path]; !stored {
+			continue
+		}
 		onDisk, diskErr := carry(repo, change.Old, change.New, contents[path])
 		staged, stagedErr := carry(repo, change.Old, change.New, entry.Index)
-		if err := errors.Join(err, diskErr, stagedErr); err != nil {
+		if err := errors.Join(diskErr, stagedErr); err != nil {
 			return b, err
 		}
 		if onDisk.isClean() && staged.isClean() {

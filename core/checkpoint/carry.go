@@ -66,6 +66,17 @@ func carry(repo *git.Repo, from, to, onto git.Blob) (carried, error) {
 	return carried{version: version, overlap: overlap, added: len(added)}, err
 }
 
+// batch has the versions of any number of files read and written by the same two processes, until end is called.
+func (c *Changes) batch() (end func()) {
+	plain := c.repo
+	batched, endBatch := plain.Batched()
+	c.repo = batched
+	return func() {
+		c.repo = plain
+		endBatch()
+	}
+}
+
 func hasLines(content []byte) bool {
 	isPointer := bytes.HasPrefix(content, []byte("version https://git-lfs"))
 	return len(content) <= largestSaved && !isPointer && !text.IsBinary(content)

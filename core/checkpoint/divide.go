@@ -9,12 +9,13 @@ import (
 
 // divide sorts each changed path by whose the change is.
 func (c *Changes) divide() error {
+	defer c.batch()()
 	b := c.baseline
 	touched, err := c.touched()
 	if err != nil {
 		return err
 	}
-	if err := c.storeNew(); err != nil {
+	if err := c.storeMixed(touched); err != nil {
 		return err
 	}
 	for _, path := range keysOf(maps.Keys(c.dirty), maps.Keys(b.Work), maps.Keys(c.history.agents)) {
@@ -92,13 +93,15 @@ func (c *Changes) store(paths []string) error {
 	return err
 }
 
-// storeNew stores the new files that may have come from one of the user's.
-func (c *Changes) storeNew() error {
+// storeMixed stores, all at once, the user's files that were touched and the new ones that may have come from theirs.
+func (c *Changes) storeMixed(touched map[string]bool) error {
 	var paths []string
 	for path := range c.dirty {
-		_, users := c.baseline.Work[path]
+		work, users := c.baseline.Work[path]
+		isShared := touched[path] && !work.Unsaved && !work.Overlooked && c.stamps[path].Mode.IsRegular()
 		isNew := !users && !IsOwn(path) && c.usersWork(path).Head == git.Blob{}
-		if isNew && len(c.sources().byID) > 0 && canBeSaved(c.repo, path, c.stamps[path]) && !hasSecretName(path) {
+		mayBeCopy := isNew && len(c.sources().byID) > 0 && !hasSecretName(path)
+		if (isShared || mayBeCopy) && canBeSaved(c.repo, path, c.stamps[path]) {
 			paths = append(paths, path)
 		}
 	}

@@ -39,6 +39,7 @@ type version struct {
 // rewriteCommits takes out of the turn's commits what a checkpoint would leave out.
 // Others' commits keep their changes.
 func (c *Changes) rewriteCommits() error {
+	defer c.batch()()
 	r := rewrite{
 		Changes: c, fit: map[version]git.Blob{}, secrets: map[version]bool{},
 		versions: map[string]map[string]git.Blob{}, leak: map[string]string{},

@@ -10,15 +10,17 @@ import (
 // sources is the versions of the user's files that a new file could have come from.
 type sources struct {
 	byID map[string]Work
-	// moved has the lines of those that are no longer where they were.
-	moved map[string][]string
+	// moved counts, by id, the worded lines of those that are no longer where they were.
+	moved map[string]int
+	// holders has such an id for each time that its version has a line.
+	holders map[string][]string
 }
 
 // shortestCopy is the size under which two files may be alike by chance.
 const shortestCopy = 8
 
 func (c *Changes) findSources() sources {
-	s := sources{byID: map[string]Work{}, moved: map[string][]string{}}
+	s := sources{byID: map[string]Work{}, moved: map[string]int{}, holders: map[string][]string{}}
 	var gone []string
 	for _, path := range keysOf(maps.Keys(c.baseline.Work), maps.Keys(c.baseline.Seen.Files)) {
 		work := c.usersWork(path)
@@ -44,8 +46,17 @@ func (c *Changes) findSources() sources {
 		}
 	}
 	// What cannot be read is still known by its id.
-	_ = c.repo.ReadEach(gone, largestSaved, func(id string, content []byte) { s.moved[id] = splitLines(content) })
+	_ = c.repo.ReadEach(keysOf(slices.Values(gone)), largestSaved, s.addMoved)
 	return s
+}
+
+func (s sources) addMoved(id string, content []byte) {
+	for _, line := range splitLines(content) {
+		if countWorded(line) > 0 {
+			s.moved[id]++
+			s.holders[line] = append(s.holders[line], id)
+		}
+	}
 }
 
 // sourceOf returns the user's work of which a new file is a copy, or has most of the lines.
@@ -58,11 +69,14 @@ func (c *Changes) sourceOf(version git.Blob) (Work, error) {
 		return source, nil
 	}
 	content, err := c.repo.Read(version)
-	lines := setOf(splitLines(content))
-	for _, id := range slices.Sorted(maps.Keys(sources.moved)) {
-		moved := sources.moved[id]
-		kept := slices.DeleteFunc(slices.Clone(moved), func(line string) bool { return !lines[line] })
-		if 2*countWorded(kept...) > countWorded(moved...) {
+	kept := map[string]int{}
+	for line := range setOf(splitLines(content)) {
+		for _, id := range sources.holders[line] {
+			kept[id]++
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(kept)) {
+		if 2*kept[id] > sources.moved[id] {
 			return sources.byID[id], err
 		}
 	}

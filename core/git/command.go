@@ -58,7 +58,8 @@ type command struct {
 	repo  *Repo
 	args  []string
 	env   []string
-	stdin []byte
+	// stdin is asked for at each try.
+	stdin func() io.Reader
 }
 
 func (r *Repo) git(args ...string) *command { return &command{repo: r, args: args} }
@@ -79,7 +80,7 @@ func (c *command) on(index string) *command {
 }
 
 func (c *command) reading(input []byte) *command {
-	c.stdin = input
+	c.stdin = func() io.Reader { return bytes.NewReader(input) }
 	return c
 }
 
@@ -163,7 +164,7 @@ func (c *command) once(ctx context.Context, stdout io.Writer) error {
 	// Some of git's messages are matched, so they must not be translated.
 	cmd.Env = append(append(os.Environ(), "LANGUAGE=en"), c.env...)
 	if c.stdin != nil {
-		cmd.Stdin = bytes.NewReader(c.stdin)
+		cmd.Stdin = c.stdin()
 	}
 	// On SIGTERM git removes its lock files.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

@@ -63,10 +63,8 @@ func (r *Repo) WriteTo(dir string, blobs map[string]Blob) error {
 
 // Content returns a version of a file, or nil for none.
 func (r *Repo) Content(b Blob) []byte {
-	if b == (Blob{}) {
-		return nil
-	}
-	return r.content(b.ID)
+	content, _ := r.Read(b) // One that cannot be read counts as none.
+	return content
 }
 
 // FileAt returns a file as a commit has it, or nil.

@@ -1,74 +1,70 @@
 package git
 
 import (
-	"bufio"
-	"context"
 	"fmt"
 	"io"
-	"maps"
+	"math"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 )
 
 // Read returns the content of a version as git stores it, or nil for no file.
-func (r *Repo) Read(b Blob) ([]byte, error) {
+func (r *Repo) Read(b Blob) (content []byte, err error) {
 	if b == (Blob{}) {
 		return nil, nil
 	}
-	content, err := r.git("cat-file", "blob", b.ID).output(context.Background())
-	return []byte(content), err
+	err = r.ReadEach([]string{b.ID}, math.MaxInt64, func(_ string, read []byte) { content = read })
+	return content, err
 }
 
 // Write stores content as it is, through no filter.
 func (r *Repo) Write(mode string, content []byte) (Blob, error) {
-	id, err := r.git("hash-object", "-w", "--stdin", "--no-filters").reading(content).text()
-	return Blob{mode, id}, err
+	r, end := r.Batched()
+	defer end()
+	b := Blob{Mode: mode}
+	err := r.withScratchIndex(func(file string) (err error) {
+		if err := os.WriteFile(file, content, 0o600); err != nil {
+			return err
+		}
+		b.ID, err = r.batch.writer.ask(file)
+		return err
+	})
+	return b, err
 }
 
 // ReadEach visits the content of many objects with one process. It is nil for one of over limit bytes.
 func (r *Repo) ReadEach(ids []string, limit int64, visit func(id string, content []byte)) error {
-	if len(ids) == 0 {
-		return nil
-	}
-	output := r.git("cat-file", "--batch").reading([]byte(strings.Join(ids, "\n") + "\n")).pipe()
-	defer output.Close()
-	objects := bufio.NewReader(output)
+	r, end := r.Batched()
+	defer end()
 	for _, id := range ids {
-		header, err := objects.ReadString('\n')
+		content, err := r.batch.read(id, limit)
 		if err != nil {
-			return err
-		}
-		size, err := strconv.ParseInt(strings.TrimSpace(header[strings.LastIndexByte(header, ' '):]), 10, 64)
-		if err != nil {
-			return fmt.Errorf("git cat-file: %s", strings.TrimSpace(header))
-		}
-		var content []byte
-		if size <= limit {
-			content = make([]byte, size)
-		}
-		if _, err := io.ReadFull(objects, content); err != nil {
-			return err
-		}
-		if _, err := io.CopyN(io.Discard, objects, size-int64(len(content))+1); err != nil {
 			return err
 		}
 		visit(id, content)
 	}
-	_, err := io.Copy(io.Discard, objects)
-	return err
+	return nil
 }
 
-// ReadAll returns the content of many files with one process, by id. It is nil for one of over limit bytes.
-func (r *Repo) ReadAll(blobs []Blob, limit int64) (map[string][]byte, error) {
-	contents := map[string][]byte{}
-	for _, b := range blobs {
-		if b != (Blob{}) && b.Mode != ModeSubmodule {
-			contents[b.ID] = nil
-		}
+func (b *batch) read(id string, limit int64) (content []byte, err error) {
+	header, err := b.reader.ask(id)
+	if err != nil {
+		return nil, err
 	}
-	ids := slices.Sorted(maps.Keys(contents))
-	return contents, r.ReadEach(ids, limit, func(id string, content []byte) { contents[id] = content })
+	size, err := strconv.ParseInt(header[strings.LastIndexByte(header, ' ')+1:], 10, 64)
+	if err != nil {
+		return nil, fmt.Errorf("git cat-file: %s", header)
+	}
+	if size <= limit {
+		content = make([]byte, size)
+	}
+	if _, err := io.ReadFull(b.reader.answers, content); err != nil {
+		return nil, err
+	}
+	_, err = io.CopyN(io.Discard, b.reader.answers, size-int64(len(content))+1)
+	return content, err
 }
 
 // Lacks returns the texts that no line of a commit's files has. Given paths, it searches only those.

@@ -39,6 +39,8 @@ type Repo struct {
 	// hooksAt is the hooks directory as it was on opening. borrowedHooks is
 	// another work tree's, for one that has none.
 	hooksAt, borrowedHooks string
+	// batch is set in what [Repo.Batched] returns.
+	batch *batch
 }
 
 // Open finds the work tree that holds dir.
