@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -21,6 +22,7 @@ type bench struct {
 	dir, goal     string
 	rounds, turns int
 	large         int
+	wanted        *regexp.Regexp
 }
 
 func main() {
@@ -40,9 +42,9 @@ func main() {
 
 	// Every contender, and every agent, finds git on this PATH. Not every version has a monitor.
 	fmt.Print(string(must(exec.Command("git", "version").Output())))
-	wanted := regexp.MustCompile(*only)
+	b.wanted = regexp.MustCompile(*only)
 	for _, benchmark := range b.all() {
-		if wanted.MatchString(benchmark.name) {
+		if b.wanted.MatchString(benchmark.name) {
 			fmt.Printf("%-28s %s\n", benchmark.name, benchmark.run())
 		}
 	}
@@ -54,7 +56,12 @@ type benchmark struct {
 	run  func() string
 }
 
+// all begins at once with what mostly sleeps, which would otherwise take a third of the run.
 func (b *bench) all() (all []benchmark) {
+	slowCheck := sync.OnceValue(b.slowCheck)
+	if b.wanted.MatchString("checks") {
+		go slowCheck()
+	}
 	for _, agent := range []agent{claude("auto", "auto"), claude("edit", "acceptEdits"), codex()} {
 		for _, files := range []int{100, b.large} {
 			all = append(all, benchmark{
@@ -63,14 +70,21 @@ func (b *bench) all() (all []benchmark) {
 			})
 		}
 	}
+	var oneAtATime sync.WaitGroup
+	defer oneAtATime.Wait() // Nothing busy may slow these, which would flatter the rest.
 	for _, a := range []agent{{name: "exec", mode: "auto"}, claude("edit", "acceptEdits"), codex()} {
-		all = append(all, benchmark{"parts/" + a.name, func() string { return b.sideBySide(a) }})
+		name := "parts/" + a.name
+		one := sync.OnceValues(func() (time.Duration, int) { return b.parts(a, partsTimed, 1, partTime) })
+		if b.wanted.MatchString(name) {
+			oneAtATime.Go(func() { one() })
+		}
+		all = append(all, benchmark{name, func() string { return b.sideBySide(a, one) }})
 	}
 	all = slices.Concat(all, b.tokens(claude("edit", "acceptEdits")), b.tokens(codex()))
 	return append(
 		all,
 		benchmark{"scale/parts", b.manyParts},
-		benchmark{"checks", b.slowCheck},
+		benchmark{"checks", slowCheck},
 		benchmark{"requests", b.requests},
 		benchmark{"commands", b.commands},
 		benchmark{"reaction", b.reaction},

@@ -18,14 +18,12 @@ const (
 )
 
 // sideBySide times a goal of independent parts, from its set until all are merged and it is done.
-func (b *bench) sideBySide(a agent) string {
-	var one time.Duration
-	var figures []string
-	for _, jobs := range []int{1, 4, partsTimed} {
+// oneAtATime gives the result of [bench.parts] for one job.
+func (b *bench) sideBySide(a agent, oneAtATime func() (time.Duration, int)) string {
+	one, memory := oneAtATime()
+	figures := []string{fmt.Sprintf("--jobs 1: %.1f s, %d MB", one.Seconds(), memory>>10)}
+	for _, jobs := range []int{4, partsTimed} {
 		took, memory := b.parts(a, partsTimed, jobs, partTime)
-		if jobs == 1 {
-			one = took
-		}
 		figures = append(figures,
 			fmt.Sprintf("--jobs %d: %.1f s (%s), %d MB", jobs, took.Seconds(), ratio(one, took), memory>>10))
 	}
