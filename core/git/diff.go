@@ -67,25 +67,40 @@ func (r *Repo) DiffHeads(spans []Range, limit, room int) (heads []DiffHead, err 
 // leadingAlike returns the ranges that one process can compare along with the first.
 func leadingAlike(spans []Range) []Range {
 	for i, span := range spans {
-		if span.From, span.To = spans[0].From, spans[0].To; span != spans[0] {
-			return spans[:i]
+		fromStart := span.From == ""
+		if span.From, span.To = spans[0].From, spans[0].To; fromStart || span != spans[0] {
+			return spans[:max(i, 1)]
 		}
 	}
 	return spans
 }
 
+// pairsOf words ranges for git diff-tree --stdin, which cannot be told of the start of history.
+func pairsOf(spans []Range) (pairs []byte) {
+	for _, span := range spans {
+		pairs = fmt.Appendln(pairs, span.To, span.From)
+	}
+	return pairs
+}
+
 // eachHead compares ranges with one process. It ends at one that is cut, whose rest could take long to skip.
 func (r *Repo) eachHead(spans []Range, limit int, visit func(DiffHead) bool) error {
-	var pairs []byte
-	for _, span := range spans {
-		pairs = fmt.Appendln(pairs, strings.TrimSpace(span.To+" "+span.From))
+	from, err := r.orEmptyTree(spans[0].From)
+	if err != nil {
+		return err
 	}
-	output := r.comparing(spans[0], "--stdin", "--always", "--root").reading(pairs).pipe()
+	compare := r.comparing(spans[0], from, spans[0].To)
+	if len(spans) > 1 {
+		compare = r.comparing(spans[0], "--stdin", "--always").reading(pairsOf(spans))
+	}
+	output := compare.pipe()
 	defer output.Close()
 	lines := bufio.NewReaderSize(output, limit+1)
-	// Each diff follows a line with the id of its commit, which no line of a diff can be.
-	if _, err := lines.ReadString('\n'); err != nil {
-		return err
+	// Among several, each diff follows a line with the id of its commit, which no line of a diff can be.
+	if len(spans) > 1 {
+		if _, err := lines.ReadString('\n'); err != nil {
+			return err
+		}
 	}
 	for i := range spans {
 		var diff []byte
@@ -105,4 +120,34 @@ func (r *Repo) eachHead(spans []Range, limit int, visit func(DiffHead) bool) err
 		}
 	}
 	return nil
+}
+
+// ChangesIn is [Repo.Changes] for many ranges between two commit ids, one after another.
+func (r *Repo) ChangesIn(spans []Range) (all []Change, err error) {
+	for len(spans) > 0 && err == nil {
+		alike := leadingAlike(spans)
+		var changes []Change
+		if len(alike) == 1 {
+			changes, err = r.Changes(alike[0].From, alike[0].To)
+		} else {
+			var lists [][]Change
+			lists, err = r.changesOfPairs(pairsOf(alike))
+			changes = slices.Concat(lists...)
+		}
+		all, spans = append(all, changes...), spans[len(alike):]
+	}
+	return all, err
+}
+
+// changesOfPairs has a list for each line: a commit, and what to compare it with unless it has no parent.
+func (r *Repo) changesOfPairs(pairs []byte) (lists [][]Change, err error) {
+	records, err := r.git("diff-tree", "--stdin", "--always", "--root", "-r", "--raw", "-z", "--no-abbrev", "--no-renames",
+		"--ignore-submodules=none").reading(pairs).records()
+	for len(records) > 0 {
+		// Each list follows the id of its commit.
+		var changes []Change
+		changes, records = parseChanges(records[1:])
+		lists = append(lists, changes)
+	}
+	return lists, err
 }

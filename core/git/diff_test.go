@@ -33,7 +33,7 @@ git mv a b; commit moved; printf %02000d 1 > long; commit long; git rev-parse HE
 		t.Fatal(ids, err)
 	}
 	var spans []Range
-	for _, names := range []string{"..root", "root..empty", "empty..own", "own..moved", "moved..long", "long..id", "long..id"} {
+	for _, names := range []string{"..own", "root..empty", "empty..own", "own..moved", "moved..long", "long..id", "long..id"} {
 		from, to, _ := strings.Cut(names, "..")
 		spans = append(spans, Range{From: ids[from], To: ids[to], Except: "own"})
 	}
@@ -53,11 +53,29 @@ git mv a b; commit moved; printf %02000d 1 > long; commit long; git rev-parse HE
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
-	if *processes != 3 {
-		t.Errorf("%d processes, want one, and another after the cut and for the other kind", *processes)
+	if *processes != 5 {
+		t.Errorf("%d processes, want two from the start, one up to the cut, and one for each kind after it", *processes)
 	}
 	if got, err := repo.DiffHeads(spans, limit, limit); !slices.Equal(got, want[:5]) || err != nil {
 		t.Errorf("with little room: %v, %v", got, err)
+	}
+}
+
+func TestChangesIn(t *testing.T) {
+	repo, _ := counted(t, `echo 1 > a; commit 1; echo 2 > b; commit 2; commit 3; rm a; commit 4; echo 5 > b; commit 5`)
+	var spans []Range
+	var want []Change
+	for _, names := range []string{"..2", "2..3", "3..4", "1..5"} {
+		from, to, _ := strings.Cut(names, "..")
+		span := Range{From: repo.Resolve(from), To: repo.Resolve(to)}
+		changes, err := repo.Changes(span.From, span.To)
+		if err != nil {
+			t.Fatal(err)
+		}
+		spans, want = append(spans, span), append(want, changes...)
+	}
+	if got, err := repo.ChangesIn(spans); !slices.Equal(got, want) || len(got) != 5 || err != nil {
+		t.Errorf("got %v, want %v: %v", got, want, err)
 	}
 }
 

@@ -42,23 +42,16 @@ func (r *Repo) Patches(from, to string) (patches []Patch, whole []Change, err er
 	if from != "" {
 		fmt.Fprintln(&pairs, to, from)
 	}
-	records, err = r.git("diff-tree", "--stdin", "--always", "--root", "-r", "--raw", "-z", "--no-abbrev", "--no-renames",
-		"--ignore-submodules=none").reading([]byte(pairs.String())).records()
+	lists, err := r.changesOfPairs([]byte(pairs.String()))
 	if err != nil {
 		return nil, nil, err
 	}
-	// Each list of changes follows the id of its commit.
-	next := func() (changes []Change) {
-		changes, records = parseChanges(records[1:])
-		return changes
-	}
 	for i, patch := range patches {
-		for range max(len(patch.Parents), 1) {
-			patches[i].Changes = append(patches[i].Changes, next())
-		}
+		count := max(len(patch.Parents), 1)
+		patches[i].Changes, lists = lists[:count:count], lists[count:]
 	}
 	if from != "" {
-		return patches, next(), nil
+		return patches, lists[0], nil
 	}
 	whole, err = r.Changes("", to)
 	return patches, whole, err

@@ -95,18 +95,16 @@ func measuredFrom(repo *git.Repo, base, head string, changes []git.Change) ([]gi
 
 // changesIn gives each file's version before the first span that changed it, and after the last.
 func changesIn(repo *git.Repo, spans []git.Range) ([]git.Change, error) {
+	all, err := repo.ChangesIn(spans)
+	if err != nil {
+		return nil, err
+	}
 	byPath := map[string]git.Change{}
-	for _, span := range spans {
-		changes, err := repo.Changes(span.From, span.To)
-		if err != nil {
-			return nil, err
+	for _, change := range all {
+		if earlier, seen := byPath[change.Path]; seen {
+			change.Old = earlier.Old
 		}
-		for _, change := range changes {
-			if earlier, seen := byPath[change.Path]; seen {
-				change.Old = earlier.Old
-			}
-			byPath[change.Path] = change
-		}
+		byPath[change.Path] = change
 	}
 	var changes []git.Change
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
