@@ -46,6 +46,6 @@ func (c *Changes) Missed() ([]string, error) {
 	return slices.DeleteFunc(paths, func(path string) bool {
 		_, seen := c.dirty[path]
 		changed := arrival(c.repo, path, b.At)
-		return seen || changed.After(c.at) || b.Seen.idleThrough(changed, changed.Add(tick))
+		return seen || changed.After(c.at) || b.Seen.wasIdle(changed)
 	}), err
 }

@@ -181,7 +181,9 @@ func (b *Baseline) takeLinks(repo *git.Repo, ignored []string) error {
 			version := stampFrom(os.Lstat(repo.Abs(file)))
 			_, chosen := b.Copies[file]
 			written, known := now.Made[file]
-			if asMade := known && written == version.Modified; asMade || isMade(repo, file, version) {
+			asMade := known && written == version.Modified
+			mayBeMarked := chosen || version.Size > largestSaved
+			if asMade || (mayBeMarked && isMade(repo, file, version)) {
 				made[file] = version.Modified
 			} else if chosen || mayBeAPersons(version) {
 				wanted[file] = true
