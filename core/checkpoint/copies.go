@@ -112,7 +112,8 @@ func checksum(file string, size int64) string {
 	return string(hash.Sum(nil))
 }
 
-// agrees reports whether the file and what was copied are alike as far as the shorter goes, and by how much it has grown.
+// agrees reports whether the file and what was copied are alike as far as the shorter
+// goes, and by how much the file has grown.
 func (c Copy) agrees(repo *git.Repo, file string) (alike bool, grown int64) {
 	now := stampOf(repo, file)
 	if now == c.Stamp || c.File == "" || !now.Mode.IsRegular() || !now.exists() {

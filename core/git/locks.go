@@ -29,7 +29,8 @@ func (r *Repo) dropAbandonedLock(failure *Error) {
 		return
 	}
 	inOwnTree := r.Unattended && strings.HasPrefix(filepath.Clean(match[1]), r.Dir+string(filepath.Separator))
-	if leftByEarlierRun := inOwnTree && info.ModTime().Before(started); leftByEarlierRun || copyLock.MatchString(match[1]) {
+	leftByEarlierRun := inOwnTree && info.ModTime().Before(started)
+	if leftByEarlierRun || copyLock.MatchString(match[1]) {
 		_ = os.Remove(match[1]) // If it stays, the command's error names it.
 	}
 }

@@ -53,7 +53,8 @@ func dial(session plugins.Session) (*conn, error) {
 	return &conn{process: process, allowed: newAllowList(session)}, nil
 }
 
-// keepCommitter has commands get the name by which the runner knows the agent's commits, however little else they inherit.
+// keepCommitter has commands get the name by which the runner knows the agent's commits,
+// however little else they inherit.
 func keepCommitter() []string {
 	name := os.Getenv("GIT_COMMITTER_NAME")
 	if name == "" {
