@@ -55,7 +55,7 @@ func (w *logWriter) Write(data []byte) (int, error) {
 	end := bytes.LastIndexByte(data, '\n') + 1
 	w.pending = append(w.pending, data[:end]...)
 	if end > 0 && len(w.pending) >= blockSize {
-		w.take(string(w.pending))
+		w.take(string(w.pending), false)
 		w.pending = w.pending[:0]
 	}
 	w.pending = append(w.pending, data[end:]...)
@@ -65,12 +65,12 @@ func (w *logWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (w *logWriter) take(block string) {
+func (w *logWriter) take(block string, isLast bool) {
 	if w.size < largestLog {
 		w.logged += strings.Count(block, "\n")
 		w.log(w.site.Redact(block))
 	}
-	if w.sieve.isKeeping() || mayFail(block) {
+	if isLast || w.sieve.isKeeping() || mayFail(block) {
 		w.sieve.add(w.site.Redact(w.held + block))
 		w.held = ""
 		return
@@ -102,8 +102,7 @@ func (w *logWriter) finish(digest string) (excerpt, log string) {
 		}
 	}
 	isCut := w.size >= largestLog
-	w.take(string(w.pending))
-	w.sieve.add(w.site.Redact(w.held))
+	w.take(string(w.pending), true)
 	if isCut {
 		rest := slices.DeleteFunc(w.sieve.lines(), func(l line) bool { return l.number < w.logged })
 		w.log(render(rest, w.logged))

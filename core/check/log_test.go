@@ -48,3 +48,18 @@ func TestEveryKindOfFailureIsFoundInLongOutput(t *testing.T) {
 		}
 	}
 }
+
+func TestExcerptHasTheEndWhereverABlockEnds(t *testing.T) {
+	t.Parallel()
+	block := strings.Repeat("working\n", blockSize/4)
+	for _, writes := range [][]string{{block, block + "total\nlast\n"}, {block, block + "total\n", "last\n"}} {
+		w := &logWriter{site: Site{Redact: strings.Clone}, sieve: newSieve()}
+		for _, piece := range writes {
+			_, err := w.Write([]byte(piece))
+			must(t, err)
+		}
+		if excerpt, _ := w.finish(""); !strings.HasSuffix(excerpt, "total\nlast\n") {
+			t.Errorf("the excerpt ends in %q", excerpt[len(excerpt)-40:])
+		}
+	}
+}
