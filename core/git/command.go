@@ -55,9 +55,9 @@ func saidNo(err error) bool {
 
 // command is one run of the git binary.
 type command struct {
-	repo  *Repo
-	args  []string
-	env   []string
+	repo *Repo
+	args []string
+	env  []string
 	// stdin is asked for at each try.
 	stdin func() io.Reader
 }
