@@ -23,7 +23,8 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	project = `git init -q; mkdir dir; for f in a b c d dir/x dir/y; do echo $f > $f; done; echo '*.log' > .gitignore; git add -A; git commit -qm Start
+	project = `git init -q; git config user.name 'Test User'; git config user.email user@example.com
+mkdir dir; for f in a b c d dir/x dir/y; do echo $f > $f; done; echo '*.log' > .gitignore; git add -A; git commit -qm Start
 hook() { printf '#!/bin/sh\n%s\n' "$1" > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; }
 `
 	// usersWork is one of each kind, and usersStatus how git lists it.

@@ -30,11 +30,11 @@ func (r *Repo) identity() []string {
 	}
 }
 
-// agentsMark ends the committer's name in whatever git does for an agent or its code.
-const agentsMark = " via goal"
-
-// AgentsEnv returns the variable that has git sign its reflog entries as an agent's.
+// AgentsEnv returns the variable that has git sign its reflog entries with another name than the user's.
 // GIT_REFLOG_ACTION would leave the commits alone, but it breaks `git switch -`.
 func (r *Repo) AgentsEnv() string {
-	return "GIT_COMMITTER_NAME=" + cmp.Or(r.committer(), "agent") + agentsMark
+	return "GIT_COMMITTER_NAME=" + cmp.Or(r.committer(), "agent") + " via goal"
 }
+
+// isAgents takes every name but the user's for an agent's, since one may set its own, as in a container.
+func (r *Repo) isAgents(committer string) bool { return committer != cmp.Or(r.committer(), "goal") }

@@ -17,7 +17,7 @@ type Move struct {
 	Commit  string    `json:"commit"`
 	Time    time.Time `json:"time"`
 	Message string    `json:"message"`
-	// ByAgent is set for a move that was made under [Repo.AgentsEnv].
+	// ByAgent is set for a move that was not made under the user's name, such as under [Repo.AgentsEnv].
 	ByAgent bool `json:"-"`
 }
 
@@ -78,7 +78,8 @@ func (r *Repo) reflog(dir, ref string) (moves []Move, err error) {
 	for line := range strings.Lines(string(log)) {
 		header, message, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
 		if f := strings.Fields(header); len(f) >= 5 {
-			byAgent := strings.Contains(header, agentsMark+" <")
+			name, _, _ := strings.Cut(strings.SplitN(header, " ", 3)[2], " <")
+			byAgent := r.isAgents(name)
 			moves = append(moves, Move{Commit: f[1], Time: unixTime(f[len(f)-2]), Message: message, ByAgent: byAgent})
 		}
 	}
@@ -91,8 +92,7 @@ func (r *Repo) askReflog(ref string) (moves []Move, err error) {
 	for _, record := range slices.Backward(records) {
 		f := strings.SplitN(record, "\n", 4)
 		_, seconds, _ := strings.Cut(strings.TrimSuffix(f[1], "}"), "{")
-		byAgent := strings.HasSuffix(f[2], agentsMark)
-		moves = append(moves, Move{Commit: f[0], Time: unixTime(seconds), Message: f[3], ByAgent: byAgent})
+		moves = append(moves, Move{Commit: f[0], Time: unixTime(seconds), Message: f[3], ByAgent: r.isAgents(f[2])})
 	}
 	return moves, err
 }

@@ -56,12 +56,13 @@ func own(
 		return nil, errors.Join(err, ownership.Release())
 	}
 	redact := text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)
+	// The checks keep the user's name, which a project's tests may look at.
 	agents := scope
 	agents.Env = append(slices.Clone(scope.Env), ws.Repo.AgentsEnv())
 	o := &Owner{ownership: ownership, Pipeline: &turn.Pipeline{
 		Workspace: ws,
 		Agents:    agent.NewPool(ws.Repo.Root, options.Engines, agents),
-		Site:      check.Site{Dir: ws.Repo.Root, Scope: agents, Redact: redact, Logs: ws.Store},
+		Site:      check.Site{Dir: ws.Repo.Root, Scope: scope, Redact: redact, Logs: ws.Store},
 		Watcher:   workspace.NewWatcher(),
 		Redact:    redact,
 		Tokens:    check.Tokens(v.Defaults.Notify.WebhookEnv),
