@@ -85,11 +85,8 @@ func editorCommand(file string) []string {
 }
 
 func (a *console) acceptCommand() *cli.Command {
-	accept := a.resolveCommand(
-		"accept",
-		"Put in force the edits that are held, or accept a claim that is in doubt",
-		"Accepted",
-	)
+	accept := a.resolveCommand("accept", "Put in force the edits that are held, or accept a claim that is in doubt",
+		"Accepted")
 	accept.Flags = []cli.Flag{
 		&cli.StringFlag{Name: "secret", Usage: "accept only a false alarm about a secret, by the `ID` in its warning"},
 	}
@@ -105,11 +102,8 @@ func (a *console) acceptSecret(c app.App, id string) error {
 }
 
 func (a *console) rejectCommand() *cli.Command {
-	return a.resolveCommand(
-		"reject",
-		"Undo the edits that are held, keeping a copy under a ref, or reject such a claim",
-		"Rejected",
-	)
+	return a.resolveCommand("reject", "Undo the edits that are held, keeping a copy under a ref, or reject such a claim",
+		"Rejected")
 }
 
 func (a *console) resolveCommand(name, usage, done string) *cli.Command {

@@ -126,13 +126,8 @@ func (a *console) diffCommand() *cli.Command {
 			if others, err := h.Others(span); err != nil {
 				return err
 			} else if others > 0 {
-				view.Say(
-					a.err,
-					fmt.Sprintf(
-						"This takes in %s between the goal's own: `goal show TURN` shows one turn alone.",
-						text.Count(others, "other commit"),
-					),
-				)
+				view.Say(a.err, fmt.Sprintf("This takes in %s between the goal's own: `goal show TURN` shows one turn alone.",
+					text.Count(others, "other commit")))
 			}
 			spans := []git.Range{span}
 			for _, part := range h.Running {

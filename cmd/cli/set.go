@@ -160,10 +160,8 @@ func (a *console) newGoal(cmd *cli.Command, c app.App) (goal app.NewGoal, err er
 	if turns, err := strconv.ParseInt(cmd.String("turns"), 10, 32); err == nil && turns > 0 {
 		keys.set(config.KeyTurns, config.Int(turns))
 	} else if !keys.removes(config.KeyTurns) && cmd.IsSet("turns") {
-		view.Say(
-			a.err,
-			"Warning: --turns "+strconv.Quote(cmd.String("turns"))+" is not a positive whole number, so it is ignored.",
-		)
+		view.Say(a.err,
+			"Warning: --turns "+strconv.Quote(cmd.String("turns"))+" is not a positive whole number, so it is ignored.")
 	}
 	keys.limits(config.KeyMaxTime, config.KeyMaxCost, config.KeyMaxTokens)
 	keys.list(config.KeyProtect, config.KeyEngine, config.KeyAfter)
@@ -261,11 +259,8 @@ func readInput(name string) ([]byte, error) {
 	}
 	content, err := io.ReadAll(io.LimitReader(input, config.MaxFileSize+1))
 	if len(content) > config.MaxFileSize {
-		return nil, rules.Stopf(
-			rules.Invalid,
-			"%s is larger than 1 MiB: keep it in the project, and name it in a short objective",
-			name,
-		)
+		return nil, rules.Stopf(rules.Invalid,
+			"%s is larger than 1 MiB: keep it in the project, and name it in a short objective", name)
 	}
 	return content, err
 }

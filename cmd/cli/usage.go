@@ -134,11 +134,8 @@ func (a *console) text(cmd *cli.Command, args []string) (string, error) {
 		whole = slices.Equal(typed[i:i+len(args)], args) && (!followsValue || !continues(typed[i-1], args))
 	}
 	if !whole {
-		return "", usagef(
-			cmd,
-			"the text came in pieces, %q: put it in one pair of quotes, and each flag's value in its own",
-			args,
-		)
+		return "", usagef(cmd, "the text came in pieces, %q: put it in one pair of quotes, and each flag's value in its own",
+			args)
 	}
 	return strings.TrimSpace(strings.Join(args, " ")), nil
 }

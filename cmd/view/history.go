@@ -67,10 +67,7 @@ func Log(w io.Writer, steps []history.Step) {
 			subject = faint
 		}
 		rows[i] = []string{
-			c.paint(
-				accent,
-				fmt.Sprintf("%.7s", step.Commit),
-			),
+			c.paint(accent, fmt.Sprintf("%.7s", step.Commit)),
 			c.paint(faint, when),
 			c.paint(plain, name),
 			c.paint(plain, text.Line(label(step), 20)),
@@ -84,18 +81,9 @@ func Log(w io.Writer, steps []history.Step) {
 // Step prints one checkpoint in full.
 func Step(w io.Writer, step history.Step) {
 	c := coloursOf(w)
-	fmt.Fprintf(
-		w,
-		"%s\n%s\n\n",
-		c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject)),
-		joined(
-			" · ",
-			c.paint(accent, fmt.Sprintf("%.7s", step.Commit)),
-			step.Time.Local().Format(moment),
-			c.paint(plain, step.Engine),
-			c.figures(step),
-		),
-	)
+	fmt.Fprintf(w, "%s\n%s\n\n", c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject)), joined(
+		" · ", c.paint(accent, fmt.Sprintf("%.7s", step.Commit)), step.Time.Local().Format(moment),
+		c.paint(plain, step.Engine), c.figures(step)))
 	if step.Body != "" {
 		Say(w, step.Body+"\n")
 	}
@@ -117,14 +105,7 @@ func Transcript(w io.Writer, events []event.Event) {
 // Thread prints what was said in a thread.
 func Thread(w io.Writer, entries []workspace.Entry) {
 	for _, entry := range entries {
-		Say(
-			w,
-			fmt.Sprintf(
-				"%s  %-5s  %s",
-				entry.At.Local().Format(moment),
-				entry.From,
-				strings.ReplaceAll(entry.Text, "\n", "\n"+strings.Repeat(" ", len(moment)+9)),
-			),
-		)
+		Say(w, fmt.Sprintf("%s  %-5s  %s", entry.At.Local().Format(moment), entry.From,
+			strings.ReplaceAll(entry.Text, "\n", "\n"+strings.Repeat(" ", len(moment)+9))))
 	}
 }

@@ -175,10 +175,9 @@ func (l *Live) leave() {
 func (l *Live) look() {
 	l.shown = l.controls.Look()
 	// The keys act on the goal in focus, so it must not change under a person's hands.
-	kept := slices.IndexFunc(
-		l.shown.Goals,
-		func(g app.Goal) bool { return l.focus != nil && g.Name == l.focus.Name && g.Working },
-	)
+	kept := slices.IndexFunc(l.shown.Goals, func(g app.Goal) bool {
+		return l.focus != nil && g.Name == l.focus.Name && g.Working
+	})
 	if l.focus = app.Foremost(l.shown.Goals); kept >= 0 {
 		l.focus = &l.shown.Goals[kept]
 	}

@@ -98,13 +98,8 @@ func (n *narrator) word(e event.Event) (tone, string) {
 	case event.Checkpoint:
 		return accent, fmt.Sprintf("Committed %.7s %s", e.Commit, text.Line(e.Text, lineWidth))
 	case event.Wait:
-		return plain, fmt.Sprintf(
-			"%s waits until %s (%s): %s",
-			e.Name,
-			event.Moment(e.Until, n.now()),
-			config.FormatDuration(max(0, e.Until.Sub(e.Time)).Round(time.Second)),
-			e.Text,
-		)
+		return plain, fmt.Sprintf("%s waits until %s (%s): %s", e.Name, event.Moment(e.Until, n.now()),
+			config.FormatDuration(max(0, e.Until.Sub(e.Time)).Round(time.Second)), e.Text)
 	case event.Warning:
 		return wary, "Warning: " + e.Text
 	case event.Reminder:

@@ -115,15 +115,8 @@ func (c colours) goalLines(g app.Goal, now time.Time) string {
 		for i, value := range m.Kept {
 			trend[i] = rules.FormatMetric(value)
 		}
-		add(
-			"Metric",
-			fmt.Sprintf(
-				"%s (noise %s; %s since the last gain)",
-				strings.Join(trend, " → "),
-				rules.FormatMetric(m.Noise),
-				text.Count(m.Misses, "attempt"),
-			),
-		)
+		add("Metric", fmt.Sprintf("%s (noise %s; %s since the last gain)",
+			strings.Join(trend, " → "), rules.FormatMetric(m.Noise), text.Count(m.Misses, "attempt")))
 	}
 	add("Plan", planLines(g))
 	add("Tasks", taskLines(g))
@@ -131,10 +124,8 @@ func (c colours) goalLines(g app.Goal, now time.Time) string {
 	add("Parts", partLines(g.Parts))
 	add("Activity", text.Line(g.Activity, lineWidth))
 	if !g.WaitUntil.IsZero() {
-		add(
-			"Waits until",
-			fmt.Sprintf("%s (%s)", event.Moment(g.WaitUntil, now), seconds(max(0, g.WaitUntil.Sub(now).Seconds()))),
-		)
+		add("Waits until",
+			fmt.Sprintf("%s (%s)", event.Moment(g.WaitUntil, now), seconds(max(0, g.WaitUntil.Sub(now).Seconds()))))
 	}
 	add("After", strings.Join(g.After, ", "))
 	add("Work tree", g.Worktree)

@@ -20,11 +20,9 @@ func (a App) Pause(ctx context.Context, name string, afterTurn bool) (string, er
 	}
 	there, pause := a, rules.Pause{AfterTurn: afterTurn}
 	if v.Has(workspace.LoopPath(name)) {
-		err = a.changeLoop(
-			ctx,
-			name,
-			func(tx *workspace.Tx, l *workspace.Loop) error { return tx.Do(&l.State, a.emit, pause) },
-		)
+		err = a.changeLoop(ctx, name, func(tx *workspace.Tx, l *workspace.Loop) error {
+			return tx.Do(&l.State, a.emit, pause)
+		})
 	} else {
 		there, err = a.steer(ctx, v, name, func(tx *workspace.Tx, g *workspace.Goal) error {
 			return tx.Do(&g.State, a.emit, pause)

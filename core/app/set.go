@@ -180,10 +180,8 @@ func (a App) draft(ctx context.Context, v *workspace.View, n NewGoal) (content [
 	if v.OnDisk(workspace.LoopPath(name)) != nil {
 		return nil, "", invalid("a loop is named %s already: choose another name with --name", name)
 	}
-	if _, err := v.Order().Awaits(
-		&workspace.Goal{State: rules.State{Name: name, Goal: parsed}},
-	); err != nil &&
-		rules.StopFor(err).Reason == rules.Invalid {
+	_, err = v.Order().Awaits(&workspace.Goal{State: rules.State{Name: name, Goal: parsed}})
+	if err != nil && rules.StopFor(err).Reason == rules.Invalid {
 		return nil, "", err
 	}
 	if err := refuseSecond(v, name, n); err != nil && !n.Replace {
@@ -259,9 +257,7 @@ func (a App) write(tx *workspace.Tx, name string, content []byte, n NewGoal) err
 	if err := tx.Adopt(g); err != nil {
 		return err
 	}
-	return errors.Join(
-		tx.Do(&g.State, a.emit, rules.Granted{Grant: n.Grant}), a.handOver(tx, &g.State), tendAtOnce(tx, g),
-	)
+	return errors.Join(tx.Do(&g.State, a.emit, rules.Granted{Grant: n.Grant}), a.handOver(tx, &g.State), tendAtOnce(tx, g))
 }
 
 // handOver lets a live runner work on what this session has just made.

@@ -136,13 +136,8 @@ func TestWhatACheckpointTakes(t *testing.T) {
 			must(c.Commit(t.Context(), request))(t)
 			s.Want(`git show --no-renames --name-status --format= | tr '\t\n' ' |'`, tc.commit+"|")
 			s.Want(`printf .; git status --porcelain | paste -sd'|' -`, "."+tc.status)
-			shared, leftOut := strings.Join(
-				c.Shared,
-				" ",
-			), strings.Join(
-				append(slices.Sorted(maps.Keys(c.LeftOut)), c.Stranded...),
-				" ",
-			)
+			shared, leftOut := strings.Join(c.Shared, " "), strings.Join(
+				append(slices.Sorted(maps.Keys(c.LeftOut)), c.Stranded...), " ")
 			if shared != tc.shared || leftOut != tc.leftOut || len(c.Lost) > 0 {
 				t.Errorf("shared %q, left out %q, lost %q; want %q, %q and none", shared, leftOut, c.Lost, tc.shared, tc.leftOut)
 			}

@@ -318,9 +318,7 @@ func TestABaselineOfTheFirstFormatOpens(t *testing.T) {
 		nil,
 		`{"head":{"commit":%q,"branch":"main"},"at":%q,"ignored":{"\"my.log\"":true},
 		"work":{"\"new\"":{"content":{"mode":"100644","id":%q},"stamp":{"size":5,"modified":%d,"mode":%d}}}}`,
-		s.Sh(
-			"git rev-parse HEAD",
-		),
+		s.Sh("git rev-parse HEAD"),
 		time.Now().Format(time.RFC3339Nano),
 		s.Sh("git hash-object -w new"),
 		file.ModTime().UnixNano(),

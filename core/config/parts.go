@@ -49,10 +49,8 @@ func (g *Goal) prepareParts(doc *document) error {
 	case g.Each == "" && !g.Split:
 		return nil
 	case g.Metric != nil:
-		return doc.faultf(
-			KeyMetric,
-			"a goal with parts cannot have a metric, since its parts would move one another's numbers",
-		)
+		return doc.faultf(KeyMetric,
+			"a goal with parts cannot have a metric, since its parts would move one another's numbers")
 	case g.Parent != "":
 		return doc.faultf(KeyParent, "a part cannot be divided again")
 	case g.Split:

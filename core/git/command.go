@@ -140,10 +140,8 @@ func (r running) Close() error {
 
 // stream runs the command, and again for as long as another git holds a lock that it needs.
 func (c *command) stream(ctx context.Context, stdout io.Writer) error {
-	pauses := retry.WithMaxRetries(
-		lockTries,
-		retry.WithCappedDuration(longestLockPause, retry.NewExponential(firstLockPause)),
-	)
+	pauses := retry.WithMaxRetries(lockTries,
+		retry.WithCappedDuration(longestLockPause, retry.NewExponential(firstLockPause)))
 	return retry.Do(context.WithoutCancel(ctx), pauses, func(context.Context) error {
 		err := c.once(ctx, stdout)
 		if failure, failed := errors.AsType[*Error](err); failed && failure.isLockHeld() {

@@ -108,12 +108,8 @@ func (History) unknown(v *workspace.View, name string) error {
 	if name == "" || v.Has(workspace.GoalPath(name)) || v.Has(workspace.LoopPath(name)) {
 		return nil
 	}
-	return rules.Stopf(
-		rules.Invalid,
-		"this branch has no checkpoint of %q%s",
-		name,
-		config.DidYouMean(name, append(v.GoalNames(), v.LoopNames()...)),
-	)
+	return rules.Stopf(rules.Invalid, "this branch has no checkpoint of %q%s",
+		name, config.DidYouMean(name, append(v.GoalNames(), v.LoopNames()...)))
 }
 
 func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) error {
@@ -226,21 +222,14 @@ func (h History) Turn(number int) (Step, error) {
 			"%s has no such turn of its own: name one of its parts, as `goal log %[1]s` lists them", h.Steps[0].Name)
 	}
 	if h.squashed() {
-		return Step{}, rules.Stopf(
-			rules.Invalid,
-			"%s is one commit, with no turns of its own: `goal diff %[1]s` shows it",
-			h.Steps[0].Name,
-		)
+		return Step{}, rules.Stopf(rules.Invalid, "%s is one commit, with no turns of its own: `goal diff %[1]s` shows it",
+			h.Steps[0].Name)
 	}
 	if number == 0 {
 		return Step{}, rules.Stopf(rules.Invalid, "%s has had no turn yet: `goal run` starts it", h.Steps[0].Name)
 	}
-	return Step{}, rules.Stopf(
-		rules.Invalid,
-		"%s has no checkpoint of turn %d: `goal log` lists them",
-		h.Steps[0].Name,
-		number,
-	)
+	return Step{}, rules.Stopf(rules.Invalid, "%s has no checkpoint of turn %d: `goal log` lists them",
+		h.Steps[0].Name, number)
 }
 
 // Verdicts returns the steps in which a judge answered the claim of a turn, oldest first.
@@ -278,11 +267,8 @@ func (h History) Span(step Step) (git.Range, error) {
 		Except: checkpoint.Dir,
 	}
 	if span.From == "" && h.Workspace.Repo.Shallow() {
-		return span, rules.Stopf(
-			rules.Invalid,
-			"this shallow clone lacks what came before %.7s: run `git fetch --unshallow`",
-			step.Commit,
-		)
+		return span, rules.Stopf(rules.Invalid, "this shallow clone lacks what came before %.7s: run `git fetch --unshallow`",
+			step.Commit)
 	}
 	return span, nil
 }
@@ -302,11 +288,8 @@ func (h History) Whole() (git.Range, error) {
 	}
 	span, err := h.Span(h.Steps[h.first()])
 	if oldest := h.Steps[h.first()]; err == nil && oldest.Turn > 1 && h.Workspace.Repo.Shallow() {
-		err = rules.Stopf(
-			rules.Invalid,
-			"this shallow clone lacks the turns before turn %d: run `git fetch --unshallow`",
-			oldest.Turn,
-		)
+		err = rules.Stopf(rules.Invalid, "this shallow clone lacks the turns before turn %d: run `git fetch --unshallow`",
+			oldest.Turn)
 	}
 	span.To = h.Steps[0].Commit
 	return span, err
@@ -353,11 +336,8 @@ func (h History) Transcript(number int) ([]event.Event, error) {
 	}
 	events := h.Workspace.Store.Transcript(h.Steps[0].ID, number)
 	if len(events) == 0 {
-		return nil, rules.Stopf(
-			rules.Invalid,
-			"this clone has no transcript of turn %d: transcripts stay where they were made, and the oldest are pruned",
-			number,
-		)
+		return nil, rules.Stopf(rules.Invalid,
+			"this clone has no transcript of turn %d: transcripts stay where they were made, and the oldest are pruned", number)
 	}
 	return events, nil
 }

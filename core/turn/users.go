@@ -25,8 +25,7 @@ func (l *landing) nameMended(mended checkpoint.Mended) {
 	if len(mended.Unstashed) > 0 {
 		l.remark(
 			"What was stashed during the turn has been moved out of your stash. `git stash apply REF` brings it back: %s.",
-			strings.Join(mended.Unstashed, ", "),
-		)
+			strings.Join(mended.Unstashed, ", "))
 	}
 	if mended.Restashed || len(mended.Unstashed) > 0 {
 		l.tell("The stash is the user's, and is as it was before your turn. Do not use git stash.")
@@ -53,10 +52,8 @@ func (l *landing) nameTheRest(changes *checkpoint.Changes) error {
 		l.t.Closing = append(l.t.Closing, "Changes that the agent was not seen to make stay uncommitted: "+conceded+".")
 	}
 	if len(changes.Shared) > 0 {
-		l.remark(
-			"You have uncommitted work in %s, so the checkpoint takes only the agent's lines.",
-			text.List(changes.Shared),
-		)
+		l.remark("You have uncommitted work in %s, so the checkpoint takes only the agent's lines.",
+			text.List(changes.Shared))
 	}
 	byReason := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(changes.LeftOut)) {
@@ -71,10 +68,8 @@ func (l *landing) nameTheRest(changes *checkpoint.Changes) error {
 	}
 	l.t.Stranded = changes.Stranded
 	if len(changes.Stranded) > 0 {
-		l.remark(
-			"No checkpoint can hold the work inside %s, since that is in another repository.",
-			text.List(changes.Stranded),
-		)
+		l.remark("No checkpoint can hold the work inside %s, since that is in another repository.",
+			text.List(changes.Stranded))
 	}
 	if arrived := l.protectedOf(changes.Arrived()); len(arrived) > 0 {
 		stand := "Protected, and changed by commits that the turn did not make, which stand: " + text.List(arrived) + "."

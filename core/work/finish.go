@@ -47,7 +47,7 @@ func (w *Goals) finish(ctx context.Context, claimed *workspace.Goal, confirmed r
 		return Result{Stop: effects.Stop}, nil
 	}
 
-	if undoing := ws.Reopen(g, file, before); undoing != nil {
+	if undoing := ws.UndoFinish(g, file, before); undoing != nil {
 		return Result{}, errors.Join(err, undoing)
 	}
 	if refusal, refused := errors.AsType[*git.Refusal](err); refused {

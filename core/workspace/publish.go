@@ -19,10 +19,9 @@ import (
 // Unpublished lists the names whose last step has yet to be committed, leaving
 // out those that a hook has refused.
 func (v *View) Unpublished() []string {
-	return slices.DeleteFunc(
-		slices.Sorted(maps.Keys(v.ledger.Pending)),
-		func(name string) bool { return v.ledger.Pending[name].Refused },
-	)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(v.ledger.Pending)), func(name string) bool {
+		return v.ledger.Pending[name].Refused
+	})
 }
 
 // Waits reports whether a step of a name has yet to be committed.
@@ -274,9 +273,9 @@ func (tx *Tx) prepareFiles(name string, pending Pending) (rules.Progress, []byte
 	return state.Progress, written, err
 }
 
-// Reopen takes back the ending of a goal whose done commit, if it was made at
+// UndoFinish takes back the ending of a goal whose done commit, if it was made at
 // all, sits on top of before and has gone nowhere.
-func (w *Workspace) Reopen(g *Goal, file []byte, before git.Head) error {
+func (w *Workspace) UndoFinish(g *Goal, file []byte, before git.Head) error {
 	head, err := w.Repo.Head()
 	if err != nil {
 		return err

@@ -113,10 +113,9 @@ func (s *Store) ThreadLog(name string) ([]Entry, error) {
 
 // Threads lists the threads that users named.
 func (s *Store) Threads() []string {
-	return slices.DeleteFunc(
-		s.names("threads"),
-		func(name string) bool { return strings.HasPrefix(name, rules.GoalThread("")) },
-	)
+	return slices.DeleteFunc(s.names("threads"), func(name string) bool {
+		return strings.HasPrefix(name, rules.GoalThread(""))
+	})
 }
 
 func (s *Store) hasThread(name string) bool {
