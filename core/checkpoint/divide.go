@@ -161,7 +161,7 @@ func (c *Changes) take(path string) error {
 		case reason == isNested && stampOf(c.repo, path+"/.git").Mode.IsDir():
 			c.Stranded = append(c.Stranded, path)
 			return nil
-		case reason != "":
+		case reason != "" && !c.wasMoved(path):
 			c.LeftOut[path] = reason
 			return nil
 		}
@@ -179,6 +179,18 @@ func (c *Changes) take(path string) error {
 		c.Paths = append(c.Paths, path)
 	}
 	return nil
+}
+
+// wasMoved reports whether a new file has the committed content of one that the turn changed or
+// removed. It brings nothing new, and to leave it out would delete it from the project.
+func (c *Changes) wasMoved(path string) bool {
+	contents, _ := c.repo.Hash([]string{path}) // What cannot be read is not known to be committed.
+	for _, entry := range c.dirty {
+		if entry.Head.IsFile() && entry.Head.ID == contents[path].ID {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *Changes) takePart(entry git.Entry, p part) error {
