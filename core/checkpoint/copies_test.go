@@ -44,7 +44,7 @@ for f in big.db untracked; do echo mine > $f; dd if=/dev/null of=$f bs=1048576 s
 		"cleaned":         {"git clean -qxfd", 201 + 202 + 1 + 4, 1},
 		"replaced":        {"for f in big.db bulk/deep/x; do echo 1 > new; mv new $f; done", 0, 2},
 		"a folder in use": {"rm -r bulk/1 bulk/deep", 0, 2},
-		"moved":           {"mv big.db moved.db", 1, 0},
+		"moved":           {"mv big.db moved.db", 0, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := gittest.New(t)
@@ -64,7 +64,7 @@ for f in big.db untracked; do echo mine > $f; dd if=/dev/null of=$f bs=1048576 s
 				s.Sh(replaced.Command(repo))
 			}
 			s.Want(state, want)
-			s.Want("find 1.log -links +1", "")
+			s.Want("find 1.log big.db -links +1", "")
 		})
 	}
 }
@@ -82,6 +82,18 @@ func TestOnlyTheUsersFilesAreLinked(t *testing.T) {
 	s.Sh("rm bulk/1; touch bulk/mine")
 	turn(t, s, "rm -r bulk")
 	s.Want("ls bulk | grep -cx '[0-9]*'; ls bulk | grep '[a-z]'", "200\nmine")
+}
+
+func TestLinkedFilesStayTheUsersWhenTheirFolderShrinks(t *testing.T) {
+	s := gittest.New(t)
+	s.Sh(project + ignoredFiles)
+	repo, baseline := take(t, s)
+	baseline.At = baseline.At.Add(-time.Minute) // The links are then newer than the turn, by any clock.
+	s.Sh("rm bulk/1 bulk/2; echo 1 > new; mv new bulk/3")
+	must(baseline.Scan(repo, screen))(t)
+	if c := turn(t, s, ": > .git/info/exclude; : > .gitignore"); !slices.Equal(c.Paths, []string{".gitignore"}) {
+		t.Errorf("the checkpoint takes %d files", len(c.Paths))
+	}
 }
 
 func TestAnOverwrittenIgnoredFileIsNamedWithItsCopy(t *testing.T) {

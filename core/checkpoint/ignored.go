@@ -177,10 +177,13 @@ func madeMark(repo *git.Repo, file string, version stamp) string {
 
 // markMade notes the ignored files that are new since the baseline, or that a turn had made before.
 func (c *Changes) markMade() error {
+	linked := links{repo: c.repo}
 	for file, version := range worthCopying(c.repo, c.ignored) {
 		before, known := c.baseline.Copies[file]
 		_, users := c.baseline.Work[file]
-		isNew := !known && !users && !c.baseline.Ignored.has(file) && version.time().After(c.baseline.At.Add(-tick))
+		// A link makes a file look new, which shows once its folder has few enough to be copied.
+		wasThere := known || users || c.baseline.Ignored.has(file) || linked.has(file)
+		isNew := !wasThere && version.time().After(c.baseline.At.Add(-tick))
 		if remade := before.Made && before.Stamp != version; !isNew && !remade {
 			continue
 		}

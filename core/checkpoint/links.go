@@ -56,6 +56,9 @@ func (l *links) in(dir string) (files []string) {
 	return files
 }
 
+// has reports whether a file has a link, whatever has become of it in the work tree.
+func (l *links) has(file string) bool { return stampFrom(os.Lstat(l.of(file))).exists() }
+
 // holds reports whether the file in the work tree is still the one that was linked.
 func (l *links) holds(file string) bool {
 	linked, linkErr := os.Lstat(l.of(file))

@@ -24,7 +24,9 @@ func (c *Changes) mendLinked() error {
 		for _, file := range l.in(dir) {
 			database, isJournal := journalOf(file)
 			if spent := isJournal && stampOf(c.repo, database).exists(); !spent && !l.holds(file) {
-				lost, comesBack[file] = append(lost, file), c.comesBack(file)
+				lost = append(lost, file)
+				// One that was only moved would be the same file in both places, and a write to either would change both.
+				comesBack[file] = !hasOtherName(l.of(file)) && c.comesBack(file)
 			}
 		}
 	}
