@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 
 	"github.com/BurntSushi/toml"
 
@@ -81,11 +82,23 @@ func confineGemini(session plugins.Session) (start launch, err error) {
 	file := filepath.Join(start.scratch, "goal.toml")
 	start.args = []string{"--admin-policy=" + file}
 	// Otherwise a parent process stands between the agent and our signals.
-	start.env = []string{"GEMINI_CLI_NO_RELAUNCH=true"}
+	start.env = append(keepCommitter(), "GEMINI_CLI_NO_RELAUNCH=true")
 	if session.Mode != plugins.ModeDefault {
 		start.mode = "default"
 	}
 	return start, os.WriteFile(file, policy.Bytes(), 0o600)
+}
+
+// keepCommitter gives commands the name by which the runner knows the agent's commits as a
+// setting of git's too. In GitHub Actions, Gemini CLI passes those on, but not the variable.
+func keepCommitter() []string {
+	const variable = "GIT_CONFIG_PARAMETERS"
+	name := os.Getenv("GIT_COMMITTER_NAME")
+	if name == "" {
+		return nil
+	}
+	setting := "'committer.name=" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	return []string{variable + "=" + strings.TrimSpace(os.Getenv(variable)+" "+setting)}
 }
 
 func geminiPolicies() string {
