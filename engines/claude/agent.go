@@ -20,6 +20,8 @@ type agent struct {
 	// cost is the conversation's running total, which carries over from earlier processes.
 	cost  float64
 	hooks hooks
+	// tidy removes what was made for the process.
+	tidy func()
 }
 
 func startAgent(ctx context.Context, session plugins.Session, environ []string) (*agent, error) {
@@ -27,11 +29,16 @@ func startAgent(ctx context.Context, session plugins.Session, environ []string) 
 	if err != nil {
 		return nil, err
 	}
-	process, err := agentio.Start(cmd)
+	tidy, err := keepCommitter(cmd)
 	if err != nil {
 		return nil, fault(plugins.FaultSetup, "start Claude Code: %v", err)
 	}
-	a := &agent{process: process, outbox: make(chan input, 256), hooks: hooks{}}
+	process, err := agentio.Start(cmd)
+	if err != nil {
+		tidy()
+		return nil, fault(plugins.FaultSetup, "start Claude Code: %v", err)
+	}
+	a := &agent{process: process, outbox: make(chan input, 256), hooks: hooks{}, tidy: tidy}
 	go func() {
 		for message := range a.outbox {
 			_ = agentio.Send(process, message) // A process that has gone is noticed by its reader.
@@ -49,6 +56,7 @@ func (a *agent) send(message input) { a.outbox <- message }
 func (a *agent) stop() {
 	close(a.outbox)
 	a.process.Stop(syscall.SIGTERM)
+	a.tidy()
 }
 
 // kill is stop for a process that is at work, which the end of its input would not cut short.
