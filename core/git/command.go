@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -185,6 +186,11 @@ func (c *command) once(ctx context.Context, stdout io.Writer) error {
 
 // Commits reports whether a git process is one that runs the hooks of a commit.
 func Commits(cmd *exec.Cmd) bool { return verbOf(cmd.Args[1:]) == "commit" }
+
+// Stages reports whether a git process is one that writes the index, but not the work tree.
+func Stages(cmd *exec.Cmd) bool {
+	return slices.Contains([]string{"add", "commit", "status", "update-index"}, verbOf(cmd.Args[1:]))
+}
 
 func (c *command) verb() string { return verbOf(c.args) }
 

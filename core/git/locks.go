@@ -10,14 +10,14 @@ import (
 
 var (
 	heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
-	// copyLock matches the lock of a ref that no person works on: a remote's copy, or one of goal's.
-	copyLock = regexp.MustCompile(`/refs/(remotes|goal|heads/goal)/`)
+	refLock  = regexp.MustCompile(`/refs/|HEAD\.lock$`)
 
 	started = time.Now()
 )
 
-// dropAbandonedLock removes the lock that a command failed on, if a killed git has left it where no person works.
-// A live git holds a ref's lock only for a moment. The index's may be held for long, by one that this run began.
+// dropAbandonedLock removes the lock that a command failed on, if a killed git has left it.
+// A live git holds a ref's lock only for a moment. The index's may be held for long, by a person's
+// git or by one that this run began.
 func (r *Repo) dropAbandonedLock(failure *Error) {
 	const abandonedAfter = 3 * time.Second
 	match := heldLock.FindStringSubmatch(failure.Output)
@@ -30,7 +30,7 @@ func (r *Repo) dropAbandonedLock(failure *Error) {
 	}
 	inOwnTree := r.Unattended && strings.HasPrefix(filepath.Clean(match[1]), r.Dir+string(filepath.Separator))
 	leftByEarlierRun := inOwnTree && info.ModTime().Before(started)
-	if leftByEarlierRun || copyLock.MatchString(match[1]) {
+	if leftByEarlierRun || refLock.MatchString(match[1]) {
 		_ = os.Remove(match[1]) // If it stays, the command's error names it.
 	}
 }

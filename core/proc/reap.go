@@ -11,7 +11,7 @@ import (
 const (
 	// gitPause lets most git commands end by themselves: a signal that comes just
 	// as git takes a lock leaves that behind. gitGrace is how long it then has to remove its locks.
-	gitPause, gitGrace = 50 * time.Millisecond, time.Second
+	gitPause, gitGrace = 250 * time.Millisecond, time.Second
 	// guardGrace is how long a guard with nothing left to guard has to exit.
 	guardGrace = 200 * time.Millisecond
 	// endTimeout is when to give up on a process that is stuck in the kernel.

@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Scope is the family of processes that one run starts.
@@ -28,12 +29,17 @@ type Scope struct {
 	Hidden func() []string
 }
 
-// Tie prepares a short, trusted command such as git, which needs no guard. The
-// terminal's signals do not reach it, and on Linux it gets SIGTERM when this
-// process dies, so that it can remove its lock files.
-func (s Scope) Tie(cmd *exec.Cmd) {
+// Mark prepares a short, trusted command such as git, which needs no guard. The terminal's
+// signals do not reach it, and if this process dies it runs on until it ends or is reaped.
+func (s Scope) Mark(cmd *exec.Cmd) {
 	cmd.Env = s.environ(cmd)
-	tie(cmd)
+	Detach(cmd)
+}
+
+// Tie is [Scope.Mark], but on Linux the command gets SIGTERM when this process dies.
+func (s Scope) Tie(cmd *exec.Cmd) {
+	s.Mark(cmd)
+	signalOnParentDeath(cmd, syscall.SIGTERM)
 }
 
 func (s Scope) environ(cmd *exec.Cmd) []string {

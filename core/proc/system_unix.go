@@ -23,11 +23,6 @@ func suspended(pid int) bool {
 	return p.stopped
 }
 
-func tie(cmd *exec.Cmd) {
-	Detach(cmd)
-	signalOnParentDeath(cmd, syscall.SIGTERM)
-}
-
 // prepareWard gives the command its own group, so that a script's "kill 0"
 // misses the guard.
 func prepareWard(cmd *exec.Cmd) {

@@ -35,7 +35,8 @@ func Alive(pid int) bool {
 // suspended is false, since a console has no job control.
 func suspended(int) bool { return false }
 
-func tie(cmd *exec.Cmd) { Detach(cmd) }
+// signalOnParentDeath has no counterpart on Windows, where Reap ends such a process.
+func signalOnParentDeath(*exec.Cmd, syscall.Signal) {}
 
 // prepareWard hands cmd.exe its script as it is: it does not read Go's quoting.
 func prepareWard(cmd *exec.Cmd) {

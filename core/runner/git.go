@@ -12,5 +12,10 @@ func tieGit(scope proc.Scope, cmd *exec.Cmd) {
 	if !git.Commits(cmd) {
 		scope.Hidden = nil
 	}
-	scope.Tie(cmd)
+	// A signal that comes just as git takes a lock leaves that behind, and only a person may remove the index's.
+	if git.Stages(cmd) {
+		scope.Mark(cmd)
+	} else {
+		scope.Tie(cmd)
+	}
 }
