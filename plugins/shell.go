@@ -1,6 +1,9 @@
 package plugins
 
-import "runtime"
+import (
+	"runtime"
+	"strings"
+)
 
 // Shell returns the command line that runs a user's script. The script is its
 // last element.
@@ -10,3 +13,6 @@ func Shell(script string) []string {
 	}
 	return []string{"sh", "-c", script}
 }
+
+// Quote makes one word for a POSIX shell.
+func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

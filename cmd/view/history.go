@@ -81,9 +81,10 @@ func Log(w io.Writer, steps []history.Step) {
 // Step prints one checkpoint in full.
 func Step(w io.Writer, step history.Step) {
 	c := coloursOf(w)
-	fmt.Fprintf(w, "%s\n%s\n\n", c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject)), joined(
-		" · ", c.paint(accent, fmt.Sprintf("%.7s", step.Commit)), step.Time.Local().Format(moment),
-		c.paint(plain, step.Engine), c.figures(step)))
+	title := c.paint(strong, fmt.Sprintf("%s, %s: %s", step.Name, label(step), step.Subject))
+	commit := c.paint(accent, fmt.Sprintf("%.7s", step.Commit))
+	facts := joined(" · ", commit, step.Time.Local().Format(moment), c.paint(plain, step.Engine), c.figures(step))
+	fmt.Fprintf(w, "%s\n%s\n\n", title, facts)
 	if step.Body != "" {
 		Say(w, step.Body+"\n")
 	}

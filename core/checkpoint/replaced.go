@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"goal/core/git"
+	"goal/plugins"
 )
 
 // Replaced is a file outside git that a turn overwrote or removed.
@@ -23,16 +24,15 @@ type Replaced struct {
 
 // Command is what a person types, in a POSIX shell, to get their version back. It is empty if there is none.
 func (r Replaced) Command(repo *git.Repo) string {
-	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	if r.Copy == "" {
 		return ""
 	}
 	if r.tree != "" {
-		return "cp -R " + quote(r.tree) + "/. " + quote(repo.Root)
+		return "cp -R " + plugins.Quote(r.tree) + "/. " + plugins.Quote(repo.Root)
 	}
-	command := "cp " + quote(r.Copy) + " " + quote(repo.Abs(r.Path))
+	command := "cp " + plugins.Quote(r.Copy) + " " + plugins.Quote(repo.Abs(r.Path))
 	if dir := path.Dir(r.Path); !stampOf(repo, dir).exists() {
-		return "mkdir -p " + quote(repo.Abs(dir)) + " && " + command
+		return "mkdir -p " + plugins.Quote(repo.Abs(dir)) + " && " + command
 	}
 	return command
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"goal/plugins"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -95,7 +97,7 @@ func withPath(command, path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	word := "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	word := plugins.Quote(path)
 	var out strings.Builder
 	var open string
 	for i := 0; i < len(command); i++ {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"goal/plugins"
 )
 
 // The hooks that can refuse a commit, in the order that they run.
@@ -76,7 +78,7 @@ func (h hooks) asEditor() string {
 	if slices.Contains(h.events, commitMsg) {
 		return "GIT_EDITOR=: git hook run --ignore-missing commit-msg --"
 	}
-	return "GIT_EDITOR=: '" + strings.ReplaceAll(filepath.ToSlash(filepath.Join(h.dir, commitMsg)), "'", `'\''`) + "'"
+	return "GIT_EDITOR=: " + plugins.Quote(filepath.ToSlash(filepath.Join(h.dir, commitMsg)))
 }
 
 // aboutEditor is what git adds to the words of a hook that stands in for the editor.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"goal/plugins"
 )
 
 const (
@@ -113,7 +115,7 @@ var wildcard = regexp.MustCompile(`[*?[\\]`)
 
 func (r *Repo) monitorParameters() string {
 	here := wildcard.ReplaceAllString(filepath.ToSlash(r.Dir), `\$0`)
-	include := quote("includeIf.gitdir:"+here+".path") + "=" + quote(r.monitorFile())
+	include := plugins.Quote("includeIf.gitdir:"+here+".path") + "=" + plugins.Quote(r.monitorFile())
 	return strings.TrimSpace(os.Getenv("GIT_CONFIG_PARAMETERS") + " " + include)
 }
 
@@ -139,7 +141,7 @@ func (c *command) minding(paths []string) *command {
 	// This hook hands back the token that it is given, so the monitor's next answer lacks nothing.
 	words := []string{`changed() { printf '%s\0' "$2"`}
 	for _, path := range paths {
-		words = append(words, quote(path))
+		words = append(words, plugins.Quote(path))
 	}
 	hook := strings.Join(words, " ") + "; }; changed"
 	if len(hook) <= mostMinded {
@@ -147,6 +149,3 @@ func (c *command) minding(paths []string) *command {
 	}
 	return c
 }
-
-// quote makes one word for a POSIX shell.
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

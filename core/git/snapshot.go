@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"goal/plugins"
 )
 
 // Snapshot is some files to keep safe.
@@ -120,7 +122,7 @@ func RecoveryCommand(ref string, s Snapshot) string {
 		for _, path := range slices.Sorted(maps.Keys(side.blobs)) {
 			if side.blobs[path] == (Blob{}) &&
 				!strings.ContainsFunc(path, func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }) {
-				deleted = append(deleted, "':(top,literal)"+strings.ReplaceAll(path, "'", `'\''`)+"'")
+				deleted = append(deleted, plugins.Quote(":(top,literal)"+path))
 			}
 		}
 		if len(deleted) > 0 && len(deleted) <= mostDeletions {

@@ -74,7 +74,9 @@ func (s State) ChecksToProve() []string {
 		return s.Goal.Checks
 	}
 	proved := checksOfParts(s.Goal, s.Progress.Parts)
-	return slices.DeleteFunc(slices.Clone(s.Goal.Checks), func(check string) bool { return slices.Contains(proved, check) })
+	return slices.DeleteFunc(slices.Clone(s.Goal.Checks), func(check string) bool {
+		return slices.Contains(proved, check)
+	})
 }
 
 // Divided gives a goal its parts.

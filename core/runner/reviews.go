@@ -127,7 +127,8 @@ func (r *runner) discover(ctx context.Context) error {
 	return err
 }
 
-// wantsRequest reports whether the command line asks for a goal that only its pushed branch has, and says so once if not.
+// wantsRequest reports whether the command line asks for a goal that only its pushed branch has,
+// and says so once if not.
 func (r *runner) wantsRequest(name string) bool {
 	if !r.options.covers(name) {
 		return false

@@ -3,12 +3,14 @@ package text
 import (
 	"strings"
 	"unicode"
+
+	"goal/plugins"
 )
 
 // Elsewhere rewrites the commands in a hint of goal's own, so that they act on dir from any directory.
 func Elsewhere(dir, hint string) string {
 	if strings.ContainsFunc(dir, needsQuotes) {
-		dir = "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+		dir = plugins.Quote(dir)
 	}
 	return strings.NewReplacer("`goal ", "`goal -C "+dir+" ", "`git ", "`git -C "+dir+" ").Replace(hint)
 }

@@ -97,7 +97,7 @@ func keepCommitter() []string {
 	if name == "" {
 		return nil
 	}
-	setting := "'committer.name=" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	setting := plugins.Quote("committer.name=" + name)
 	return []string{variable + "=" + strings.TrimSpace(os.Getenv(variable)+" "+setting)}
 }
 

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+
+	"goal/plugins"
 )
 
 // keepCommitter has commands get the name by which the runner knows the agent's commits, though
@@ -24,7 +26,7 @@ func keepCommitter(cmd *exec.Cmd) (remove func(), err error) {
 		return nil, err
 	}
 	remove = func() { _ = os.Remove(file.Name()) } // It holds only a name.
-	_, err = file.WriteString("export " + committer + "='" + strings.ReplaceAll(env[committer], "'", `'\''`) + "'\n")
+	_, err = file.WriteString("export " + committer + "=" + plugins.Quote(env[committer]) + "\n")
 	if err := errors.Join(err, file.Close()); err != nil {
 		remove()
 		return nil, err

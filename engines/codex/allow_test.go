@@ -3,7 +3,6 @@
 package codex
 
 import (
-	"strings"
 	"testing"
 
 	"goal/plugins"
@@ -16,7 +15,7 @@ func TestAllowList(t *testing.T) {
 		return params{
 			Kind:    "command",
 			Cwd:     "/repo",
-			Command: "/bin/bash -lc '" + strings.ReplaceAll(script, "'", `'\''`) + "'",
+			Command: "/bin/bash -lc " + plugins.Quote(script),
 		}
 	}
 	for _, script := range []string{

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"goal/plugins"
 )
 
 // ShellAgent is a scripted agent for engines that start a program each turn with
@@ -31,7 +33,7 @@ func (a ShellAgent) Script(t *testing.T, action Action) {
 	t.Helper()
 	lines := []string{`cat > "$0.prompt"`}
 	if action.Write != "" {
-		lines = append(lines, "printf %s "+quote(action.Content)+" > "+quote(action.Write))
+		lines = append(lines, "printf %s "+plugins.Quote(action.Content)+" > "+plugins.Quote(action.Write))
 	}
 	if action.Linger {
 		lines = append(lines, "sleep 1")
@@ -40,10 +42,10 @@ func (a ShellAgent) Script(t *testing.T, action Action) {
 		lines = append(lines, "exec sleep 600")
 	}
 	if action.Report == nil {
-		lines = append(lines, `printf '%s\n' `+quote(action.Say))
+		lines = append(lines, `printf '%s\n' `+plugins.Quote(action.Say))
 	} else {
 		report, _ := json.Marshal(action.Report) // Strings and numbers always encode.
-		lines = append(lines, `printf '%s\n' `+quote(string(report))+" | "+a.reportCommand)
+		lines = append(lines, `printf '%s\n' `+plugins.Quote(string(report))+" | "+a.reportCommand)
 	}
 	if err := os.WriteFile(a.Path, []byte(strings.Join(lines, "\n")), 0o600); err != nil {
 		t.Fatal(err)
@@ -59,5 +61,3 @@ func (a ShellAgent) Heard(t *testing.T) string {
 	}
 	return string(prompt)
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
