@@ -26,11 +26,27 @@ func (r *Repo) stage(index string, paths []string, options ...string) error {
 	}
 	// With safecrlf, one file's line ends would keep all the work from being saved.
 	args := append([]string{"-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace"}, options...)
-	update := r.git(append(args, "-z", "--stdin")...).on(index).reading(joinZ(paths))
+	update := r.git(slices.Concat(packing(len(paths)), args, []string{"-z", "--stdin"})...).on(index).reading(joinZ(paths))
 	if index == "" {
 		update = update.minding(paths)
 	}
 	return update.run()
+}
+
+// packing has git write many files as one pack, which is three times quicker than a file for each.
+// Before 2.37, update-index would write a pack for each.
+func packing(files int) (options []string) {
+	const many = 2000
+	if files < many {
+		return nil
+	}
+	var major, minor int
+	version, _ := Version() // An unknown one counts as old.
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor)
+	if slices.Compare([]int{major, minor}, []int{2, 37}) < 0 {
+		return nil
+	}
+	return []string{"-c", "core.bigFileThreshold=1"}
 }
 
 // Intend marks paths as `git add --intent-to-add` does.
