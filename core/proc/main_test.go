@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -107,11 +108,17 @@ func pidIn(t *testing.T, dir, name string) (pid int) {
 func wantGone(t *testing.T, dir string, names ...string) {
 	t.Helper()
 	for _, name := range names {
-		if pid := pidIn(t, dir, name); proc.Alive(pid) {
+		if pid := pidIn(t, dir, name); proc.Alive(pid) && !isExiting(pid) {
 			t.Errorf("%s is alive", name)
 			must(t, proc.Kill(pid))
 		}
 	}
+}
+
+// isExiting reports a process that has given up its memory. It can do nothing more, and shows no marker.
+func isExiting(pid int) bool {
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // It may have gone since.
+	return runtime.GOOS == "linux" && len(command) == 0
 }
 
 // startRunner starts another process in one of the roles, in a new directory.
