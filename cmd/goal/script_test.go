@@ -46,7 +46,7 @@ func TestScripts(t *testing.T) {
 var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"repo": cmdRepo, "agent": cmdAgent, "exits": cmdExits, "spawn": cmdSpawn, "ended": cmdEnded, "signal": cmdSignal,
 	"await": cmdAwait, "until": cmdUntil, "clock": cmdClock, "model": cmdModel, "requests": cmdRequests,
-	"recipe": cmdRecipe, "landed": cmdLanded,
+	"recipe": cmdRecipe, "landed": cmdLanded, "press": cmdPress,
 }
 
 // patience is how long a script waits for something that should come at once.
@@ -200,5 +200,22 @@ func cmdUntil(ts *testscript.TestScript, _ bool, args []string) {
 	poll(ts, strings.Join(args, " "), func() bool {
 		out, _ = command(ts, args[1:]).CombinedOutput()
 		return regexp.MustCompile("(?m)" + args[0]).Match(out)
+	})
+}
+
+// cmdPress repeats a key, since an agent's screen drops those that come just after it has changed.
+func cmdPress(ts *testscript.TestScript, _ bool, args []string) {
+	const between = 500 * time.Millisecond
+	key, wanted := args[0], regexp.MustCompile("(?m)"+args[1])
+	var screen []byte
+	var pressed time.Time
+	defer func() { ts.Logf("%s", screen) }()
+	poll(ts, args[1]+" after "+key, func() bool {
+		if time.Since(pressed) > between {
+			ts.Check(ts.Exec("tmux", "send", key))
+			pressed = time.Now()
+		}
+		screen, _ = command(ts, []string{"tmux", "capture-pane", "-p"}).Output()
+		return wanted.Match(screen)
 	})
 }
