@@ -69,7 +69,7 @@ func turn(t *testing.T, s *gittest.Sandbox, agent string) *checkpoint.Changes {
 	t.Helper()
 	repo, baseline := take(t, s)
 	s.Sh(asAgent(repo) + agent)
-	return must(baseline.Scan(repo, screen))(t)
+	return must(baseline.Scan(repo, screen, nil))(t)
 }
 
 var screen = secret.Screen{Known: text.Secrets([]string{"API_KEY=hush-hush-1"})}
@@ -201,7 +201,7 @@ func TestRefusedWorkKeepsTheIndexAndJoinsTheNextCheckpoint(t *testing.T) {
 	repo := must(git.Open(s.Dir))(t)
 	baseline := must(checkpoint.Take(repo, unfinished))(t)
 	s.Sh(": > ok")
-	must(must(baseline.Scan(repo, screen))(t).Commit(t.Context(), request))(t)
+	must(must(baseline.Scan(repo, screen, nil))(t).Commit(t.Context(), request))(t)
 	s.Want("git show --name-only --format=; git status --porcelain", "a\ne\ne.log\nok\nMM a")
 	s.Want("git show HEAD:a :a; cat a", "a\n2\n1\n2\n1\n2\nlater")
 }

@@ -136,8 +136,8 @@ func (c *Changes) retouched(onto string, stamps map[string]stamp) (bool, error) 
 	}), errors.Join(err, committedErr)
 }
 
-// Reverse commits only what undoes the agent's own commits of protected and
-// unaccepted files, where no checkpoint could be made to hold that. It
+// Reverse commits only what undoes changes to protected and unaccepted files in commits that
+// could not be rewritten, being pushed or derailed, where no checkpoint could be made to hold that. It
 // skips hooks: the content was committed before, and no hook may keep a
 // weakened finish line on the branch.
 func (c *Changes) Reverse(ctx context.Context, r Request) error {

@@ -52,8 +52,8 @@ for f in big.db untracked; do echo mine > $f; dd if=/dev/null of=$f bs=1048576 s
 			want := s.Sh(state)
 			repo, baseline := take(t, s)
 			s.Sh(tc.agent)
-			restored := must(baseline.Scan(repo, screen))(t).Restored
-			c := must(baseline.Scan(repo, screen))(t)
+			restored := must(baseline.Scan(repo, screen, nil))(t).Restored
+			c := must(baseline.Scan(repo, screen, nil))(t)
 			if len(restored) != tc.restored || len(c.Replaced) != tc.named || len(c.Paths)+len(c.LeftOut) > 0 {
 				t.Errorf("restored %d, named %q, took %q, left out %q", len(restored), c.Replaced, c.Paths, c.LeftOut)
 			}
@@ -75,7 +75,7 @@ func TestOnlyTheUsersFilesAreLinked(t *testing.T) {
 	repo, baseline := take(t, s)
 	baseline.At = baseline.At.Add(-time.Minute) // A file's time may lag behind the clock.
 	s.Sh("mkdir bulk/new; touch bulk/made bulk/new/made")
-	must(baseline.Scan(repo, screen))(t)
+	must(baseline.Scan(repo, screen, nil))(t)
 	if err := checkpoint.DropLinks(repo); err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +90,7 @@ func TestLinkedFilesStayTheUsersWhenTheirFolderShrinks(t *testing.T) {
 	repo, baseline := take(t, s)
 	baseline.At = baseline.At.Add(-time.Minute) // The links are then newer than the turn, by any clock.
 	s.Sh("rm bulk/1 bulk/2; echo 1 > new; mv new bulk/3")
-	must(baseline.Scan(repo, screen))(t)
+	must(baseline.Scan(repo, screen, nil))(t)
 	if c := turn(t, s, ": > .git/info/exclude; : > .gitignore"); !slices.Equal(c.Paths, []string{".gitignore"}) {
 		t.Errorf("the checkpoint takes %d files", len(c.Paths))
 	}

@@ -12,8 +12,8 @@ import (
 // Glance is [Baseline.Scan], but takes the monitor's word for what has happened to tracked files
 // since the last full scan. If it [Changes.Glanced], it may have missed some. The full scans of
 // the next turn find those; where none follows at once, [Changes.Missed] must be asked.
-func (b *Baseline) Glance(repo *git.Repo, screen secret.Screen) (*Changes, error) {
-	return b.scan(repo, screen, b.glance)
+func (b *Baseline) Glance(repo *git.Repo, screen secret.Screen, protect []string) (*Changes, error) {
+	return b.scan(repo, screen, protect, b.glance)
 }
 
 func (b *Baseline) glance(repo *git.Repo) (*Changes, error) {

@@ -48,7 +48,7 @@ func TestTheUsersWorkStaysTheirs(t *testing.T) {
 				play.User(random.IntN(3))
 				baseline = stored(t, must(stored(t, baseline).Until(repo, end))(t))
 			}
-			c := must(baseline.Scan(repo, screen))(t)
+			c := must(baseline.Scan(repo, screen, nil))(t)
 			named := waysBack(t, repo, baseline, c)
 			if c.Derailed == "" {
 				must(c.Commit(t.Context(), request))(t)

@@ -25,6 +25,8 @@ type rewrite struct {
 	fit map[version]git.Blob
 	// secrets is the versions that hold a secret. Their place is taken by the version before.
 	secrets map[version]bool
+	// barred is the paths that the turn's commits changed, and may not: the protected, and goal's own.
+	barred map[string]bool
 	// versions is, for each commit, the files in which the new one differs.
 	versions map[string]map[string]git.Blob
 	// leak says what secret a commit holds, if any does.
@@ -38,16 +40,16 @@ type version struct {
 
 // rewriteCommits takes out of the turn's commits what a checkpoint would leave out.
 // Others' commits keep their changes.
-func (c *Changes) rewriteCommits() error {
+func (c *Changes) rewriteCommits(protect []string) error {
 	defer c.batch()()
 	r := rewrite{
 		Changes: c, fit: map[version]git.Blob{}, secrets: map[version]bool{},
-		versions: map[string]map[string]git.Blob{}, leak: map[string]string{},
+		versions: map[string]map[string]git.Blob{}, leak: map[string]string{}, barred: c.barredPaths(protect),
 	}
 	if err := r.screenCommits(); err != nil {
 		return err
 	}
-	if len(r.fit)+len(r.secrets)+len(r.leak) == 0 {
+	if len(r.fit)+len(r.secrets)+len(r.leak)+len(r.barred) == 0 {
 		return nil
 	}
 	unpublished, err := c.repo.Unpublished(c.baseline.Head.Commit, c.head.Commit)
@@ -65,15 +67,24 @@ func (c *Changes) rewriteCommits() error {
 	return r.remake(patches)
 }
 
+func (c *Changes) barredPaths(protect []string) map[string]bool {
+	// A derailed turn's commits may repeat the user's, as an amended one does.
+	if c.Derailed != "" || len(c.history.patches) == 0 {
+		return nil
+	}
+	barred, isProtected := map[string]bool{}, git.Matcher(protect)
+	for _, change := range c.history.turnsChanges() {
+		if IsOwn(change.Path) || isProtected(change.Path) {
+			barred[change.Path] = true
+		}
+	}
+	return barred
+}
+
 // screenCommits goes over every version that the turn committed.
 func (r rewrite) screenCommits() error {
 	toRead := map[string][]git.Change{}
-	var changes []git.Change
-	for _, patch := range r.history.patches {
-		if r.history.made[patch.ID] {
-			changes = append(changes, ownChanges(patch)...)
-		}
-	}
+	changes := r.history.turnsChanges()
 	for _, change := range changes {
 		part, err := r.partOf(change.Path, change.New)
 		if err != nil {
@@ -196,6 +207,7 @@ func (r rewrite) versionsOf(patch git.Patch) (versions map[string]git.Blob, empt
 		maps.Copy(versions, r.versions[patch.Parents[0]])
 	}
 	empty = len(patch.Changes[0]) > 0
+	isMerge := len(patch.Parents) > 1
 	for _, change := range patch.Changes[0] {
 		v := version{change.Path, change.New}
 		before, differed := versions[change.Path]
@@ -203,11 +215,14 @@ func (r rewrite) versionsOf(patch git.Patch) (versions map[string]git.Blob, empt
 			before = change.Old
 		}
 		after, unfit := r.fit[v]
+		barred := r.barred[change.Path] && r.history.made[patch.ID]
 		switch {
-		case r.secrets[v]:
+		case barred && isMerge && r.Committed(change.Path):
+			after = r.history.agents[change.Path].Old // What the merge brings of others' stays.
+		case barred && !isMerge, r.secrets[v]:
 			after = before
 		case unfit:
-		case r.history.made[patch.ID] && len(patch.Parents) < 2:
+		case r.history.made[patch.ID] && !isMerge:
 			after = change.New
 		default:
 			if after, err = follow(r.repo, change.Old, change.New, before); err != nil {
@@ -221,4 +236,14 @@ func (r rewrite) versionsOf(patch git.Patch) (versions map[string]git.Blob, empt
 	}
 	r.versions[patch.ID] = versions
 	return versions, empty, nil
+}
+
+// turnsChanges lists what each of the turn's commits changed, oldest first.
+func (h history) turnsChanges() (changes []git.Change) {
+	for _, patch := range h.patches {
+		if h.made[patch.ID] {
+			changes = append(changes, ownChanges(patch)...)
+		}
+	}
+	return changes
 }

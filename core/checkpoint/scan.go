@@ -82,21 +82,21 @@ type Mended struct {
 
 // Scan tells the turn's changes from the user's with one pass over the work tree. It puts
 // back the user's stash and ignored files, and rewrites the agent's commits where it must.
-// The baseline takes in what is found to be the user's.
-func (b *Baseline) Scan(repo *git.Repo, screen secret.Screen) (*Changes, error) {
-	return b.scan(repo, screen, b.survey)
+// The baseline takes in what is found to be the user's. Protect is the patterns of protected paths.
+func (b *Baseline) Scan(repo *git.Repo, screen secret.Screen, protect []string) (*Changes, error) {
+	return b.scan(repo, screen, protect, b.survey)
 }
 
 // surveyor is a way to read the state of the work tree.
 type surveyor func(*git.Repo) (*Changes, error)
 
-func (b *Baseline) scan(repo *git.Repo, screen secret.Screen, survey surveyor) (*Changes, error) {
+func (b *Baseline) scan(repo *git.Repo, screen secret.Screen, protect []string, survey surveyor) (*Changes, error) {
 	c, err := b.lastLook(repo, survey)
 	if err != nil {
 		return nil, err
 	}
 	c.screen = b.Screen(repo, screen)
-	if err := c.mend(); err != nil {
+	if err := c.mend(protect); err != nil {
 		return nil, err
 	}
 	if c.Rewritten != nil || len(c.Restored) > 0 {
@@ -203,7 +203,7 @@ func placeOf(head git.Head) string {
 	return "branch " + head.Branch
 }
 
-func (c *Changes) mend() error {
+func (c *Changes) mend(protect []string) error {
 	if err := errors.Join(c.mendCopied(), c.markMade(), c.mendStash()); err != nil {
 		return err
 	}
@@ -215,7 +215,7 @@ func (c *Changes) mend() error {
 	if c.Foreign && !c.history.descends {
 		return nil
 	}
-	return c.rewriteCommits()
+	return c.rewriteCommits(protect)
 }
 
 // held lists the files that a secret keeps out of the checkpoint.

@@ -110,10 +110,39 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 			s.Sh(project + "git tag start\n" + tc.user)
 			repo, baseline := take(t, s)
 			s.Sh(asAgent(repo) + tc.agent)
-			must(baseline.Scan(repo, screen))(t)
+			must(baseline.Scan(repo, screen, nil))(t)
 			// The checks come between two scans.
-			commit(t, s, must(baseline.Scan(repo, screen))(t), tc.history, tc.status)
+			commit(t, s, must(baseline.Scan(repo, screen, nil))(t), tc.history, tc.status)
 			s.Want(tc.then, tc.want)
+		})
+	}
+}
+
+func TestTheAgentsCommitsHoldNoProtectedChange(t *testing.T) {
+	const weaken = "echo weak | cat - b > x; mv x b; echo 1 > e; git add -A; git commit -qm Own; "
+	for name, tc := range map[string]struct{ agent, want string }{
+		"edited":           {weaken, "b"},
+		"and edited back":  {weaken + "echo b > b; git commit -qam Back", "b"},
+		"deleted":          {"git rm -q b; echo 1 > e; git add e; git commit -qm Own", "b"},
+		"now a directory":  {"rm b; mkdir b; echo weak > b/z; echo 1 > e; git add -A; git commit -qm Own", "b"},
+		"on a side branch": {"git switch -qc side; " + weaken + "git switch -q main; git merge -q --no-ff side -m Merge", "b"},
+		"merged":           {weaken + "git pull -q --no-rebase --no-edit", "b\ntheirs"},
+		"rebased":          {weaken + "git pull -q --rebase", "b\ntheirs"},
+		"after a pull":     {"git pull -q; " + weaken, "b\ntheirs"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := gittest.New(t)
+			s.Sh(project + gittest.Team)
+			repo, baseline := take(t, s)
+			s.Sh(asAgent(repo) + tc.agent)
+			protect := []string{"/b"}
+			c := must(baseline.Scan(repo, screen, protect))(t)
+			s.Want("git log -p -m | grep -c weak || true; git show HEAD:e HEAD:b", "0\n1\n"+tc.want)
+			if strayed := c.Strayed(git.Matcher(protect)); len(strayed) > 0 {
+				must(c.PutBack("protected", strayed))(t)
+			}
+			must(c.Commit(t.Context(), request))(t)
+			s.Want("git status --porcelain; cat b", tc.want)
 		})
 	}
 }
@@ -186,7 +215,7 @@ func TestWhatTheUsersGitDoesDuringATurnStands(t *testing.T) {
 			for i, step := range tc.steps {
 				s.Sh([]string{asAgent(repo), ""}[i%2] + step)
 			}
-			c := must(baseline.Scan(repo, screen))(t)
+			c := must(baseline.Scan(repo, screen, nil))(t)
 			if tc.derailed != "" {
 				if !strings.Contains(c.Derailed, tc.derailed) {
 					t.Errorf("derailed by %q, want %q", c.Derailed, tc.derailed)
@@ -208,7 +237,7 @@ func TestTheUsersStashStandsThoughTheAgentWasBusy(t *testing.T) {
 	s.Sh(project)
 	repo, baseline := take(t, s)
 	s.Sh("echo mine > a; git stash push -qm Mine\n" + asAgent(repo) + "echo 1 > b; git stash push -qm Own")
-	must(baseline.Scan(repo, screen))(t)
+	must(baseline.Scan(repo, screen, nil))(t)
 	s.Want("git stash list --format=%gs", "On main: Mine")
 }
 
@@ -224,7 +253,7 @@ func TestARebaseLeavesTheTurnsChangesItsOwn(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	commit(t, s, must(baseline.Scan(repo, screen))(t), "=Theirs +theirs +theirs =Ahead +ahead =Work +agent", "")
+	commit(t, s, must(baseline.Scan(repo, screen, nil))(t), "=Theirs +theirs +theirs =Ahead +ahead =Work +agent", "")
 }
 
 func TestTheUsersVersionOutlastsGitsCollection(t *testing.T) {
@@ -237,7 +266,7 @@ func TestTheUsersVersionOutlastsGitsCollection(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	commit(t, s, must(baseline.Scan(repo, screen))(t), "=Work +agent", " M a")
+	commit(t, s, must(baseline.Scan(repo, screen, nil))(t), "=Work +agent", " M a")
 }
 
 func TestWhatHasBeenPushedIsNotRewritten(t *testing.T) {
@@ -278,7 +307,7 @@ func TestWhatAppearsAfterACrashIsTheUsers(t *testing.T) {
 			}
 			end := crash()
 			s.Sh(tc.later)
-			c := must(stored(t, must(stored(t, baseline).Until(repo, end))(t)).Scan(repo, screen))(t)
+			c := must(stored(t, must(stored(t, baseline).Until(repo, end))(t)).Scan(repo, screen, nil))(t)
 			commit(t, s, c, tc.history, tc.status)
 			s.Want("git stash list", s.Sh("cat list || true"))
 		})
@@ -292,7 +321,7 @@ func TestWhatTheLastMomentsMayHaveRemovedIsNotForgotten(t *testing.T) {
 	s.Sh("git stash clear; rm new my.log; git mv a e")
 	end := crash()
 	s.Sh("echo later > later; git stash push -qu later")
-	c := must(must(baseline.Until(repo, end))(t).Scan(repo, screen))(t)
+	c := must(must(baseline.Until(repo, end))(t).Scan(repo, screen, nil))(t)
 	wiped, _, err := c.SaveWiped()
 	if err != nil || !slices.Contains(wiped, "new") || len(c.Replaced) != 1 || len(c.Restored) > 0 {
 		t.Errorf("wiped %q, replaced %q, restored %q: %v", wiped, c.Replaced, c.Restored, err)
@@ -328,7 +357,7 @@ func TestABaselineOfTheFirstFormatOpens(t *testing.T) {
 	}
 	s.Sh("echo 1 > e; git add -Af")
 	repo := must(git.Open(s.Dir))(t)
-	commit(t, s, must(must(baseline.Until(repo, crash()))(t).Scan(repo, screen))(t), "=Work +1", "?? new")
+	commit(t, s, must(must(baseline.Until(repo, crash()))(t).Scan(repo, screen, nil))(t), "=Work +1", "?? new")
 	s.Want("git stash list --format=%gd", "stash@{0}")
 }
 
@@ -350,7 +379,7 @@ func TestTheWatchTellsWhoSavedAFile(t *testing.T) {
 	s.Sh("echo mine >> b")
 	time.Sleep(plugins.BusyLag + 50*time.Millisecond)
 	watch.Stop()
-	c := must(baseline.Scan(repo, screen))(t)
+	c := must(baseline.Scan(repo, screen, nil))(t)
 	wiped, ref, err := c.SaveWiped()
 	if err != nil || !slices.Equal(wiped, []string{"c"}) || len(c.Replaced) > 0 {
 		t.Fatalf("wiped %q, replaced %q: %v", wiped, c.Replaced, err)

@@ -27,7 +27,7 @@ func (l *landing) survey(mayGlance bool) (*checkpoint.Changes, error) {
 	if mayGlance {
 		scan = l.flight.Baseline.Glance
 	}
-	changes, err := scan(l.ws.Repo, l.ws.Screen())
+	changes, err := scan(l.ws.Repo, l.ws.Screen(), l.flight.Protect)
 	l.pipeline.glanced = nil
 	if err == nil && changes.Glanced {
 		l.pipeline.glanced = &glance{name: l.flight.Name, changes: changes}
