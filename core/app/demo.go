@@ -138,4 +138,4 @@ func (s Scene) Goal(engine string) NewGoal {
 }
 
 // Oneline is the checkout's history as git log --oneline prints it.
-func (a App) Oneline() (string, error) { return a.ws.Repo.Log("--oneline", "--no-decorate") }
+func (a App) Oneline() (string, error) { return a.ws.Repo.Oneline() }

@@ -192,12 +192,9 @@ func Parse(message string) (Message, bool) {
 
 // Between reads the commits that to has and from lacks. One that is no checkpoint gives the zero message.
 func Between(repo *git.Repo, from, to string) (messages []Message, err error) {
-	log, err := repo.Log("-z", "--format=%B", from+".."+to, "--")
-	if log == "" {
-		return nil, err
-	}
-	for message := range strings.SplitSeq(strings.TrimSuffix(log, "\x00"), "\x00") {
-		m, ours := Parse(message)
+	commits, err := repo.Between(from, to, 0)
+	for _, commit := range commits {
+		m, ours := Parse(commit.Message)
 		if !ours {
 			m = Message{}
 		}

@@ -13,9 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sethvargo/go-retry"
-
 	"github.com/armon/circbuf"
+	"github.com/sethvargo/go-retry"
 )
 
 const (
@@ -50,8 +49,8 @@ func (e *Error) isLockHeld() bool {
 
 // saidNo reports exit status 1, which is an answer where any other is a failure.
 func saidNo(err error) bool {
-	var failure *Error
-	return errors.As(err, &failure) && failure.ExitCode == 1
+	failure, failed := errors.AsType[*Error](err)
+	return failed && failure.ExitCode == 1
 }
 
 // command is one run of the git binary.
@@ -92,6 +91,15 @@ func (c *command) over(paths []string) *command {
 }
 
 func (c *command) run() error { return c.stream(context.Background(), nil) }
+
+// answer is the yes or no of a command that gives it as its exit status.
+func (c *command) answer() (bool, error) {
+	err := c.run()
+	if saidNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
 
 func (c *command) text() (string, error) {
 	out, err := c.output(context.Background())

@@ -3,10 +3,7 @@ package git
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 )
 
@@ -75,35 +72,6 @@ func (r *Repo) commitStaged(ctx context.Context, d Draft, aside map[string]Blob)
 	})
 }
 
-// withIndexCopy lends a copy of the index in which some paths have other versions.
-func (r *Repo) withIndexCopy(versions map[string]Blob, use func(index string) error) error {
-	return r.withScratchIndex(func(index string) error {
-		if err := r.copyIndex(index); err != nil {
-			return err
-		}
-		if err := r.stageBlobs(index, versions); err != nil {
-			return err
-		}
-		return use(index)
-	})
-}
-
-func (r *Repo) copyIndex(to string) error {
-	source := filepath.Join(r.Dir, "index")
-	info, err := os.Stat(source)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	// git compares files with the index's own time to notice racy changes.
-	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
-}
-
 // commitIndex commits under the first message that the commit-msg hook accepts.
 // An index that is vetted has passed the pre-commit hook already.
 func (r *Repo) commitIndex(ctx context.Context, index string, d Draft, vetted bool) error {
@@ -160,13 +128,4 @@ func (r *Repo) Squash(ctx context.Context, base, tip string, d Draft) error {
 		return errors.Join(err, r.MoveHead(base, tip, "goal: squash refused"))
 	}
 	return nil
-}
-
-// MoveHead points HEAD, or its branch, at another commit if it is still at from.
-// It changes neither the index nor the work tree.
-func (r *Repo) MoveHead(from, to, reason string) error {
-	if to == "" {
-		return r.git("update-ref", "-m", reason, "-d", "HEAD", from).run()
-	}
-	return r.git("update-ref", "-m", reason, "HEAD", to, from).with(r.identity()...).run()
 }

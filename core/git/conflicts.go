@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"strings"
 )
 
 // Conflicts tries the merge of a commit, takes it back, and returns the paths that conflict.
@@ -11,7 +12,7 @@ func (r *Repo) Conflicts(ctx context.Context, commit string) ([]string, error) {
 		return nil, err
 	}
 	err := r.merging(true, commit, "--no-commit", "--no-ff").stream(ctx, nil)
-	conflicts, listing := r.unmerged("")
+	conflicts, listing := r.Unmerged()
 	if saidNo(err) && len(conflicts) > 0 {
 		err = nil
 	}
@@ -25,3 +26,15 @@ func (r *Repo) GiveUpMerge(commit string) error {
 	}
 	return r.abortMerge()
 }
+
+// Unmerged lists the files that are in conflict.
+func (r *Repo) Unmerged() ([]string, error) { return r.unmerged("") }
+
+func (r *Repo) unmerged(index string) ([]string, error) {
+	return r.git("diff", "--cached", "--name-only", "--diff-filter=U", "-z").on(index).records()
+}
+
+// Conflict is a merge or a revert that could not be made. Nothing was changed.
+type Conflict struct{ Paths []string }
+
+func (e *Conflict) Error() string { return "conflict in " + strings.Join(e.Paths, ", ") }

@@ -68,7 +68,8 @@ func (r *Repo) DiffHeads(spans []Range, limit, room int) (heads []DiffHead, err 
 func leadingAlike(spans []Range) []Range {
 	for i, span := range spans {
 		fromStart := span.From == ""
-		if span.From, span.To = spans[0].From, spans[0].To; fromStart || span != spans[0] {
+		span.From, span.To = spans[0].From, spans[0].To
+		if fromStart || span != spans[0] {
 			return spans[:max(i, 1)]
 		}
 	}
@@ -120,34 +121,4 @@ func (r *Repo) eachHead(spans []Range, limit int, visit func(DiffHead) bool) err
 		}
 	}
 	return nil
-}
-
-// ChangesIn is [Repo.Changes] for many ranges between two commit ids, one after another.
-func (r *Repo) ChangesIn(spans []Range) (all []Change, err error) {
-	for len(spans) > 0 && err == nil {
-		alike := leadingAlike(spans)
-		var changes []Change
-		if len(alike) == 1 {
-			changes, err = r.Changes(alike[0].From, alike[0].To)
-		} else {
-			var lists [][]Change
-			lists, err = r.changesOfPairs(pairsOf(alike))
-			changes = slices.Concat(lists...)
-		}
-		all, spans = append(all, changes...), spans[len(alike):]
-	}
-	return all, err
-}
-
-// changesOfPairs has a list for each line: a commit, and what to compare it with unless it has no parent.
-func (r *Repo) changesOfPairs(pairs []byte) (lists [][]Change, err error) {
-	records, err := r.git("diff-tree", "--stdin", "--always", "--root", "-r", "--raw", "-z", "--no-abbrev", "--no-renames",
-		"--ignore-submodules=none").reading(pairs).records()
-	for len(records) > 0 {
-		// Each list follows the id of its commit.
-		var changes []Change
-		changes, records = parseChanges(records[1:])
-		lists = append(lists, changes)
-	}
-	return lists, err
 }

@@ -50,30 +50,3 @@ func (r *Repo) Export(commit, dir string) error {
 	}
 	return nil
 }
-
-// WriteTo writes these versions of files under dir, which is not the work tree.
-func (r *Repo) WriteTo(dir string, blobs map[string]Blob) error {
-	return r.withScratchIndex(func(index string) error {
-		if err := r.stageBlobs(index, blobs); err != nil {
-			return err
-		}
-		return r.git("checkout-index", "--all", "--force", "--prefix="+filepath.ToSlash(dir)+"/").on(index).run()
-	})
-}
-
-// Content returns a version of a file, or nil for none.
-func (r *Repo) Content(b Blob) []byte {
-	content, _ := r.Read(b) // One that cannot be read counts as none.
-	return content
-}
-
-// FileAt returns a file as a commit has it, or nil.
-func (r *Repo) FileAt(commit, path string) []byte { return r.content(commit + ":" + path) }
-
-// Files lists the paths in a commit. An empty commit stands for no files.
-func (r *Repo) Files(commit string) ([]string, error) {
-	if commit == "" {
-		return nil, nil
-	}
-	return r.git("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit).records()
-}

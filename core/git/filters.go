@@ -14,3 +14,10 @@ func (r *Repo) Filtered(paths []string) (filtered []string, err error) {
 	}
 	return filtered, err
 }
+
+// InLFS reports whether path is stored by Git LFS.
+func (r *Repo) InLFS(path string) bool {
+	records, err := r.git("check-attr", "-z", "filter", "--", path).records()
+	return err == nil && len(records) == 3 && records[2] == "lfs" &&
+		r.Config("filter.lfs.clean")+r.Config("filter.lfs.process") != ""
+}

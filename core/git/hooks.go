@@ -34,7 +34,8 @@ func (r *Repo) findHooks(dir string) hooks {
 	records, _ := r.git("config", "-z", "--get-regexp", `^hook\..*\.event$`).records() // git fails when none is set.
 	for _, record := range records {
 		key, event, _ := strings.Cut(record, "\n")
-		h.configured, h.events = append(h.configured, strings.TrimSuffix(key, ".event")), append(h.events, event)
+		h.configured = append(h.configured, strings.TrimSuffix(key, ".event"))
+		h.events = append(h.events, event)
 	}
 	return h
 }
@@ -86,8 +87,8 @@ var aboutEditor = regexp.MustCompile(`(?is)\s*error: there was a problem with th
 
 // refusal turns the failure of a git commit that a hook has stopped into a [Refusal].
 func refusal(err error) error {
-	var failure *Error
-	if !errors.As(err, &failure) || failure.ExitCode != 1 {
+	failure, failed := errors.AsType[*Error](err)
+	if !failed || failure.ExitCode != 1 {
 		return err
 	}
 	return &Refusal{Output: aboutEditor.ReplaceAllString(failure.Output, "")}

@@ -1,10 +1,13 @@
 package git
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 )
 
 // Stage puts the work tree's version of each path in the index.
@@ -34,20 +37,21 @@ func (r *Repo) stage(index string, paths []string, options ...string) error {
 }
 
 // packing has git write many files as one pack, which is three times quicker than a file for each.
-// Before 2.37, update-index would write a pack for each.
 func packing(files int) (options []string) {
 	const many = 2000
-	if files < many {
-		return nil
-	}
-	var major, minor int
-	version, _ := Version() // An unknown one counts as old.
-	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor)
-	if slices.Compare([]int{major, minor}, []int{2, 37}) < 0 {
+	if files < many || !packsTogether() {
 		return nil
 	}
 	return []string{"-c", "core.bigFileThreshold=1"}
 }
+
+// packsTogether is false before git 2.37, whose update-index would write a pack for each file.
+var packsTogether = sync.OnceValue(func() bool {
+	var major, minor int
+	version, _ := Version() // An unknown one counts as old.
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor)
+	return slices.Compare([]int{major, minor}, []int{2, 37}) >= 0
+})
 
 // Intend marks paths as `git add --intent-to-add` does.
 func (r *Repo) Intend(paths []string) error {
@@ -118,66 +122,6 @@ func (r *Repo) hash(paths []string, options ...string) (blobs map[string]Blob, e
 	return blobs, err
 }
 
-// Checkout writes these versions to the work tree, and removes the files that
-// have none. It leaves the index alone.
-func (r *Repo) Checkout(blobs map[string]Blob) error {
-	present := map[string]Blob{}
-	for path, b := range blobs {
-		if _, err := r.Lstat(path + "/.git"); err == nil && b.Mode == ModeSubmodule {
-			if err := r.moveSubmodule(path, b.ID); err != nil {
-				return err
-			}
-		} else if b != (Blob{}) {
-			present[path] = b
-		} else if err := r.remove(path); err != nil {
-			return err
-		}
-	}
-	if len(present) == 0 {
-		return nil
-	}
-	return r.withScratchIndex(func(index string) error {
-		if err := r.stageBlobs(index, present); err != nil {
-			return err
-		}
-		return r.git("checkout-index", "--all", "--force").on(index).run()
-	})
-}
-
-// moveSubmodule keeps the commit that it leaves under a ref there, since it may be
-// on no branch. One with uncommitted work in the way stays where it is.
-func (r *Repo) moveSubmodule(path, commit string) error {
-	sub := &Repo{Root: r.Abs(path), Prepare: r.Prepare}
-	if left := sub.Resolve("HEAD"); left != commit && left != "" {
-		if _, err := sub.Keep("discarded", left); err != nil {
-			return err
-		}
-		if err := sub.git("switch", "--quiet", "--detach", commit).run(); !saidNo(err) {
-			return err
-		}
-	}
-	return nil
-}
-
-// remove deletes a file and the directories that this leaves empty, as git does.
-func (r *Repo) remove(path string) error {
-	if info, err := r.Lstat(path); err != nil || info.IsDir() {
-		return nil // There is no such file.
-	}
-	root, err := os.OpenRoot(r.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := root.Remove(path); err != nil {
-		return err
-	}
-	for dir := filepath.Dir(path); dir != "." && root.Remove(dir) == nil; {
-		dir = filepath.Dir(dir)
-	}
-	return nil
-}
-
 // withScratchIndex lends the path of an index that does not exist yet.
 func (r *Repo) withScratchIndex(use func(index string) error) error {
 	parent := filepath.Join(r.Dir, "goal", "scratch")
@@ -190,4 +134,36 @@ func (r *Repo) withScratchIndex(use func(index string) error) error {
 	}
 	defer os.RemoveAll(dir)
 	return use(filepath.Join(dir, "index"))
+}
+
+// IndexFile is the file that holds the index.
+func (r *Repo) IndexFile() string { return filepath.Join(r.Dir, "index") }
+
+// withIndexCopy lends a copy of the index in which some paths have other versions.
+func (r *Repo) withIndexCopy(versions map[string]Blob, use func(index string) error) error {
+	return r.withScratchIndex(func(index string) error {
+		if err := r.copyIndex(index); err != nil {
+			return err
+		}
+		if err := r.stageBlobs(index, versions); err != nil {
+			return err
+		}
+		return use(index)
+	})
+}
+
+func (r *Repo) copyIndex(to string) error {
+	source := r.IndexFile()
+	info, err := os.Stat(source)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	// git compares files with the index's own time to notice racy changes.
+	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }

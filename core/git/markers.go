@@ -1,6 +1,9 @@
 package git
 
-import "regexp"
+import (
+	"os"
+	"regexp"
+)
 
 // conflictEnd is the last line of a conflict from the merge of a commit, which it names.
 var conflictEnd = regexp.MustCompile(`(?m)^>{7,} ([0-9a-f]{40,64})\b`)
@@ -20,4 +23,17 @@ func (r *Repo) MarkersAdded(earlier, commit string) (marked []string, err error)
 		}
 	}
 	return marked, err
+}
+
+// marker is the first or the last line of a conflict that [Repo.Merge] has committed.
+var marker = regexp.MustCompile(`(?m)^(<{7,} HEAD|>{7,} [0-9a-f]{40,64})(:.*)?\r?$`)
+
+// Marked returns those of the paths whose files still hold the markers of such a conflict.
+func (r *Repo) Marked(paths []string) (marked []string) {
+	for _, path := range paths {
+		if content, err := os.ReadFile(r.Abs(path)); err == nil && marker.Match(content) {
+			marked = append(marked, path)
+		}
+	}
+	return marked
 }

@@ -5,16 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 )
-
-// Conflict is a merge or a revert that could not be made. Nothing was changed.
-type Conflict struct{ Paths []string }
-
-func (e *Conflict) Error() string { return "conflict in " + strings.Join(e.Paths, ", ") }
 
 // Merge is a commit to bring into HEAD.
 type Merge struct {
@@ -45,11 +38,13 @@ func (r *Repo) Merge(ctx context.Context, m Merge) error {
 	err = r.merging(m.SkipHooks, m.Commit, how...).stream(ctx, nil)
 	if saidNo(err) {
 		// A merge that git refused has changed nothing, and giving it up would discard what the user has staged.
-		if unmerged, listing := r.unmerged(""); len(unmerged) == 0 {
+		if unmerged, listing := r.Unmerged(); len(unmerged) == 0 {
 			return errors.Join(err, listing)
 		}
-	} else if err != nil || !m.Squash && r.Operation() == "" {
+	} else if err != nil {
 		return err
+	} else if movedForward := !m.Squash && r.Operation() == ""; movedForward {
+		return nil
 	}
 	if err := r.settle(m); err != nil {
 		return errors.Join(err, r.abortMerge())
@@ -63,22 +58,13 @@ func (r *Repo) Merge(ctx context.Context, m Merge) error {
 // merging prepares a merge that none of the user's settings turns into something else.
 func (r *Repo) merging(skipHooks bool, commit string, how ...string) *command {
 	args := []string{
-		"merge",
-		"--quiet",
-		"--no-squash",
-		"--no-autostash",
-		"--no-overwrite-ignore",
-		"--no-rerere-autoupdate",
+		"merge", "--quiet", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-rerere-autoupdate",
 	}
 	return r.committing(skipHooks, append(append(args, how...), commit)...)
 }
 
 func (r *Repo) abortMerge() error {
 	return r.git("reset", "--quiet", "--no-recurse-submodules", "--merge").run()
-}
-
-func (r *Repo) unmerged(index string) ([]string, error) {
-	return r.git("diff", "--cached", "--name-only", "--diff-filter=U", "-z").on(index).records()
 }
 
 // spareIgnored fails for a merge that would overwrite an ignored file. git has an
@@ -105,28 +91,18 @@ func (r *Repo) settle(m Merge) error {
 	if err != nil {
 		return err
 	}
-	unmerged, err := r.unmerged("")
+	unmerged, err := r.Unmerged()
+	if err != nil {
+		return err
+	}
 	left := slices.DeleteFunc(unmerged, func(path string) bool {
 		_, settled := blobs[path]
 		return settled
 	})
-	if err != nil || len(left) > 0 && !m.Marked {
-		return cmp.Or[error](err, &Conflict{Paths: left})
+	if len(left) > 0 && !m.Marked {
+		return &Conflict{Paths: left}
 	}
 	return errors.Join(r.Checkout(blobs), r.StageBlobs(blobs), r.Stage(left))
-}
-
-// marker is the first or the last line of a conflict that [Repo.Merge] has committed.
-var marker = regexp.MustCompile(`(?m)^(<{7,} HEAD|>{7,} [0-9a-f]{40,64})(:.*)?\r?$`)
-
-// Marked returns those of the paths whose files still hold the markers of such a conflict.
-func (r *Repo) Marked(paths []string) (marked []string) {
-	for _, path := range paths {
-		if content, err := os.ReadFile(r.Abs(path)); err == nil && marker.Match(content) {
-			marked = append(marked, path)
-		}
-	}
-	return marked
 }
 
 // FastForward moves HEAD on to a commit. git refuses if that would touch uncommitted work.

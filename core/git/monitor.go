@@ -122,7 +122,7 @@ func (r *Repo) monitorParameters() string {
 func (r *Repo) monitorFile() string { return filepath.Join(r.Dir, "goal", "monitor.gitconfig") }
 
 // Monitored reports whether a monitor is in use.
-func (r *Repo) Monitored() bool { return r.monitored != nil && r.monitored.Load() }
+func (r *Repo) Monitored() bool { return r.monitored.Load() }
 
 // glancing has the command look only at the tracked files that the monitor names.
 func (c *command) glancing() *command {

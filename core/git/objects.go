@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -78,4 +79,40 @@ func (r *Repo) Lacks(commit string, texts, paths []string) []string {
 	search := r.git(slices.Concat(grep, []string{commit, "--"}, paths)...).reading(patterns)
 	lines, _ := search.with("GIT_LITERAL_PATHSPECS=1").text() // What cannot be searched is not known to have any.
 	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return strings.Contains(lines, text) })
+}
+
+// Content returns a version of a file, or nil for none.
+func (r *Repo) Content(b Blob) []byte {
+	content, _ := r.Read(b) // One that cannot be read counts as none.
+	return content
+}
+
+// FileAt returns a file as a commit has it, or nil.
+func (r *Repo) FileAt(commit, path string) []byte { return r.content(commit + ":" + path) }
+
+// FileAtFork returns a file as it was where a commit's history left HEAD's, or nil.
+func (r *Repo) FileAtFork(other, path string) []byte {
+	base, err := r.git("merge-base", "HEAD", other).text()
+	if err != nil {
+		return nil
+	}
+	return r.content(base + ":" + path)
+}
+
+// FileBeforeRemoval returns a file as it was before HEAD's history last removed it, or nil.
+func (r *Repo) FileBeforeRemoval(path string) []byte {
+	removal, err := r.log("-1", "--format=%H", "--diff-filter=D", "--no-renames", "--", path).text()
+	if err != nil || removal == "" {
+		return nil
+	}
+	return r.content(removal + "^:" + path)
+}
+
+// content returns the file that a name such as COMMIT:PATH stands for, or nil.
+func (r *Repo) content(name string) []byte {
+	content, err := r.git("cat-file", "blob", name).output(context.Background())
+	if err != nil {
+		return nil
+	}
+	return []byte(content)
 }

@@ -117,8 +117,6 @@ func (r *Repo) stageMended(index string, fenced func(path string) bool) (string,
 	return r.writeTree(index)
 }
 
-func (r *Repo) writeTree(index string) (string, error) { return r.git("write-tree").on(index).text() }
-
 // runPreCommit has git run that hook and commit nothing, by giving it an editor
 // that fails. git writes the editor's file only once the hook has passed.
 func (r *Repo) runPreCommit(ctx context.Context, index string, env ...string) error {

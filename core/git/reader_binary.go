@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // binaryReader reads the repositories that go-git cannot, or cannot quickly.
@@ -27,8 +25,7 @@ func (b binaryReader) head() (Head, error) {
 }
 
 func (b binaryReader) walk(from string, visit func(Commit) bool) error {
-	log := b.repo.git("log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %ct %at %P%n%B", from, "--")
-	output := log.pipe()
+	output := b.repo.log("-z", commitFormat, from, "--").pipe()
 	defer output.Close()
 	for records := bufio.NewReader(output); ; {
 		record, err := records.ReadString(0)
@@ -37,27 +34,12 @@ func (b binaryReader) walk(from string, visit func(Commit) bool) error {
 		} else if err != nil {
 			return err
 		}
-		header, message, _ := strings.Cut(strings.TrimSuffix(record, "\x00"), "\n")
-		f := strings.Fields(header)
-		commit := Commit{ID: f[0], Time: unixTime(f[1]), Authored: unixTime(f[2]), Message: message}
-		if commit.Parents = append(commit.Parents, f[3:]...); !visit(commit) {
+		if !visit(parseCommit(strings.TrimSuffix(record, "\x00"))) {
 			return nil
 		}
 	}
 }
 
-func unixTime(text string) time.Time {
-	seconds, _ := strconv.ParseInt(text, 10, 64) // git prints an integer.
-	return time.Unix(seconds, 0).UTC()
-}
-
 func (b binaryReader) top(commit string) (map[string]Blob, error) {
-	records, err := b.repo.git("ls-tree", "-z", commit).records()
-	entries := make(map[string]Blob, len(records))
-	for _, record := range records {
-		meta, name, _ := strings.Cut(record, "\t")
-		f := strings.Fields(meta)
-		entries[name] = Blob{f[0], f[2]}
-	}
-	return entries, err
+	return b.repo.git("ls-tree", "-z", commit).listing(inTree)
 }

@@ -101,7 +101,8 @@ func (l libraryReader) walk(from string, visit func(Commit) bool) error {
 		}
 		slices.SortStableFunc(queue, func(a, b *object.Commit) int { return b.Committer.When.Compare(a.Committer.When) })
 		c := queue[0]
-		if queue, next = queue[1:], c.ParentHashes; slices.Contains(edge, c.Hash) {
+		queue, next = queue[1:], c.ParentHashes
+		if slices.Contains(edge, c.Hash) {
 			next = nil
 		}
 		commit := Commit{ID: c.Hash.String(), Time: c.Committer.When.UTC(), Authored: c.Author.When.UTC(), Message: c.Message}

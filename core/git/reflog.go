@@ -21,19 +21,19 @@ type Move struct {
 	ByAgent bool `json:"-"`
 }
 
+var (
+	making = regexp.MustCompile(`^(commit|revert|am|cherry-pick)\b|^(merge|pull)\b.*: Merge made by|` +
+		`^(rebase|pull)\b[^:]* \((pick|reword|edit|squash|fixup|continue|merge)\): `)
+	rebasing = regexp.MustCompile(`^(rebase|pull)\b[^:]* \(\w+\): |^commit \(amend\): `)
+)
+
 // Makes reports whether the move made its commit, and did not only go to one.
 func (m Move) Makes() bool {
-	const pattern = `^(commit|revert|am)\b|^cherry-pick\b|^(merge|pull)\b.*: Merge made by|` +
-		`^(rebase|pull)\b[^:]* \((pick|reword|edit|squash|fixup|continue|merge)\): `
-	makes, _ := regexp.MatchString(pattern, m.Message) // The pattern is valid.
-	return makes && !strings.HasSuffix(m.Message, ": fast-forward")
+	return making.MatchString(m.Message) && !strings.HasSuffix(m.Message, ": fast-forward")
 }
 
 // Rebases reports whether the move is a step of a rebase, or an amend.
-func (m Move) Rebases() bool {
-	rebases, _ := regexp.MatchString(`^(rebase|pull)\b[^:]* \(\w+\): |^commit \(amend\): `, m.Message) // It is valid.
-	return rebases
-}
+func (m Move) Rebases() bool { return rebasing.MatchString(m.Message) }
 
 // Subject is that of the commit which the move made.
 func (m Move) Subject() string {
@@ -62,9 +62,6 @@ func (r *Repo) StashFile() string {
 	}
 	return filepath.Join(r.CommonDir, "logs", stashRef)
 }
-
-// IndexFile is the file that holds the index.
-func (r *Repo) IndexFile() string { return filepath.Join(r.Dir, "index") }
 
 // reflog reads the file where there is one, which spares every turn a process.
 func (r *Repo) reflog(dir, ref string) (moves []Move, err error) {

@@ -59,28 +59,3 @@ func (r *Repo) AskPrePush(ctx context.Context, remote string, update Update) err
 	said, _, _ := strings.Cut(failure.Output, "error: failed to push some refs")
 	return &Refusal{Output: strings.TrimSpace(out + said)}
 }
-
-// Relocate makes one commit on a parent with the files of another, except that what
-// has changed in one directory is in another instead. It runs no hook and moves no ref.
-func (r *Repo) Relocate(parent, commit, from, to, message string) (string, error) {
-	changes, err := r.Changes(parent, commit)
-	if err != nil {
-		return "", err
-	}
-	versions := map[string]Blob{}
-	for _, change := range changes {
-		if name, inside := strings.CutPrefix(change.Path, from+"/"); inside {
-			versions[change.Path], versions[to+"/"+name] = change.Old, change.New
-		}
-	}
-	return r.Remake(Patch{ID: commit, Parents: []string{parent}, Message: message, author: r.identity()}, versions)
-}
-
-// EmptyCommitOn makes a commit that changes nothing, with the subject of its parent. It moves no ref.
-func (r *Repo) EmptyCommitOn(parent string) (string, error) {
-	subject, err := r.Log("-1", "--format=%s", parent, "--")
-	if err != nil {
-		return "", err
-	}
-	return r.Remake(Patch{ID: parent, Parents: []string{parent}, Message: subject, author: r.identity()}, nil)
-}

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -52,8 +51,8 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 		specs = append(specs, update.Commit+":"+update.Ref)
 	}
 	out, err := r.online(ctx, append(append(options, verify, "--", remote), specs...)...)
-	var failure *Error
-	if !errors.As(err, &failure) {
+	failure, failed := errors.AsType[*Error](err)
+	if !failed {
 		return err
 	}
 	// The last three are how servers word losing a race for a ref.
@@ -70,21 +69,6 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 		return &Forbidden{Output: said}
 	}
 	return failure
-}
-
-// Fetch brings a remote's ref into a local one and returns its commit, or ""
-// when the remote has no such ref.
-func (r *Repo) Fetch(ctx context.Context, remote, ref, into string) (string, error) {
-	// What counts is the place that is pushed to, which may be a fork.
-	remote = cmp.Or(r.Config("remote."+remote+".pushurl"), remote)
-	_, err := r.online(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, "+"+ref+":"+into)
-	var failure *Error
-	if errors.As(err, &failure) && strings.Contains(failure.Output, "couldn't find remote ref") {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	return r.Resolve(into), nil
 }
 
 // Note makes a commit that holds only a message, to hang on a remote's ref.
@@ -114,4 +98,16 @@ func (r *Repo) RemoteFor(branch string) string {
 		}
 	}
 	return ""
+}
+
+// DefaultBranch asks a remote which branch its HEAD is on.
+func (r *Repo) DefaultBranch(ctx context.Context, remote string) (string, error) {
+	out, err := r.online(ctx, "ls-remote", "--symref", "--", remote, "HEAD")
+	branch, _, _ := strings.Cut(strings.TrimPrefix(out, "ref: refs/heads/"), "\t")
+	return branch, err
+}
+
+// PushURL is where a remote's pushes go.
+func (r *Repo) PushURL(remote string) (string, error) {
+	return r.git("remote", "get-url", "--push", "--", remote).text()
 }

@@ -6,8 +6,6 @@ package git
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,13 +73,8 @@ func Open(dir string) (*Repo, error) {
 // of git's leaves there, which would point every other work tree at this one.
 func (r *Repo) dropInherited() {
 	names := []string{
-		"GIT_INDEX_FILE",
-		"GIT_PREFIX",
-		"GIT_DIFF_OPTS",
-		"GIT_LITERAL_PATHSPECS",
-		"GIT_GLOB_PATHSPECS",
-		"GIT_NOGLOB_PATHSPECS",
-		"GIT_ICASE_PATHSPECS",
+		"GIT_INDEX_FILE", "GIT_PREFIX", "GIT_DIFF_OPTS",
+		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 	}
 	if os.Getenv("GIT_DIR")+os.Getenv("GIT_WORK_TREE") != "" {
 		// Where only they lead to the repository, they must stay.
@@ -107,62 +100,6 @@ func Init(dir string) (*Repo, error) {
 func Version() (string, error) {
 	out, err := (&Repo{}).git("version").text()
 	return strings.TrimPrefix(out, "git version "), err
-}
-
-// Abs turns a path as git prints it into one for the file system.
-func (r *Repo) Abs(path string) string { return filepath.Join(r.Root, filepath.FromSlash(path)) }
-
-// resolve makes absolute a path that may be relative to dir.
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-// Lstat describes a path as git sees it: nothing exists beyond a symbolic link.
-func (r *Repo) Lstat(path string) (fs.FileInfo, error) {
-	if r.beyondLink(path) {
-		return nil, fs.ErrNotExist
-	}
-	return os.Lstat(r.Abs(path))
-}
-
-func (r *Repo) beyondLink(path string) bool {
-	for dir := range Parents(path) {
-		if info, err := os.Lstat(r.Abs(dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// Parents yields the directories that lead to a path, outermost first.
-func Parents(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := range len(path) {
-			if path[i] == '/' && !yield(path[:i]) {
-				return
-			}
-		}
-	}
-}
-
-// Operation names the merge, rebase or the like that is half done, if any.
-func (r *Repo) Operation() string {
-	for _, marker := range [][2]string{
-		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"},
-		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
-	} {
-		if _, err := os.Lstat(filepath.Join(r.Dir, marker[0])); err == nil {
-			return marker[1]
-		}
-		// A reftable repository keeps these two in its tables, not in files.
-		if r.usesReftable() && (marker[1] == "cherry-pick" || marker[1] == "revert") && r.Resolve(marker[0]) != "" {
-			return marker[1]
-		}
-	}
-	return ""
 }
 
 func (r *Repo) usesReftable() bool {

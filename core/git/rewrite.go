@@ -2,7 +2,6 @@ package git
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -19,10 +18,8 @@ type Patch struct {
 
 // Patches returns the commits that to has and from lacks, parents first, and what differs between the two.
 func (r *Repo) Patches(from, to string) (patches []Patch, whole []Change, err error) {
-	records, err := r.git(slices.Concat([]string{
-		"log", "-z", "--reverse", "--topo-order", "--no-show-signature", "--encoding=UTF-8", "--date=raw",
-		"--format=%H %P%n%an%n%ae%n%ad%n%B",
-	}, between(from, to), []string{"--"})...).records()
+	records, err := r.log("-z", "--reverse", "--topo-order", "--date=raw", "--format=%H %P%n%an%n%ae%n%ad%n%B",
+		between(from, to), "--").records()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -57,52 +54,37 @@ func (r *Repo) Patches(from, to string) (patches []Patch, whole []Change, err er
 	return patches, whole, err
 }
 
-func between(from, to string) []string {
-	if from == "" {
-		return []string{to}
-	}
-	return []string{to, "^" + from}
-}
-
-// Unpublished returns the commits after from, up to to, that no remote branch is known to have.
-func (r *Repo) Unpublished(from, to string) ([]string, error) {
-	args := slices.Concat([]string{"rev-list"}, between(from, to), []string{"--not", "--remotes", "--"})
-	out, err := r.git(args...).text()
-	return strings.Fields(out), err
-}
-
 // Remake makes a patch's commit again, with its parents and message as they are now and
 // other versions of some files. It runs no hook and moves no ref.
-func (r *Repo) Remake(p Patch, versions map[string]Blob) (commit string, err error) {
-	err = r.withScratchIndex(func(index string) error {
-		if err := r.git("read-tree", p.ID).on(index).run(); err != nil {
-			return err
-		}
-		if err := r.stageBlobs(index, versions); err != nil {
-			return err
-		}
-		tree, err := r.git("write-tree").on(index).text()
-		if err != nil {
-			return err
-		}
-		args := []string{"commit-tree", tree}
-		if r.IsOn("commit.gpgSign") {
-			args = append(args, "-S")
-		}
-		for _, parent := range p.Parents {
-			args = append(args, "-p", parent)
-		}
-		commit, err = r.committing(false, args...).with(p.author...).reading([]byte(p.Message)).text()
-		return err
-	})
-	return commit, err
+func (r *Repo) Remake(p Patch, versions map[string]Blob) (string, error) {
+	tree, err := r.treeWith(p.ID, versions)
+	if err != nil {
+		return "", err
+	}
+	return r.commitAsUser(tree, p.Message, p.Parents, p.author...)
 }
 
-// Drop deletes refs, whether or not they are there.
-func (r *Repo) Drop(refs []string) error {
-	if len(refs) == 0 {
-		return nil
+// Relocate makes one commit on a parent with the files of another, except that what
+// has changed in one directory is in another instead. It runs no hook and moves no ref.
+func (r *Repo) Relocate(parent, commit, from, to, message string) (string, error) {
+	changes, err := r.Changes(parent, commit)
+	if err != nil {
+		return "", err
 	}
-	commands := "delete " + strings.Join(refs, "\ndelete ") + "\n"
-	return r.git("update-ref", "--stdin").reading([]byte(commands)).run()
+	versions := map[string]Blob{}
+	for _, change := range changes {
+		if name, inside := strings.CutPrefix(change.Path, from+"/"); inside {
+			versions[change.Path], versions[to+"/"+name] = change.Old, change.New
+		}
+	}
+	return r.Remake(Patch{ID: commit, Parents: []string{parent}, Message: message}, versions)
+}
+
+// EmptyCommitOn makes a commit that changes nothing, with the subject of its parent. It moves no ref.
+func (r *Repo) EmptyCommitOn(parent string) (string, error) {
+	subject, err := r.log("-1", "--format=%s", parent, "--").text()
+	if err != nil {
+		return "", err
+	}
+	return r.Remake(Patch{ID: parent, Parents: []string{parent}, Message: subject}, nil)
 }

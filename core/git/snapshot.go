@@ -74,7 +74,7 @@ func (r *Repo) commitAside(
 		if saved, err = r.listIndex(index); err != nil {
 			return err
 		}
-		tree, err := r.git("write-tree").on(index).text()
+		tree, err := r.writeTree(index)
 		if err != nil {
 			return err
 		}
@@ -120,8 +120,7 @@ func RecoveryCommand(ref string, s Snapshot) string {
 	}{{s.Blobs, "--source=" + ref}, {s.Staged, "--staged --source=" + ref + "~1"}} {
 		var deleted []string
 		for _, path := range slices.Sorted(maps.Keys(side.blobs)) {
-			if side.blobs[path] == (Blob{}) &&
-				!strings.ContainsFunc(path, func(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }) {
+			if side.blobs[path] == (Blob{}) && !strings.ContainsFunc(path, unprintable) {
 				deleted = append(deleted, plugins.Quote(":(top,literal)"+path))
 			}
 		}
@@ -134,3 +133,5 @@ func RecoveryCommand(ref string, s Snapshot) string {
 	}
 	return strings.Join(commands, " &&\n")
 }
+
+func unprintable(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }

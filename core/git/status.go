@@ -1,7 +1,6 @@
 package git
 
 import (
-	"os"
 	"strings"
 )
 
@@ -110,7 +109,8 @@ func (r *Repo) status(scan *command) (Status, error) {
 			// A submodule's state says whether its commit, and then its files, differ.
 			if state := f[1]; state[0] == 'S' && state[2] == 'M' {
 				status.Submodules = append(status.Submodules, entry.Path)
-				if entry.Unstaged = state[1] == 'C'; !entry.Unstaged && !entry.Staged() {
+				entry.Unstaged = state[1] == 'C'
+				if !entry.Unstaged && !entry.Staged() {
 					continue
 				}
 			}
@@ -132,114 +132,6 @@ func (r *Repo) status(scan *command) (Status, error) {
 		}
 	}
 	return r.disregard(status), nil
-}
-
-// Change is a path that differs between two trees.
-type Change struct {
-	Path     string
-	Old, New Blob
-}
-
-// Before returns the old version of each path.
-func Before(changes []Change) map[string]Blob {
-	return versions(changes, func(c Change) Blob { return c.Old })
-}
-
-// After returns the new version of each path.
-func After(changes []Change) map[string]Blob {
-	return versions(changes, func(c Change) Blob { return c.New })
-}
-
-func versions(changes []Change, pick func(Change) Blob) map[string]Blob {
-	blobs := make(map[string]Blob, len(changes))
-	for _, change := range changes {
-		blobs[change.Path] = pick(change)
-	}
-	return blobs
-}
-
-// Staged lists what differs between HEAD and the index, without scanning the work tree.
-func (r *Repo) Staged() ([]Change, error) {
-	return r.changes("diff", "--cached", "--ita-invisible-in-index", "--no-relative")
-}
-
-// Changes lists what differs between two commits. An empty from stands for no files.
-func (r *Repo) Changes(from, to string) ([]Change, error) {
-	from, err := r.orEmptyTree(from)
-	if err != nil {
-		return nil, err
-	}
-	return r.changes("diff-tree", "-r", from, to)
-}
-
-func (r *Repo) changes(args ...string) ([]Change, error) {
-	args = append(args, "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "--")
-	records, err := r.git(args...).records()
-	changes, _ := parseChanges(records)
-	return changes, err
-}
-
-// parseChanges reads the records of a raw diff, up to the first that is something else.
-func parseChanges(records []string) (changes []Change, rest []string) {
-	for ; len(records) > 1 && strings.HasPrefix(records[0], ":"); records = records[2:] {
-		f := strings.Fields(records[0][1:])
-		changes = append(changes, Change{Path: records[1], Old: blob(f[0], f[2]), New: blob(f[1], f[3])})
-	}
-	return changes, records
-}
-
-func (r *Repo) orEmptyTree(commit string) (string, error) {
-	if commit != "" {
-		return commit, nil
-	}
-	return r.git("hash-object", "-t", "tree", "--stdin").text()
-}
-
-// Tracked lists the index.
-func (r *Repo) Tracked() (map[string]Blob, error) { return r.listIndex("") }
-
-func (r *Repo) listIndex(index string) (map[string]Blob, error) {
-	records, err := r.git("ls-files", "--stage", "-z").on(index).records()
-	files := make(map[string]Blob, len(records))
-	for _, record := range records {
-		meta, path, _ := strings.Cut(record, "\t")
-		f := strings.Fields(meta)
-		files[path] = Blob{f[0], f[1]}
-	}
-	return files, err
-}
-
-// Overlooked lists the files of the work tree that git has been told not to look at.
-func (r *Repo) Overlooked() (map[string]Blob, error) {
-	records, err := r.git("ls-files", "-v", "--stage", "-z").records()
-	files := map[string]Blob{}
-	for _, record := range records {
-		if record[0] == 'H' || record[0] == 'M' {
-			continue
-		}
-		meta, path, _ := strings.Cut(record, "\t")
-		if info, err := os.Lstat(r.Abs(path)); err == nil && !info.IsDir() {
-			f := strings.Fields(meta)
-			files[path] = Blob{f[1], f[2]}
-		}
-	}
-	return files, err
-}
-
-// Ignores reports whether git would refuse to add path.
-func (r *Repo) Ignores(path string) (bool, error) {
-	err := r.git("check-ignore", "--quiet", "--", path).run()
-	if saidNo(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// InLFS reports whether path is stored by Git LFS.
-func (r *Repo) InLFS(path string) bool {
-	records, err := r.git("check-attr", "-z", "filter", "--", path).records()
-	return err == nil && len(records) == 3 && records[2] == "lfs" &&
-		r.Config("filter.lfs.clean")+r.Config("filter.lfs.process") != ""
 }
 
 // IsSubmodule reports whether .gitmodules names path.

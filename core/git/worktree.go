@@ -58,19 +58,6 @@ func (r *Repo) ForgetWorktree(dir string) error {
 	return nil
 }
 
-// UnlockBranch deletes the lock that a git which was killed has left on a branch.
-func (r *Repo) UnlockBranch(branch string) {
-	_ = os.Remove(filepath.Join(r.CommonDir, "refs", "heads", branch+".lock")) // There is seldom one.
-}
-
-// DeleteBranch deletes a branch if it is still at tip.
-func (r *Repo) DeleteBranch(branch, tip string) error {
-	if tip == "" || r.Resolve("refs/heads/"+branch) != tip {
-		return nil
-	}
-	return r.git("branch", "--quiet", "-D", branch).run()
-}
-
 // Removable says why a work tree must stay although nothing in it is uncommitted, if it must.
 func (r *Repo) Removable() error {
 	if _, err := os.Lstat(filepath.Join(r.Dir, "locked")); !errors.Is(err, fs.ErrNotExist) {
@@ -87,24 +74,6 @@ func (r *Repo) Removable() error {
 		}
 	}
 	return err
-}
-
-// Listed returns the untracked paths that match a file of gitignore patterns. A
-// directory that matches as a whole ends in a slash.
-func (r *Repo) Listed(patterns string) ([]string, error) {
-	return r.git("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+patterns).records()
-}
-
-// IgnoredAmong returns those of some paths that git would refuse to add. They need not exist.
-func (r *Repo) IgnoredAmong(paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	ignored, err := r.git("check-ignore", "-z", "--stdin").reading(joinZ(paths)).records()
-	if saidNo(err) {
-		return nil, nil
-	}
-	return ignored, err
 }
 
 // Switch moves the work tree to a branch, or to a commit with HEAD detached.

@@ -3,7 +3,6 @@ package work
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"goal/core/checkpoint"
 	"goal/core/git"
@@ -19,43 +18,41 @@ type trail struct {
 }
 
 // longestTrail bounds the search where the commit that a goal began from is gone.
-const longestTrail = "--max-count=5000"
+const longestTrail = 5000
 
 func followTrail(repo *git.Repo, p rules.Progress, head string) (found trail, err error) {
 	if head == "" {
 		return found, nil
 	}
-	args := []string{"-z", "--topo-order", "--reverse", "--format=%H %P%n%B", longestTrail, head}
-	hasBase := p.Base == "" || repo.Resolve(p.Base) != ""
-	if hasBase && p.Base != "" {
-		args = append(args, "^"+p.Base)
+	var base string
+	if p.Base != "" {
+		base = repo.Resolve(p.Base)
 	}
-	log, err := repo.Log(append(args, "--")...)
+	hasBase := p.Base == "" || base != ""
+	commits, err := repo.Between(base, head, longestTrail)
 	if err != nil {
 		return found, err
 	}
 	var spans []git.Range
 	parent := map[string]string{}
-	for record := range strings.SplitSeq(log, "\x00") {
-		header, message, _ := strings.Cut(record, "\n")
-		commit, parents, _ := strings.Cut(header, " ")
-		parent[commit], _, _ = strings.Cut(parents, " ")
-		m, ours := checkpoint.Parse(message)
+	for _, commit := range slices.Backward(commits) {
+		parent[commit.ID] = commit.Parent()
+		m, ours := checkpoint.Parse(commit.Message)
 		ofPart := rules.ParentID(m.Name, m.ID) == p.ID
 		if !ours || (m.ID != p.ID && !ofPart) {
 			continue
 		}
 		found.logged = m.AddTo(found.logged)
-		from := commit
+		from := commit.ID
 		for i := 0; i <= m.Commits && from != "" && from != p.Base; i++ {
 			from = parent[from]
 		}
 		switch {
 		case from == "" && !hasBase: // A shallow clone ends here.
 		case len(spans) > 0 && spans[len(spans)-1].To == from:
-			spans[len(spans)-1].To = commit
+			spans[len(spans)-1].To = commit.ID
 		default:
-			spans = append(spans, git.Range{From: from, To: commit})
+			spans = append(spans, git.Range{From: from, To: commit.ID})
 		}
 	}
 	if !hasBase {

@@ -2,45 +2,15 @@ package git
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 )
-
-// Unmerged lists the files that are in conflict.
-func (r *Repo) Unmerged() ([]string, error) { return r.unmerged("") }
-
-// Rebasing reports whether a rebase is running, in which files come and go for a moment.
-// One that has stopped for a person, or has long been silent, is not.
-func (r *Repo) Rebasing() bool {
-	const silence = 10 * time.Second
-	dir := filepath.Join(r.Dir, "rebase-merge")
-	state, err := os.Lstat(dir)
-	if err != nil || time.Since(state.ModTime()).Abs() > silence {
-		return false
-	}
-	if _, err := os.Lstat(filepath.Join(dir, "stopped-sha")); err == nil {
-		return false
-	}
-	done, _ := os.ReadFile(filepath.Join(dir, "done"))           // It may have done nothing yet.
-	stops, _ := regexp.Match(`(?m)^(break|exec)\b.*\n?\z`, done) // The pattern is valid.
-	return !stops
-}
-
-// AwaitRebase returns once no rebase is running.
-func (r *Repo) AwaitRebase() {
-	for r.Rebasing() {
-		time.Sleep(20 * time.Millisecond)
-	}
-}
 
 // mergeMark names the commit whose files are being brought into the work tree, and then the one that
 // HEAD was at. After a kill it is left, with nobody holding its lock.
@@ -123,12 +93,8 @@ func (r *Repo) conflictsWith(commit string) bool {
 	if len(unmerged) == 0 {
 		return false
 	}
-	return bytes.Equal(r.FileAt(commit, unmerged[0]), r.stagedTheirs(unmerged[0]))
-}
-
-func (r *Repo) stagedTheirs(path string) []byte {
-	content, _ := r.git("cat-file", "blob", ":3:"+path).output(context.Background()) // They may have deleted it.
-	return []byte(content)
+	theirs := r.content(":3:" + unmerged[0])
+	return bytes.Equal(r.FileAt(commit, unmerged[0]), theirs)
 }
 
 // takeBackCheckout puts back the files that git had removed, begun or written on its way from one
@@ -173,17 +139,4 @@ func (r *Repo) takeBackCheckout(from, to string) error {
 		}
 	}
 	return errors.Join(r.Checkout(changed), r.StageBlobs(changed))
-}
-
-// Continue gives files the versions that a rule has for them, and has the merge or
-// the rebase that they stopped go on. A rebase may then stop at another conflict.
-func (r *Repo) Continue(ctx context.Context, rule func() (map[string]Blob, error)) error {
-	if err := r.settle(Merge{Settle: rule}); err != nil {
-		return err
-	}
-	err := r.committing(false, r.Operation(), "--continue").with("GIT_EDITOR=true").stream(ctx, nil)
-	if unmerged, _ := r.Unmerged(); len(unmerged) > 0 { // Otherwise the error is the news.
-		return nil
-	}
-	return err
 }

@@ -1,9 +1,29 @@
 package git
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
+
+// Ignores reports whether git would refuse to add path.
+func (r *Repo) Ignores(path string) (bool, error) {
+	return r.git("check-ignore", "--quiet", "--", path).answer()
+}
+
+// IgnoredAmong returns those of some paths that git would refuse to add. They need not exist.
+func (r *Repo) IgnoredAmong(paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	ignored, err := r.git("check-ignore", "-z", "--stdin").reading(joinZ(paths)).records()
+	if saidNo(err) {
+		return nil, nil
+	}
+	return ignored, err
+}
+
+// Listed returns the untracked paths that match a file of gitignore patterns. A
+// directory that matches as a whole ends in a slash.
+func (r *Repo) Listed(patterns string) ([]string, error) {
+	return r.git("ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-from="+patterns).records()
+}
 
 // Disregard has every scan take some untracked paths for ignored ones, in place
 // of those given before. A folder ends in a slash.
@@ -11,16 +31,8 @@ func (r *Repo) Disregard(paths []string) {
 	r.disregarded.Store(new(slices.Sorted(slices.Values(paths))))
 }
 
-// Covers reports whether a path is another, or a folder, ending in a slash, that holds it.
-func Covers(path, other string) bool {
-	return path == other || (strings.HasSuffix(path, "/") && strings.HasPrefix(other, path))
-}
-
 // disregard moves what is disregarded from the entries to what is ignored.
 func (r *Repo) disregard(status Status) Status {
-	if r.disregarded == nil {
-		return status
-	}
 	paths := r.disregarded.Load()
 	if paths == nil || len(*paths) == 0 {
 		return status
