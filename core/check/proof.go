@@ -18,6 +18,7 @@ type Claim struct {
 	Commit       string
 	Extras       Extras
 	Redefinition Redefinition
+	Flaky        Flaky
 }
 
 // Proof is what the checks make of a claim away from the work tree. At most one failure is set.
@@ -43,7 +44,7 @@ func (s Site) Prove(ctx context.Context, emit event.Sink, claim Claim) (proof Pr
 			return nil, err
 		}
 		defer copied.Remove()
-		result, err := s.in(copied, claim.Goal.CheckDir).CheckClaim(ctx, func(event.Event) {}, claim.Goal)
+		result, err := s.in(copied, claim.Goal.CheckDir).Confirm(ctx, func(event.Event) {}, claim.Goal, claim.Flaky)
 		if err != nil {
 			return nil, err
 		}

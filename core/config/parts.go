@@ -89,6 +89,22 @@ func (g Goal) Filled(part Part) Part {
 	return part
 }
 
+// ChecksOf returns the checks of a part as the whole goal runs them. They follow the goal's
+// file and its plan as those are now, so that one which no longer holds can be taken out.
+func (g Goal) ChecksOf(part Part, planned []Part) []string {
+	if i := slices.IndexFunc(planned, func(p Part) bool { return p.Name == part.Name }); g.Split && i >= 0 {
+		part = planned[i]
+	}
+	checks := slices.Clone(g.Filled(part).Checks)
+	// A part's checks run in the goal's folder, even where the goal's own run at the root.
+	if g.CheckDir != g.Dir {
+		for i, check := range checks {
+			checks[i] = "cd " + plugins.Quote("./"+g.Dir) + " || exit; " + check
+		}
+	}
+	return checks
+}
+
 // plainWord needs no quotes in a shell.
 var plainWord = regexp.MustCompile(`^[\w./@+,:-]+$`)
 

@@ -280,7 +280,7 @@ func (m Merge) check(ctx context.Context) error {
 	g := m.Place.Goal
 	goal := g.Goal
 	goal.Checks = g.Progress.Outcome.Checks
-	result, err := m.Checks.Check(ctx, m.Emit.Shown(), goal)
+	result, err := m.Checks.Confirm(ctx, m.Emit.Shown(), goal, g.Progress.IsFlaky)
 	if err != nil || result.Failure == nil {
 		return err
 	}

@@ -44,19 +44,22 @@ func (s State) AwaitsParts() bool {
 	return slices.ContainsFunc(s.Progress.Parts, func(part Part) bool { return !part.Ended() })
 }
 
-// AllChecks is what a goal must pass. Once its parts have ended, that takes in the checks that hold {}:
-// another part, a later turn or a merge may have broken what a part passed.
-func AllChecks(goal config.Goal, parts []Part) []string {
-	return append(slices.Clip(goal.Checks), checksOfParts(goal, parts)...)
-}
-
-func checksOfParts(goal config.Goal, parts []Part) (checks []string) {
+// AllChecks is what a goal must pass. Once its parts have ended, that takes in the checks of those
+// that merged: another part, a later turn or a merge may have broken what a part passed.
+func AllChecks(goal config.Goal, plan []byte, parts []Part) []string {
+	checks := slices.Clip(goal.Checks)
+	if len(parts) == 0 || slices.ContainsFunc(parts, func(part Part) bool { return !part.Ended() }) {
+		return checks
+	}
+	planned, _ := config.ParseParts(plan) // Without them, each part is as it began.
 	for _, part := range parts {
-		if !part.Ended() {
-			return nil
+		if part.Stage != PartMerged {
+			continue
 		}
-		if part.Stage == PartMerged && part.Path != "" {
-			checks = append(checks, goal.Filled(part.Part).Checks...)
+		for _, check := range goal.ChecksOf(part.Part, planned) {
+			if !slices.Contains(checks, check) {
+				checks = append(checks, check)
+			}
 		}
 	}
 	return checks
@@ -65,18 +68,6 @@ func checksOfParts(goal config.Goal, parts []Part) (checks []string) {
 // OnlyPartsWorked reports whether a goal is divided, and has taken no turn of its own since.
 func (s State) OnlyPartsWorked() bool {
 	return len(s.Progress.Parts) > 0 && s.Progress.Turns <= s.spentByParts().Turns
-}
-
-// ChecksToProve is the checks that a claim must also pass on the commit alone, and as they were.
-// The parts have proved theirs, which stands until the goal takes a turn of its own.
-func (s State) ChecksToProve() []string {
-	if !s.OnlyPartsWorked() {
-		return s.Goal.Checks
-	}
-	proved := checksOfParts(s.Goal, s.Progress.Parts)
-	return slices.DeleteFunc(slices.Clone(s.Goal.Checks), func(check string) bool {
-		return slices.Contains(proved, check)
-	})
 }
 
 // Divided gives a goal its parts.
@@ -111,6 +102,7 @@ func (e PartsTended) apply(s *State, out *Effects) {
 			part.Stage = PartCleared
 			if record.Done() {
 				part.Stage = PartMerged
+				p.Flaky = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Flaky, record.Progress.Flaky))))
 			}
 		}
 		switch part.Stage {

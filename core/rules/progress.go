@@ -171,7 +171,7 @@ func (p Prose) MarshalTOML() ([]byte, error) {
 func (p Progress) Ended(outcome Outcome) Progress {
 	return Progress{
 		ID: p.ID, Revision: p.Revision, Base: p.Base, Started: p.Started, Counters: p.Counters, MergeAsked: p.MergeAsked,
-		Heard: p.Heard, Metric: p.Metric, Loop: p.Loop, Outcome: &outcome,
+		Heard: p.Heard, Metric: p.Metric, Loop: p.Loop, Flaky: p.Flaky, Outcome: &outcome,
 	}
 }
 

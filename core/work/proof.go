@@ -41,10 +41,13 @@ func (f findings) confirmed(checks, judge string) rules.ClaimConfirmed {
 
 // prove holds a claim to its commit, and to the checks as they were. An event means that it goes no further.
 func (w *Goals) prove(
-	ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change, flaky []string,
+	ctx context.Context, emit event.Sink, g *workspace.Goal, head string, changes []git.Change, flaky check.Flaky,
 ) (findings, rules.Event, error) {
 	repo, goal, tree := w.Pipeline.Workspace.Repo, g.Goal, w.known.tree
-	goal.Checks = g.ChecksToProve()
+	// The parts have proved their checks, which stands until the goal takes a turn of its own.
+	if g.OnlyPartsWorked() {
+		goal.Checks = g.OwnChecks
+	}
 	found := findings{head: head}
 	if refusal, err := w.leftMarkers(g, head, changes); refusal != nil || err != nil {
 		return found, refusal, err
@@ -63,8 +66,7 @@ func (w *Goals) prove(
 		return found, nil, nil
 	}
 
-	claim := check.Claim{Repo: repo, Goal: goal, Commit: head, Redefinition: redefinition}
-	claim.Goal.Checks = slices.Concat(goal.Checks, slices.Repeat(flaky, flakyRepeats))
+	claim := check.Claim{Repo: repo, Goal: goal, Commit: head, Redefinition: redefinition, Flaky: flaky}
 	if len(goal.Checks) > 0 {
 		if claim.Extras, err = check.FindExtras(repo, g.Worked, changes); err != nil {
 			return found, nil, err

@@ -105,11 +105,18 @@ func (w *Goals) examine(
 			return nil, err
 		}
 	}
-	flaky, err := w.repeatFlaky(ctx, guarded.Emit, g)
-	switch {
-	case err != nil:
+	record, err := w.Pipeline.Workspace.Store.Record(g.Name) // The checks may have run since g was read.
+	if err != nil {
 		return nil, err
-	case w.known.checks.Failure != nil:
+	}
+	flaky := record.Progress.IsFlaky
+	checks, err := w.Pipeline.Site.RepeatFlaky(ctx, guarded.Emit, g.Goal, flaky, w.known.checks)
+	if err != nil {
+		return nil, err
+	}
+	w.known.checks = checks
+	switch {
+	case checks.Failure != nil:
 		return rules.ClaimRefused{Check: rules.Fail, Tree: tree}, nil
 	case unmeasured:
 		return nil, w.measureStart(ctx, guarded.Emit, g) // The next pass holds the claim to that number.

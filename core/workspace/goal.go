@@ -15,6 +15,8 @@ type Goal struct {
 	rules.State
 	// Aim is what the agent is to work towards, held edits included.
 	Aim Aim
+	// OwnChecks is its checks without those of its parts.
+	OwnChecks []string
 	// deleted and finishHeld say what a held edit of its files does, and
 	// hasOthers that commands need its name.
 	deleted, finishHeld, hasOthers bool
@@ -65,9 +67,9 @@ func (v *View) Goal(name string) (*Goal, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Goal{State: rules.State{Name: name, Goal: parsed, Record: record.Live()}}
+	g := &Goal{State: rules.State{Name: name, Goal: parsed, Record: record.Live()}, OwnChecks: parsed.Checks}
 	v.aim(g)
-	g.Goal.Checks = rules.AllChecks(g.Goal, g.Progress.Parts)
+	g.Goal.Checks = rules.AllChecks(g.Goal, v.Accepted(PlanPath(name)), g.Progress.Parts)
 	g.Goal.Turns = rules.TurnsFor(g.Goal.Turns, len(g.Progress.Parts))
 	g.Progress = rules.Retarget(g.Progress, g.Aim.Digest())
 	for other := range v.ledger.Files {

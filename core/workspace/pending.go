@@ -152,7 +152,7 @@ func (v *View) ending(file string, commit rules.Commit) Pending {
 	if commit.Step == rules.StepDone {
 		outcome.Result = rules.Done
 		record, _ := v.Record(NameOf(file)) // A goal whose record is damaged cannot be done.
-		outcome.Checks = rules.AllChecks(goal, record.Progress.Parts)
+		outcome.Checks = rules.AllChecks(goal, v.Accepted(PlanPath(NameOf(file))), record.Progress.Parts)
 	}
 	message := messageOf(NameOf(file), commit)
 	message.Body = checkpoint.EndingBody(objective, commit.Body)
