@@ -14,7 +14,6 @@ import (
 
 	"goal/cmd/view"
 	"goal/core/app"
-	"goal/core/event"
 	"goal/core/rules"
 	"goal/core/text"
 	"goal/core/workspace"
@@ -58,14 +57,8 @@ func atMost(args int, cmd *cli.Command) error {
 }
 
 func (a *console) open(cmd *cli.Command) (app.App, error) {
-	printer := view.NewPrinter(a.out, a.clock.Now)
 	caller := a.caller(cmd)
-	// A command says what it did in its own words, so its commits go unlisted.
-	caller.Emit = func(e event.Event) {
-		if e.Kind != event.Checkpoint {
-			printer.Print(e)
-		}
-	}
+	caller.Emit = view.Remarks(a.out, a.clock.Now)
 	return app.Open(".", caller)
 }
 
@@ -104,9 +97,10 @@ func printJSON[T any](w io.Writer, value T) error { return view.JSON(w, value, "
 func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
 
 // positive is a flag that takes a count.
-func positive(name, usage string) cli.Flag {
+func positive(name, usage string, aliases ...string) cli.Flag {
 	return &cli.IntFlag{
 		Name:        name,
+		Aliases:     aliases,
 		Usage:       usage,
 		HideDefault: true,
 		Config:      cli.IntegerConfig{Base: 10},

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"goal/core/app"
-
 	"github.com/urfave/cli/v3"
+
+	"goal/core/app"
 )
 
 func (a *console) demoCommand() *cli.Command {

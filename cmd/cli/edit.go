@@ -13,7 +13,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"goal/core/app"
-	"goal/core/rules"
 	"goal/plugins"
 )
 
@@ -82,54 +81,4 @@ func editorCommand(file string) []string {
 	}
 	// The setting may hold arguments, as git's does.
 	return append(plugins.Shell(cmp.Or(editor, "vi")+` "$@"`), "editor", file)
-}
-
-func (a *console) acceptCommand() *cli.Command {
-	accept := a.resolveCommand("accept", "Put in force the edits that are held, or accept a claim that is in doubt",
-		"Accepted")
-	accept.Flags = []cli.Flag{
-		&cli.StringFlag{Name: "secret", Usage: "accept only a false alarm about a secret, by the `ID` in its warning"},
-	}
-	return accept
-}
-
-func (a *console) acceptSecret(c app.App, id string) error {
-	if err := c.AcceptSecret(id); err != nil {
-		return err
-	}
-	a.say("Accepted. That text may now be committed and pushed from this clone.")
-	return nil
-}
-
-func (a *console) rejectCommand() *cli.Command {
-	return a.resolveCommand("reject", "Undo the edits that are held, keeping a copy under a ref, or reject such a claim",
-		"Rejected")
-}
-
-func (a *console) resolveCommand(name, usage, done string) *cli.Command {
-	return &cli.Command{
-		Name: name, Category: groupSteer, Usage: usage, ArgsUsage: "[NAME]", ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) error {
-			if cmd.IsSet("secret") {
-				return a.acceptSecret(c, cmd.String("secret"))
-			}
-			holds, err := c.Resolve(ctx, cmd.Args().First(), name == "accept")
-			for _, hold := range holds {
-				a.say("%s %s (%s).", done, hold.File, hold.Change)
-			}
-			if len(holds) > 0 || err != nil {
-				return err
-			}
-			goal, err := c.SettleClaim(ctx, cmd.Args().First(), name == "accept")
-			switch {
-			case err != nil:
-			case goal == "":
-				nothing := c.Redirect(&rules.Stop{Text: "No edit is held, and no claim is in doubt."}, cmd.Args().First())
-				a.say("%s\nNext: %s", nothing.Text, nothing.Next)
-			default:
-				a.say("%s the claim of %s. `goal run` carries on.", done, goal)
-			}
-			return err
-		}),
-	}
 }

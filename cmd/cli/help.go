@@ -69,9 +69,8 @@ func pageOf(cmd *cli.Command) page {
 		}
 	}
 	for _, title := range []string{groupGoals, groupSteer, groupReview, groupLoops, groupSetup, ""} {
-		if commands := slices.DeleteFunc(cmd.VisibleCommands(), func(sub *cli.Command) bool {
-			return sub.Category != title
-		}); len(commands) > 0 {
+		commands := slices.DeleteFunc(cmd.VisibleCommands(), func(sub *cli.Command) bool { return sub.Category != title })
+		if len(commands) > 0 {
 			p.groups = append(p.groups, group{title, commands})
 		}
 	}
@@ -98,7 +97,8 @@ func entryOf(flag cli.Flag) entry {
 	}
 	// A usage names the flag's value between backquotes.
 	parts := strings.Split(doc.GetUsage(), "`")
-	if e.meaning = strings.Join(parts, ""); doc.TakesValue() && len(parts) > 1 {
+	e.meaning = strings.Join(parts, "")
+	if doc.TakesValue() && len(parts) > 1 {
 		e.term += " " + parts[1]
 	}
 	var notes []string

@@ -107,21 +107,3 @@ func splitNames(given []string) []string {
 }
 
 func modelFlag() cli.Flag { return &cli.StringFlag{Name: "model", Usage: "use `MODEL`"} }
-
-func allowFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "allow", Usage: "allow `COMMAND` in advance, in this checkout only"}
-}
-
-func overageFlag() cli.Flag {
-	return &cli.BoolFlag{
-		Name: "allow-overage", Usage: "go on with paid usage once the agent's plan is spent, in this checkout only",
-	}
-}
-
-// overageOf is nil when the command line does not say.
-func overageOf(cmd *cli.Command) *bool {
-	if !cmd.IsSet("allow-overage") {
-		return nil
-	}
-	return new(cmd.Bool("allow-overage"))
-}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"os"
 
@@ -40,15 +41,16 @@ func (a *console) report(_ context.Context, cmd *cli.Command, c app.App) error {
 		return err
 	}
 	var content bytes.Buffer
+	path := cmd.String("output")
 	if cmd.Bool("markdown") {
 		content.WriteString(view.Markdown(r))
+		path = cmp.Or(path, "-")
 	} else if err := r.LoadPatches(); err != nil {
 		return err
 	} else if err := view.Page(&content, r); err != nil {
 		return err
 	}
-	path := cmd.String("output")
-	if path == "-" || path == "" && cmd.Bool("markdown") {
+	if path == "-" {
 		_, err := content.WriteTo(a.out)
 		return err
 	}

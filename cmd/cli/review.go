@@ -17,8 +17,6 @@ import (
 )
 
 func (a *console) logCommand() *cli.Command {
-	limit := positive("max-count", "show at most `N` checkpoints")
-	limit.(*cli.IntFlag).Aliases = []string{"n"}
 	return &cli.Command{
 		Name:      "log",
 		Category:  groupReview,
@@ -26,7 +24,7 @@ func (a *console) logCommand() *cli.Command {
 		ArgsUsage: "[NAME]",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "all", Usage: "take in every goal, also those that have ended"},
-			limit,
+			positive("max-count", "show at most `N` checkpoints", "n"),
 			jsonFlag(),
 		},
 		ShellComplete: a.completeNames,

@@ -15,8 +15,6 @@ import (
 	"goal/core/rules"
 )
 
-const permissionVariable = "GOAL_PERMISSION"
-
 func (a *console) runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Category: groupGoals, Usage: "Work on all that is ready, then exit", ArgsUsage: "[NAME]",
@@ -48,36 +46,40 @@ reached, 4 needs a person, 5 held by someone else, 130 and 143 a signal.`,
 			&cli.BoolFlag{Name: "keep", Hidden: true},
 		},
 		ShellComplete: a.completeNames,
-		Action: a.in(1, func(ctx context.Context, cmd *cli.Command, c app.App) (err error) {
-			options := app.RunOptions{
-				Only:         cmd.Args().First(),
-				Turns:        cmd.Int("turns"),
-				Watch:        cmd.Bool("watch"),
-				Stay:         cmd.Bool("stay"),
-				Push:         cmd.Bool("push"),
-				Requests:     cmd.Bool("pr"),
-				Jobs:         cmd.Int("jobs"),
-				Patient:      cmd.Bool("patient") || cmd.Bool("watch"),
-				AllowOverage: cmd.Bool("allow-overage"),
-			}
-			if options.Permission, err = modeOf(cmd, "permission"); err != nil {
-				return err
-			}
-			if options.Only != "" && !options.Push {
-				if err := c.Known(options.Only); err != nil {
-					return err
-				}
-			}
-			if cmd.Bool("keep") {
-				reason, err := c.Keep(ctx, options)
-				return cmp.Or[error](err, &rules.Stop{Reason: reason})
-			}
-			if cmd.Bool("detach") {
-				return a.detach(ctx, c, options)
-			}
-			return a.run(ctx, c, options, cmd.Bool("json"))
-		}),
+		Action:        a.in(1, a.runAsTold),
 	}
+}
+
+func (a *console) runAsTold(ctx context.Context, cmd *cli.Command, c app.App) error {
+	permission, err := modeOf(cmd, "permission")
+	if err != nil {
+		return err
+	}
+	options := app.RunOptions{
+		Only:         cmd.Args().First(),
+		Turns:        cmd.Int("turns"),
+		Watch:        cmd.Bool("watch"),
+		Stay:         cmd.Bool("stay"),
+		Push:         cmd.Bool("push"),
+		Requests:     cmd.Bool("pr"),
+		Jobs:         cmd.Int("jobs"),
+		Patient:      cmd.Bool("patient") || cmd.Bool("watch"),
+		AllowOverage: cmd.Bool("allow-overage"),
+		Permission:   permission,
+	}
+	if options.Only != "" && !options.Push {
+		if err := c.Known(options.Only); err != nil {
+			return err
+		}
+	}
+	switch {
+	case cmd.Bool("keep"):
+		reason, err := c.Keep(ctx, options)
+		return cmp.Or[error](err, &rules.Stop{Reason: reason})
+	case cmd.Bool("detach"):
+		return a.detach(ctx, c, options)
+	}
+	return a.run(ctx, c, options, cmd.Bool("json"))
 }
 
 // run runs in the foreground and shows what happens.
@@ -110,7 +112,7 @@ func (a *console) run(ctx context.Context, c app.App, options app.RunOptions, as
 	if err != nil {
 		reason = rules.StopFor(err).Reason
 	} else if !heard.Load() {
-		say(event.Notice, a.idle(c))
+		say(event.Notice, idle(c))
 	}
 	if err := step.finish(c, reason); err != nil {
 		say(event.Warning, "The step's outputs or summary could not be written: "+err.Error())
@@ -124,7 +126,7 @@ func (a *console) run(ctx context.Context, c app.App, options app.RunOptions, as
 }
 
 // idle says why a run had nothing to do.
-func (a *console) idle(c app.App) string {
+func idle(c app.App) string {
 	if c.HasLoops() {
 		return "Nothing is due. `goal list` shows what is armed, and `goal run --watch` waits for it."
 	}

@@ -2,13 +2,10 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/urfave/cli/v3"
 
 	"goal/core/app"
-	"goal/core/config"
-	"goal/plugins"
 )
 
 func startFlags() []cli.Flag {
@@ -32,19 +29,6 @@ func (a *console) wish(cmd *cli.Command) app.Wish {
 		return app.IfReady
 	}
 	return app.Later
-}
-
-// runPermission is the mode that the environment gives to the run that follows a command.
-func runPermission(cmd *cli.Command) (plugins.Mode, error) {
-	given := os.Getenv(permissionVariable)
-	if given == "" || cmd.IsSet("permission") {
-		return "", nil
-	}
-	mode, err := config.ParseMode(given)
-	if err != nil {
-		return "", usagef(cmd, "%s: %v", permissionVariable, err)
-	}
-	return mode, nil
 }
 
 // start is what follows a command that leaves work to do.

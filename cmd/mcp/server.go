@@ -12,7 +12,6 @@ import (
 
 	"goal/cmd/view"
 	"goal/core/app"
-	"goal/core/event"
 	"goal/core/rules"
 )
 
@@ -92,12 +91,8 @@ func add[In any](s *server, name string, e effect, description string, do func(c
 
 // open reads the checkout and the personal defaults anew, since a session can last for days.
 func (s *server) open(out *strings.Builder) (call, error) {
-	caller, printer := s.caller, view.NewPrinter(out, s.caller.Clock.Now)
-	caller.Emit = func(e event.Event) {
-		if e.Kind != event.Checkpoint {
-			printer.Print(e)
-		}
-	}
+	caller := s.caller
+	caller.Emit = view.Remarks(out, caller.Clock.Now)
 	opened, err := app.Open(".", caller)
 	if err != nil {
 		return call{}, err

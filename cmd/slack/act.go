@@ -36,7 +36,8 @@ func (d *desk) act(ctx context.Context, m message) (err error) {
 		return err
 	}
 	if m.Deed == flagged && m.Thread == "" {
-		if m.Thread, err = d.threadOf(ctx, m); m.Thread == "" {
+		m.Thread, err = d.threadOf(ctx, m)
+		if m.Thread == "" {
 			return err
 		}
 	}
@@ -87,8 +88,7 @@ func (e *errand) tell(format string, args ...any) {
 
 func (e *errand) follow(ctx context.Context, r request) error {
 	// In "stop that" or "clear enough", the second word is no name, and the whole is for the agent.
-	takesName := !slices.Contains([]verb{verbSet, verbLoop, verbSchedule, verbRemind}, r.verb)
-	if takesName && r.rest != "" && e.here.Name != "" && !slices.Contains(e.checkout.Names(), r.rest) {
+	if r.verb.takesName() && r.rest != "" && e.here.Name != "" && !slices.Contains(e.checkout.Names(), r.rest) {
 		r.verb = ""
 	}
 	if !r.addressed && !e.overhears(r) {

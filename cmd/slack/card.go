@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"goal/cmd/view"
 	"goal/core/app"
 	"goal/core/event"
 	"goal/core/rules"
@@ -44,7 +45,7 @@ func (d *desk) card(o app.Overview, name string) (card string, there bool) {
 }
 
 func (d *desk) goalCard(g app.Goal) string {
-	head := fmt.Sprintf("`%s` is *%s*, after %s", g.Name, g.Status, spending(g.TurnsUsed, "turn", g.Cost))
+	head := fmt.Sprintf("`%s` is *%s*, after %s", g.Name, g.Status, view.Spent(g.TurnsUsed, "turn", g.Cost))
 	if !g.WaitUntil.IsZero() {
 		head += ", and waits until " + event.Moment(g.WaitUntil, d.listener.caller.Clock.Now())
 	}
@@ -76,9 +77,9 @@ func (d *desk) lastCard(t thread) string {
 	}
 	e := ended[i]
 	if e.Loop {
-		return lines(fmt.Sprintf("`%s` has ended, after %s.", t.Name, spending(e.Turns, "tick", e.Cost)), e.Text)
+		return lines(fmt.Sprintf("`%s` has ended, after %s.", t.Name, view.Spent(e.Turns, "tick", e.Cost)), e.Text)
 	}
-	return lines(fmt.Sprintf("`%s` is *%s*, after %s.", t.Name, e.Result, spending(e.Turns, "turn", e.Cost)), e.Text)
+	return lines(fmt.Sprintf("`%s` is *%s*, after %s.", t.Name, e.Result, view.Spent(e.Turns, "turn", e.Cost)), e.Text)
 }
 
 // rowLine is a row of the list, with the pacing and the ticks that are saved.
@@ -95,13 +96,6 @@ func rowLine(row app.Row, now time.Time) string {
 		line += ", next at " + event.Moment(*row.NextAt, now)
 	}
 	return line + ", with " + text.Count(*row.TicksLeft, "tick") + " left"
-}
-
-func spending(count int, noun string, cost float64) string {
-	if cost == 0 {
-		return text.Count(count, noun)
-	}
-	return fmt.Sprintf("%s and $%.2f", text.Count(count, noun), cost)
 }
 
 func lines(all ...string) string {

@@ -59,6 +59,8 @@ func (d *desk) serve(channel string) error {
 	})
 }
 
+func (d *desk) serves(t thread) bool { return slices.Contains(d.channels, t.Channel) }
+
 // open reads the personal defaults afresh, which an [app.App] does only once.
 func (d *desk) open(emit event.Sink) (app.App, error) {
 	caller := d.listener.caller

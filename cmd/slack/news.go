@@ -103,8 +103,6 @@ func (d *desk) tellTrouble(trouble string) (err error) {
 	return err
 }
 
-func (d *desk) serves(t thread) bool { return slices.Contains(d.channels, t.Channel) }
-
 // threadOfName returns the thread of a name or a conversation, or a new one in the checkout's first channel.
 func (d *desk) threadOfName(name, conversation string) thread {
 	conversation = cmp.Or(conversation, name)

@@ -94,7 +94,7 @@ func (d *desk) send(ctx context.Context) error {
 
 func (d *desk) nextToSend() (thread, bool) {
 	// What waits for a channel that is no longer this checkout's must not go there.
-	waiting := d.book.threads(func(t thread) bool { return t.unsent() && slices.Contains(d.channels, t.Channel) })
+	waiting := d.book.threads(func(t thread) bool { return t.unsent() && d.serves(t) })
 	if len(waiting) == 0 {
 		return thread{}, false
 	}
@@ -105,20 +105,18 @@ func (d *desk) nextToSend() (thread, bool) {
 // sendOne gives up what Slack refuses, which would otherwise hold up all the rest.
 func (d *desk) sendOne(ctx context.Context) error {
 	t, waiting := d.nextToSend()
-	var err error
+	card := sending{Text: t.Card, CardOf: t.Name, IsCard: true}
 	switch {
 	case !waiting:
+		return nil
 	case t.Sending != nil:
-		err = d.settle(ctx, t)
+		return d.settle(ctx, t)
 	case t.stale() && t.CardTS == "":
-		err = d.post(ctx, t, sending{Text: t.Card, CardOf: t.Name, IsCard: true})
+		return d.post(ctx, t, card)
 	case len(t.Posts) > 0:
-		err = d.post(ctx, t, sending{Text: t.Posts[0]})
-	default:
-		err = d.listener.client.update(ctx, t.Channel, t.CardTS, t.Card)
-		err = d.sent(t, sending{Text: t.Card, CardOf: t.Name, IsCard: true}, "", err)
+		return d.post(ctx, t, sending{Text: t.Posts[0]})
 	}
-	return err
+	return d.sent(t, card, "", d.listener.client.update(ctx, t.Channel, t.CardTS, t.Card))
 }
 
 // post notes a message before it goes, since Slack may take it and its answer never come.

@@ -30,6 +30,14 @@ const (
 	verbHelp     verb = "help"
 )
 
+func (v verb) takesText() bool {
+	return slices.Contains([]verb{verbSet, verbLoop, verbSchedule, verbRemind}, v)
+}
+
+func (v verb) takesName() bool {
+	return slices.Contains([]verb{verbStatus, verbPause, verbResume, verbClear, verbStop, verbApprove}, v)
+}
+
 // request is a message as a person meant it.
 type request struct {
 	// addressed is set when it mentions the bot, and aside when it opens with someone else's name.
@@ -67,14 +75,12 @@ func readRequest(written, bot string) request {
 		first, rest = r.whole[:gap], strings.TrimSpace(r.whole[gap:])
 	}
 	given := verb(strings.ToLower(strings.Trim(first, "/.!?")))
-	takesText := slices.Contains([]verb{verbSet, verbLoop, verbSchedule, verbRemind}, given)
-	takesName := slices.Contains([]verb{verbStatus, verbPause, verbResume, verbClear, verbStop, verbApprove}, given)
 	switch {
 	case pacing.IsStopWord(r.whole):
 		r.verb = verbStop
 	case r.whole == "":
 		r.verb = verbHelp
-	case takesText, takesName && len(strings.Fields(rest)) <= 1:
+	case given.takesText(), given.takesName() && len(strings.Fields(rest)) <= 1:
 		r.verb, r.rest = given, rest
 	case rest == "" && (given == verbList || given == verbHelp):
 		r.verb = given

@@ -14,13 +14,18 @@ import (
 
 // on does something to the named goal or loop, or to that of the message's thread.
 func (e *errand) on(ctx context.Context, name string, do func(context.Context, string) error) error {
-	switch {
-	case name != "":
-		return do(ctx, name)
-	case e.here.live():
-		return do(ctx, e.here.Name)
+	if name = e.meant(name); name == "" {
+		return e.nothingHere()
 	}
-	return e.nothingHere()
+	return do(ctx, name)
+}
+
+// meant is the name that was given, or else that of what is live in the message's thread.
+func (e *errand) meant(name string) string {
+	if name == "" && e.here.live() {
+		return e.here.Name
+	}
+	return name
 }
 
 func (e *errand) nothingHere() error {
@@ -137,10 +142,7 @@ func (e *errand) reply(ctx context.Context, said string) error {
 }
 
 func (e *errand) status(name string) error {
-	if name == "" && e.here.live() {
-		name = e.here.Name
-	}
-	if name == "" {
+	if name = e.meant(name); name == "" {
 		return e.list()
 	}
 	o, err := e.checkout.Overview(name)

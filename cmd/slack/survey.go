@@ -38,7 +38,7 @@ func (d *desk) survey(ctx context.Context) error {
 	var err error
 	needed := false
 	for _, t := range threads {
-		heard, failure := d.holdToStanding(ctx, o, t)
+		heard, failure := d.pauseUnheard(ctx, o, t)
 		err = errors.Join(err, failure, d.refresh(o, t, problem == nil))
 		needed = needed || (heard && d.needsRunner(o, t))
 	}
@@ -80,8 +80,8 @@ func (d *desk) refresh(o app.Overview, t thread, whole bool) error {
 	return d.book.edit(t, func(t *thread) { t.Reminders = slices.DeleteFunc(slices.Clone(t.Reminders), given) })
 }
 
-// holdToStanding pauses a goal whose author is no longer heard. The runner itself ends their loops.
-func (d *desk) holdToStanding(ctx context.Context, o app.Overview, t thread) (heard bool, err error) {
+// pauseUnheard pauses a goal whose author is no longer heard. The runner itself ends their loops.
+func (d *desk) pauseUnheard(ctx context.Context, o app.Overview, t thread) (heard bool, err error) {
 	if !t.hasGoal() || t.Author == "" || statusOf(o, t.Name) != rules.Active {
 		return true, nil
 	}

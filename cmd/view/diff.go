@@ -9,9 +9,6 @@ import (
 	"unicode/utf8"
 )
 
-// OnGitHub reports whether output goes to the log of GitHub Actions, which obeys commands in it.
-func OnGitHub() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
-
 // Diff prints a patch as it is written. Where nothing could act on its text it
 // goes byte for byte, so that it applies.
 func Diff(w io.Writer, write func(io.Writer) error) error {

@@ -42,7 +42,7 @@ func Everywhere(w io.Writer, checkouts []app.Checkout, now time.Time) {
 	}
 	slices.SortStableFunc(ended, func(a, b endedIn) int { return b.At.Compare(a.At) })
 	sections := joined("\n",
-		c.section("Needs you", strings.Join(needy, "\n")), c.section("Active", tableOf(active)), c.endedSection(ended))
+		c.section("Needs you", strings.Join(needy, "\n")), c.section("Active", table(active)), c.endedSection(ended))
 	if sections == "" {
 		sections = "Nothing is set in any repository, and nothing has ended lately.\n"
 	}
@@ -68,25 +68,10 @@ func (c colours) section(title, body string) string {
 	return strings.ReplaceAll(lines, "\n", "\n  ") + "\n"
 }
 
-func tableOf(rows [][]string) string {
-	if len(rows) == 0 {
-		return ""
-	}
-	return table(rows)
-}
-
-// spent is empty where the engine reports no cost.
-func spent(cost float64) string {
-	if cost == 0 {
-		return ""
-	}
-	return dollars(cost)
-}
-
 func (c colours) needyLines(root string, e app.Entry) []string {
 	lines := []string{joined("  ",
 		c.paint(plain, root), c.paint(strong, e.Name), c.paint(statusTone(e.Status), string(e.Status)),
-		c.paint(plain, progress(e.Row)), spent(e.Cost))}
+		c.paint(plain, progress(e.Row)), costOf(e.Cost))}
 	if e.Needs != string(e.Status) {
 		lines = append(lines, "  "+c.paint(wary, text.Line(e.Needs, 2*lineWidth)))
 	}
@@ -103,7 +88,7 @@ func (c colours) activeCells(root string, e app.Entry, now time.Time) []string {
 	}
 	return []string{
 		c.paint(plain, root), c.paint(strong, e.Name), string(e.Kind), state,
-		c.paint(plain, progress(e.Row)), spent(e.Cost), c.paint(plain, text.Line(e.Text, 50)),
+		c.paint(plain, progress(e.Row)), costOf(e.Cost), c.paint(plain, text.Line(e.Text, 50)),
 	}
 }
 
@@ -116,16 +101,18 @@ func (c colours) endedSection(ended []endedIn) string {
 	var rows [][]string
 	for _, e := range ended[:min(len(ended), mostEnded)] {
 		result, unit := string(e.Result), "turn"
-		if e.Loop {
-			result, unit = map[bool]string{true: "ended", false: "stopped"}[e.Result == rules.Done], "tick"
+		if e.Loop && e.Result == rules.Done {
+			result, unit = "ended", "tick"
+		} else if e.Loop {
+			result, unit = "stopped", "tick"
 		}
 		rows = append(rows, []string{
 			c.paint(faint, e.At.Local().Format(moment)), c.paint(plain, e.root), c.paint(strong, e.Name),
-			c.paint(plain, text.Line(result, 20)), text.Count(e.Turns, unit), spent(e.Cost),
+			c.paint(plain, text.Line(result, 20)), text.Count(e.Turns, unit), costOf(e.Cost),
 			c.paint(plain, text.Line(e.Text, 50)),
 		})
 	}
-	body := tableOf(rows)
+	body := table(rows)
 	if len(ended) > mostEnded {
 		body += fmt.Sprintf("and %d more", len(ended)-mostEnded)
 	}

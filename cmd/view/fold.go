@@ -53,9 +53,9 @@ func fit(w io.Writer, lines string) string { return Fold(lines, columns(w), fold
 
 // clip cuts the rows of a table to the width of w, so that its columns stay columns.
 func clip(w io.Writer, rows string) string {
-	lines := strings.Split(rows, "\n")
+	lines, width := strings.Split(rows, "\n"), columns(w)
 	for i, line := range lines {
-		lines[i] = ansi.Truncate(line, columns(w), "…")
+		lines[i] = ansi.Truncate(line, width, "…")
 	}
 	return strings.Join(lines, "\n")
 }

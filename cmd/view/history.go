@@ -14,20 +14,11 @@ import (
 	"goal/core/workspace"
 )
 
-const moment = "2006-01-02 15:04"
-
 func label(step history.Step) string {
 	if step.Turn > 0 {
 		return joined(", ", step.Part, fmt.Sprintf("%s %d", step.Step, step.Turn))
 	}
 	return joined(", ", step.Part, string(step.Step))
-}
-
-func dollars(cost float64) string { return fmt.Sprintf("$%.2f", cost) }
-
-// joined leaves out the parts that are empty.
-func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), separator)
 }
 
 func (c colours) figures(step history.Step) string {
@@ -54,12 +45,13 @@ func Log(w io.Writer, steps []history.Step) {
 		return
 	}
 	c, several := coloursOf(w), slices.ContainsFunc(steps, func(s history.Step) bool { return s.Name != steps[0].Name })
+	when := moment
+	if columns(w) < widestPanel {
+		when = "15:04" // That leaves room for the subject.
+	}
 	rows := make([][]string, len(steps))
 	for i, step := range steps {
-		name, subject, when := "", plain, step.Time.Local().Format(moment)
-		if columns(w) < widestPanel {
-			when = step.Time.Local().Format("15:04") // That leaves room for the subject.
-		}
+		name, subject := "", plain
 		if several {
 			name = text.Line(step.Name, 40)
 		}
@@ -68,7 +60,7 @@ func Log(w io.Writer, steps []history.Step) {
 		}
 		rows[i] = []string{
 			c.paint(accent, fmt.Sprintf("%.7s", step.Commit)),
-			c.paint(faint, when),
+			c.paint(faint, step.Time.Local().Format(when)),
 			c.paint(plain, name),
 			c.paint(plain, text.Line(label(step), 20)),
 			c.figures(step),

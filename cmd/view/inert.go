@@ -58,7 +58,9 @@ func JSON[T any](w io.Writer, value T, indent string) error {
 	}
 	var last rune
 	for _, r := range encoded.String() {
-		if r == '#' && last == '#' || r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+		opensCommand := r == '#' && last == '#'
+		isControl := r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+		if opensCommand || isControl {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)

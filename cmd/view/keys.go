@@ -114,7 +114,8 @@ func (l *Live) act(do func() (string, error)) {
 // footer is the open question, or else the keys that would do something.
 func (l *Live) footer(p panel) string {
 	if d := l.dialog; d.steering != "" {
-		prompt, typed := p.paint(accent, "Say: "), strings.NewReplacer("\n", "↵", "\t", " ").Replace(p.paint(plain, d.typed))
+		prompt := p.paint(accent, "Say: ")
+		typed := strings.NewReplacer("\n", "↵", "\t", " ").Replace(p.paint(plain, d.typed))
 		if typed == "" {
 			return prompt + "▏" + p.paint(faint, "enter sends, esc cancels")
 		}

@@ -178,7 +178,8 @@ func (l *Live) look() {
 	kept := slices.IndexFunc(l.shown.Goals, func(g app.Goal) bool {
 		return l.focus != nil && g.Name == l.focus.Name && g.Working
 	})
-	if l.focus = app.Foremost(l.shown.Goals); kept >= 0 {
+	l.focus = app.Foremost(l.shown.Goals)
+	if kept >= 0 {
 		l.focus = &l.shown.Goals[kept]
 	}
 }

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"goal/core/history"
@@ -57,14 +56,6 @@ func took(step history.ReportStep) string {
 	return duration(step.Seconds)
 }
 
-// duration keeps the tenths of what is short, so that quick turns can be compared.
-func duration(s float64) string {
-	if s < 10 {
-		return strconv.FormatFloat(s, 'f', 1, 64) + "s"
-	}
-	return seconds(s)
-}
-
 // fact is one headline figure. It holds no one's prose.
 type fact struct{ Label, Value string }
 
@@ -85,19 +76,9 @@ func facts(r *history.Report) []fact {
 		all = append(all, fact{"Tokens", compact(r.Tokens)})
 	}
 	if m := r.Metric; m != nil {
-		all = append(all, fact{"Metric", rules.FormatMetric(m.Start) + " → " + rules.FormatMetric(m.Best)})
+		all = append(all, fact{"Metric", gain(m)})
 	}
 	return all
-}
-
-func compact(n int64) string {
-	switch {
-	case n >= 1e6:
-		return fmt.Sprintf("%.1fM", float64(n)/1e6)
-	case n >= 1e4:
-		return fmt.Sprintf("%dk", n/1e3)
-	}
-	return strconv.FormatInt(n, 10)
 }
 
 // fence is a run of backticks that s does not hold.

@@ -111,8 +111,7 @@ func patchFiles(patch string) (files []*patchFile) {
 			file = &patchFile{Name: strings.TrimRight(name, "\"\n")}
 			files = append(files, file)
 			continue
-		case file == nil,
-			t == faint && gitHeader.MatchString(line):
+		case file == nil, t == faint && gitHeader.MatchString(line):
 			continue
 		case t == good:
 			file.Added++

@@ -57,11 +57,11 @@ func (p panel) line(t tone, s string) string { return p.paint(t, text.Line(s, p.
 func (p panel) flow(parts ...string) (lines []string) {
 	separator := p.paint(faint, " · ")
 	for _, part := range parts {
-		if last := len(lines) - 1; part == "" {
-			continue
-		} else if last >= 0 && ansi.StringWidth(lines[last]+separator+part) <= p.room() {
+		switch last := len(lines) - 1; {
+		case part == "":
+		case last >= 0 && ansi.StringWidth(lines[last]+separator+part) <= p.room():
 			lines[last] += separator + part
-		} else {
+		default:
 			lines = append(lines, part)
 		}
 	}
@@ -77,8 +77,8 @@ func (p panel) summary(g app.Goal) []string {
 	gauge := func(name string, used, limit float64, word func(float64) string) {
 		switch {
 		case limit > 0:
-			bars = append(bars,
-				fmt.Sprintf("%s %s %s / %s", p.paint(faint, fmt.Sprintf("%-6s", name)), p.bar(used/limit), word(used), word(limit)))
+			title := p.paint(faint, fmt.Sprintf("%-6s", name))
+			bars = append(bars, fmt.Sprintf("%s %s %s / %s", title, p.bar(used/limit), word(used), word(limit)))
 		case used > 0 || name == "Time":
 			unlimited = append(unlimited, p.paint(faint, name)+" "+word(used))
 		}
@@ -89,7 +89,7 @@ func (p panel) summary(g app.Goal) []string {
 	gauge("Cost", g.Cost, g.MaxCost, dollars)
 	gauge("Tokens", float64(g.Tokens), float64(g.MaxTokens), count)
 	if m := g.Metric; m != nil {
-		unlimited = append(unlimited, p.paint(faint, "Metric ")+rules.FormatMetric(m.Start)+" → "+rules.FormatMetric(m.Best))
+		unlimited = append(unlimited, p.paint(faint, "Metric ")+gain(m))
 	}
 	var check string
 	if g.LastCheck != "" {

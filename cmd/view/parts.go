@@ -20,13 +20,6 @@ func countMerged(parts []app.Part) string {
 	return fmt.Sprintf("%d of %d merged", merged, len(parts))
 }
 
-func costOf(cost float64) string {
-	if cost == 0 {
-		return ""
-	}
-	return dollars(cost)
-}
-
 // partLines gives each part a line, and one that needs a person a second with the command.
 func partLines(parts []app.Part) string {
 	if len(parts) == 0 {
@@ -119,7 +112,10 @@ func partsTable(parts []history.ReportPart) string {
 	}
 	table := "| Part | Merged | Began after | Turns | Time | Cost |\n|---|---|--:|--:|--:|--:|\n"
 	for _, part := range parts[:min(len(parts), markdownDetails)] {
-		merged := map[bool]string{true: "yes", false: "no"}[part.Merged]
+		merged := "no"
+		if part.Merged {
+			merged = "yes"
+		}
 		table += fmt.Sprintf("| %s | %s | %s | %d | %s | %s |\n", code(part.Name), merged,
 			duration(part.Began.Sub(parts[0].Began).Seconds()), part.Turns, duration(part.Seconds), costOf(part.Cost))
 	}

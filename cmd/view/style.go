@@ -5,11 +5,11 @@ import (
 	"os"
 	"strings"
 
-	"goal/core/rules"
-
 	"github.com/charmbracelet/x/ansi"
 	"github.com/mattn/go-colorable"
 	"golang.org/x/term"
+
+	"goal/core/rules"
 )
 
 // IsTerminal reports whether a person is likely to be reading.
@@ -68,6 +68,9 @@ func statusTone(s rules.Status) tone {
 
 // table aligns painted cells by the columns that they take, and drops a column that is empty throughout.
 func table(rows [][]string) string {
+	if len(rows) == 0 {
+		return ""
+	}
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -86,3 +89,6 @@ func table(rows [][]string) string {
 	}
 	return out.String()
 }
+
+// OnGitHub reports whether output goes to the log of GitHub Actions, which obeys commands in it.
+func OnGitHub() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
