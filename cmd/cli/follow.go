@@ -6,6 +6,7 @@ import (
 
 	"goal/cmd/view"
 	"goal/core/app"
+	"goal/core/config"
 	"goal/core/event"
 )
 
@@ -33,9 +34,10 @@ func (a *console) follow(ctx context.Context, c app.App, only string, asJSON boo
 		expected := journal.Begun() || anyActive(c, only)
 		events, ended := journal.Next()
 		for _, e := range events {
-			if only == "" || e.Name == "" || e.Name == only {
+			if e.Name == "" || config.Within(only, e.Name) {
 				s.Print(e)
-				allSaid = allSaid || e.Kind == event.Stop
+				ofPart := only != "" && config.ParentOf(e.Name) == only
+				allSaid = allSaid || (e.Kind == event.Stop && !ofPart)
 			}
 		}
 		if ended || (!expected && !journal.Begun()) {
