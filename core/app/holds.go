@@ -31,9 +31,9 @@ func (a App) Resolve(ctx context.Context, name string, accept bool) ([]workspace
 		}
 		var linked *workspace.Workspace
 		if linked, err = integrate.SiteOf(goal).Open(a.ws, v); linked != nil {
-			var more []workspace.Hold
-			more, err = a.in(linked).resolveHere(ctx, goal, accept)
-			resolved = append(resolved, more...)
+			more, failure := a.in(linked).resolveHere(ctx, goal, accept)
+			_, unpassed := integrate.NewRelay(a.ws, linked, goal).Pass()
+			resolved, err = append(resolved, more...), errors.Join(failure, unpassed)
 		}
 	}
 	return resolved, errors.Join(err, a.ws.Store.Wake())

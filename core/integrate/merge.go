@@ -61,7 +61,7 @@ func (m Merge) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := m.refuseEdited(tip.Commit); err != nil {
+	if err := cmp.Or(m.refuseHeld(), m.refuseEdited(tip.Commit)); err != nil {
 		return err
 	}
 	described := m.Place.View.Described(m.Place.Goal.Name, m.Place.Goal.Record, "")
@@ -182,6 +182,20 @@ func (m Merge) returnTo(head git.Head) error {
 			m.Place.Dir(), text.List(edited), git.RestoreCommand(ref))
 	}
 	return linked.Switch(head)
+}
+
+// refuseHeld keeps a merge from removing a goal's file while an edit of it awaits a person.
+func (m Merge) refuseHeld() error {
+	name := m.Place.Goal.Name
+	v, err := m.Main.Look()
+	if err != nil || !v.IsHeld(workspace.GoalPath(name)) {
+		return err
+	}
+	return &rules.Stop{
+		Reason: rules.NeedsPerson,
+		Text:   fmt.Sprintf("nothing was merged: an edit of %s is held", workspace.GoalPath(name)),
+		Next:   fmt.Sprintf("`goal accept %s` or `goal reject %[1]s`, then `goal merge %[1]s`", name),
+	}
 }
 
 // refuseEdited keeps a merge from ending a goal whose finish line was moved too late for its branch.

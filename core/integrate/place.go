@@ -70,7 +70,7 @@ func Follow(ws *workspace.Workspace, v *workspace.View, g *workspace.Goal) (Plac
 	}
 	// A new task may be what a blocked goal waits for.
 	if g.Goal.Tasks != "" {
-		linked.TakeTasksFrom(ws, g.Name)
+		linked.TakeTasksOf(g.Name)
 		if err := linked.FollowTasks(); err != nil {
 			return Place{}, err
 		}

@@ -3,39 +3,22 @@ package integrate
 import (
 	"bytes"
 	"errors"
-	"sync/atomic"
 
 	"goal/core/config"
 	"goal/core/rules"
 	"goal/core/workspace"
 )
 
-// Relay passes edits of a goal's file in the main work tree on to its own, so
-// that the file which people see is never one that is ignored.
+// Relay passes edits of a goal's file that are in force in the main work tree on to
+// its own, so that the file which people see is never one that is ignored.
 type Relay struct {
 	main, linked *workspace.Workspace
 	name         string
-	// distrusted is set while the goal's agent could be the author of an edit.
-	distrusted atomic.Bool
 }
 
 // NewRelay returns the relay of a goal that has a work tree.
 func NewRelay(main, linked *workspace.Workspace, name string) *Relay {
 	return &Relay{main: main, linked: linked, name: name}
-}
-
-// Distrust has all that is edited until done is called count as edited during a
-// turn: the main work tree is within an agent's reach. It does nothing on nil.
-func (r *Relay) Distrust() (done func()) {
-	if r == nil {
-		return func() {}
-	}
-	_, _ = r.Pass() // Whoever passes edits on for the run meets any error too.
-	r.distrusted.Store(true)
-	return func() {
-		_, _ = r.Pass()
-		r.distrusted.Store(false)
-	}
 }
 
 // Pass passes on what has been edited or said, and reports whether the goal is gone from the main work tree.
@@ -85,7 +68,7 @@ func (r *Relay) passInto(inside *workspace.Tx, g *workspace.Goal, content []byte
 			return err
 		}
 	case g.Forwarded != nil:
-		return inside.EditByHand(file, workspace.Rewrite(g.Forwarded, content), r.distrusted.Load())
+		return inside.Edit(file, workspace.Rewrite(g.Forwarded, content))
 	case config.Show(content, config.KeyPaused) != "":
 		// A branch that another clone pushed may lack a resume that has come since.
 		if err := passPause(g, inside); err != nil {

@@ -52,7 +52,8 @@ func Merge(
 		CalledOff: how.calledOff,
 	}
 	if err == nil {
-		err = merge.Run(ctx)
+		// Its checks run the agent's code.
+		err = place.Workspace.DoubtAbove(place.Goal.Name, func() error { return merge.Run(ctx) })
 	}
 	clash, clashes := errors.AsType[*integrate.Clash](err)
 	switch {

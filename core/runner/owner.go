@@ -113,6 +113,9 @@ func (o *Owner) Settle(ctx context.Context) error {
 		return err
 	}
 	ws := o.Pipeline.Workspace
+	if err := ws.EndStepsBeside(); err != nil {
+		return err
+	}
 	waiting := false
 	err := ws.Update(func(tx *workspace.Tx) error {
 		tx.Retry()

@@ -129,9 +129,15 @@ func (r *runner) take(ctx context.Context, t task) (work.Result, error) {
 		refusal, err := r.share.Claim(ctx, t.name)
 		return work.Result{Stop: refusal}, err
 	}
-	trust := r.options.relay.Distrust()
-	result, failure := t.step()
-	trust()
+	var result work.Result
+	failure := r.ws.DoubtAbove(t.name, func() (err error) {
+		result, err = t.step()
+		return err
+	})
+	if r.options.relay != nil {
+		// The next step must go by what was edited in this one.
+		_, _ = r.options.relay.Pass() // Whoever passes edits on for the run meets any error too.
+	}
 
 	if err := r.share.After(ctx, t.name, failure, !result.Wait.Until.IsZero()); err != nil {
 		return result, err

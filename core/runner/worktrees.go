@@ -56,7 +56,7 @@ func (r *runner) launch(ctx context.Context, p *pass, g *workspace.Goal) error {
 	options.Watch, options.Stay = false, false
 	options.parent = r.parentOf(g)
 	options.relay = integrate.NewRelay(r.ws, linked, name)
-	linked.TakeTasksFrom(r.ws, name)
+	linked.TakeTasksOf(name)
 	go func() {
 		defer r.pipeline.Watcher.Wake()
 		defer close(nested.ended)

@@ -100,24 +100,3 @@ func (tx *Tx) Revise(file string, before, after []byte) error {
 	tx.reconcile(file)
 	return nil
 }
-
-// EditByHand makes a change that was typed into a copy of a file, under the
-// rules for typing it here. With inTurn it is taken as made during a turn.
-func (tx *Tx) EditByHand(file string, change Change, inTurn bool) error {
-	content, err := change(tx.OnDisk(file))
-	if err != nil {
-		// The copy here is broken, and only its version in force can take the change.
-		content, err = change(tx.Accepted(file))
-	}
-	if err != nil {
-		return err
-	}
-	if err := tx.write(file, content); err != nil {
-		return err
-	}
-	was := tx.InTurn
-	tx.InTurn = was || inTurn
-	tx.reconcile(file)
-	tx.InTurn = was
-	return nil
-}

@@ -85,12 +85,11 @@ func (v *View) Goal(name string) (*Goal, error) {
 func (v *View) aim(g *Goal) {
 	file := GoalPath(g.Name)
 	g.Aim.Objective = g.Goal.WholeObjective()
+	if edited, held := v.heldAbove(file); held {
+		v.aimAt(g, edited)
+	}
 	if version := v.ledger.Files[file]; version.Held {
-		g.deleted = version.Seen == nil
-		if edited, err := v.Defaults.ParseGoal(config.File{Path: file, Data: version.Seen}); err == nil {
-			g.Aim.Objective = edited.WholeObjective()
-			g.finishHeld = edited.Objective != g.Goal.Objective || addsChecks(g.Goal.Checks, edited.Checks)
-		}
+		v.aimAt(g, version.Seen)
 	}
 	g.finishHeld = g.finishHeld || g.HeldTasks() != ""
 	// A plan of an earlier goal of this name is not this one's.
@@ -103,6 +102,17 @@ func (v *View) aim(g *Goal) {
 		g.Aim.Plan = string(plan.Seen)
 		g.finishHeld = true
 	}
+}
+
+// aimAt takes in a held version of a goal's file.
+func (v *View) aimAt(g *Goal, held []byte) {
+	g.deleted = g.deleted || held == nil
+	edited, err := v.Defaults.ParseGoal(config.File{Path: GoalPath(g.Name), Data: held})
+	if err != nil {
+		return
+	}
+	g.Aim.Objective = edited.WholeObjective()
+	g.finishHeld = g.finishHeld || edited.Objective != g.Goal.Objective || addsChecks(g.Goal.Checks, edited.Checks)
 }
 
 // addsChecks reports an edit that only asks for more. It must not run unaccepted,

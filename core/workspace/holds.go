@@ -42,6 +42,9 @@ func (v *View) Holds() (holds []Hold) {
 	return holds
 }
 
+// IsHeld reports whether an edit of a file awaits goal accept.
+func (v *View) IsHeld(file string) bool { return v.ledger.Files[file].Held }
+
 // CommittedHolds lists the held files that HEAD has as they are, which a turn with no checkpoint leaves so.
 func (v *View) CommittedHolds() (files []string) {
 	for _, hold := range v.Holds() {
@@ -82,13 +85,17 @@ func (v *View) describe(file string, version Version) string {
 
 // Accept puts a held file in force as the work tree has it.
 func (tx *Tx) Accept(file string) error {
-	version := tx.ledger.Files[file]
 	if err := tx.Problem(file); err != nil {
 		return err
 	}
-	tx.settle(file, Version{Accepted: version.Seen, Seen: version.Seen})
-	delete(tx.ledger.Shelved, file)
+	tx.accept(file)
 	return nil
+}
+
+func (v *View) accept(file string) {
+	seen := v.ledger.Files[file].Seen
+	v.settle(file, Version{Accepted: seen, Seen: seen})
+	delete(v.ledger.Shelved, file)
 }
 
 // Reject writes the version in force over a held file, and returns the ref that

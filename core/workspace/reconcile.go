@@ -19,10 +19,10 @@ func (v *View) reconcile(file string) {
 		return
 	}
 	unchanged := same(content, version.LastSeen())
-	if unchanged && (!version.Differs || version.Held || v.InTurn) {
+	if unchanged && (!version.Differs || version.Held || v.doubts) {
 		return
 	}
-	doubted := v.InTurn || version.Doubtful || slices.Contains(v.ledger.Shelved[file], rules.Digest(string(content)))
+	doubted := v.doubts || version.Doubtful || slices.Contains(v.ledger.Shelved[file], rules.Digest(string(content)))
 	next := version
 	next.Seen, next.Doubtful = content, false
 	if !version.Held {
@@ -33,13 +33,13 @@ func (v *View) reconcile(file string) {
 		return
 	case !valid:
 		next.Doubtful = doubted
-	case !next.Held, content == nil && !v.InTurn:
+	case !next.Held, content == nil && !v.doubts:
 		next.Accepted = content
 	case next.Accepted != nil && content != nil && path.Dir(file) != PlanDir:
 		next.Accepted, next.Base = v.admit(file, next, doubted), content
 	}
 	v.settle(file, next)
-	if version.Held && version.Seen != nil && !v.InTurn && !v.ledger.Files[file].Held {
+	if version.Held && version.Seen != nil && !v.doubts && !v.ledger.Files[file].Held {
 		v.shelve(file, version)
 	}
 }

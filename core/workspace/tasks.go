@@ -90,8 +90,8 @@ func (w *Workspace) FollowTasks() error {
 	return w.Update(func(tx *Tx) error { return tx.followTasks("") })
 }
 
-// TakeTasksFrom has a goal's own work tree take in the edits of its task file in the main one.
-func (w *Workspace) TakeTasksFrom(main *Workspace, name string) { w.main, w.resident = main, name }
+// TakeTasksOf has a goal's own work tree take in the edits of its task file in the main one.
+func (w *Workspace) TakeTasksOf(name string) { w.resident = name }
 
 // followTasks takes in what has become of every task file. It runs before each step
 // and as each flight ends, so that an edit is known to be from a turn or from between two.

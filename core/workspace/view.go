@@ -17,8 +17,10 @@ import (
 // View is what was in force at one moment.
 type View struct {
 	Defaults config.Defaults
-	// InTurn is set while the agent could be the author of an edit.
+	// InTurn is set while an agent, or its code, runs in this work tree.
 	InTurn bool
+	// doubts is set while an agent could be the author of an edit, be it one in another work tree.
+	doubts bool
 
 	w      *Workspace
 	disk   map[string]onDisk
@@ -44,14 +46,11 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 	}
 	// A turn that begins between the two looks must not have its edits trusted.
 	v := &View{w: w, disk: disk, ledger: ledger, InTurn: w.Store.InFlight() || w.doubts.Load() > 0}
+	beside := w.Store.names(besideDir)
+	v.doubts = v.InTurn || len(beside) > 0
 	// Whether any other file is valid depends on the defaults.
 	v.reconcile(checkpoint.ConfigFile)
-	defaults := v.accepted(checkpoint.ConfigFile)
-	if w.inherited != nil {
-		defaults = *w.inherited
-	}
-	v.Defaults, err = config.ParseDefaults(w.personal, defaults)
-	if err != nil {
+	if err := v.parseDefaults(); err != nil {
 		return nil, err
 	}
 	v.readMisnamed()
@@ -61,7 +60,22 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 	for file := range ledger.Files {
 		v.reconcile(file)
 	}
-	return v, nil
+	if len(beside) == 0 || v.InTurn {
+		return v, nil
+	}
+	if err := v.takeBrought(beside); err != nil {
+		return nil, err
+	}
+	return v, v.parseDefaults()
+}
+
+func (v *View) parseDefaults() (err error) {
+	defaults := v.accepted(checkpoint.ConfigFile)
+	if v.w.inherited != nil {
+		defaults = *v.w.inherited
+	}
+	v.Defaults, err = config.ParseDefaults(v.w.personal, defaults)
+	return err
 }
 
 // saveGrace lets an editor finish a save.

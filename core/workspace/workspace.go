@@ -37,9 +37,9 @@ type Workspace struct {
 	personal config.File
 	// inherited is the main work tree's .goal.toml, in a goal's own work tree.
 	inherited *config.File
-	// resident is, while it runs there, the goal whose own work tree this is, and main the one it was made from.
-	resident string
+	// main is the work tree that such a one was made from, and resident its goal while that runs there.
 	main     *Workspace
+	resident string
 	files    fileCache
 	endings  endings
 
@@ -119,6 +119,7 @@ func (v *View) Linked(dir string) (*Workspace, error) {
 	}
 	linked := newWorkspace(repo, v.w.Session, v.w.Clock, v.w.personal)
 	linked.Emit, linked.Repo.Unattended = v.w.Emit, true
+	linked.main = v.w
 	linked.inherited = new(v.accepted(checkpoint.ConfigFile))
 	return linked, nil
 }
