@@ -33,11 +33,8 @@ func decode(file File, in scope, into *draft) (*document, error) {
 		into.Goal.Model = ""
 	}
 	if in != inPersonal && doc.has(KeyPermission) && into.Goal.Permission == plugins.ModeFull {
-		return nil, doc.faultf(
-			KeyPermission,
-			`"full" turns off every safeguard, so no file in the repository can ask for it; `+
-				"give it on the command line or in your personal defaults",
-		)
+		return nil, doc.faultf(KeyPermission, `"full" turns off every safeguard, so no file in the repository can `+
+			"ask for it; give it on the command line or in your personal defaults")
 	}
 	return doc, nil
 }
@@ -173,13 +170,13 @@ func (d decoder) refusal(path []string, valid []field) string {
 		}
 		names = append(names, string(f.key))
 	}
-	nearest := Nearest(name, names)
-	for _, meant := range otherNames[fold(name)] {
-		if slices.Contains(names, string(meant)) {
-			nearest = string(meant)
+	meant := nearest(name, names)
+	for _, key := range otherNames[fold(name)] {
+		if slices.Contains(names, string(key)) {
+			meant = string(key)
 		}
 	}
-	return fmt.Sprintf("unknown key %.60q; did you mean %q?", strings.Join(path, "."), nearest)
+	return fmt.Sprintf("unknown key %.60q; did you mean %q?", strings.Join(path, "."), meant)
 }
 
 // otherNames are words that people reach for and that no spelling would lead from.

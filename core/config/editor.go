@@ -27,7 +27,8 @@ func edit(data []byte, change func(*editor)) ([]byte, error) {
 	if first, _, _ := strings.Cut(doc.text, "\n"); strings.HasSuffix(first, "\r") {
 		e.newline = "\r\n"
 	}
-	if change(&e); e.err != nil {
+	change(&e)
+	if e.err != nil {
 		return nil, e.err
 	}
 	return e.Data, nil
@@ -56,13 +57,16 @@ func (e *editor) replace(text string) {
 		return
 	}
 	data, err := encodingOf(e.Data).NewEncoder().Bytes([]byte(text))
-	if e.err = err; err != nil {
+	if err != nil {
+		e.err = err
 		return
 	}
 	doc, err := readDocument(File{Data: append([]byte{}, data...)})
-	if e.err = err; err == nil {
-		e.document = doc
+	if err != nil {
+		e.err = err
+		return
 	}
+	e.document = doc
 }
 
 // put sets a top-level key, or a key of a table that has a header.

@@ -84,7 +84,7 @@ func choice[T ~string](valid ...T) reader[T] {
 	r := fromText(func(text string) (T, error) {
 		if !slices.Contains(names, fold(text)) {
 			return "", fmt.Errorf("%.40q is not one of %s; did you mean %q?",
-				text, strings.Join(names, ", "), Nearest(text, names))
+				text, strings.Join(names, ", "), nearest(text, names))
 		}
 		return T(fold(text)), nil
 	})

@@ -9,9 +9,6 @@ import (
 	"strings"
 )
 
-// KeySlack is the table of personal defaults that sets goal slack up.
-const KeySlack Key = "slack"
-
 // Slack is the [slack] table.
 type Slack struct {
 	// Users is the ids of the people who are heard.

@@ -1,14 +1,11 @@
 package forge
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
-	"os/exec"
 	"strings"
-	"time"
 )
 
 // Kind is a make of forge.
@@ -29,15 +26,6 @@ type Address struct {
 }
 
 func (a Address) String() string { return a.API + "/" + a.Owner + "/" + a.Name }
-
-// TokenVariables are the variables that may hold a forge's token.
-var TokenVariables = []string{
-	"GH_TOKEN",
-	"GITHUB_TOKEN",
-	"GH_ENTERPRISE_TOKEN",
-	"GITHUB_ENTERPRISE_TOKEN",
-	"GITEA_TOKEN",
-}
 
 // Locate finds the forge of a remote's URL. Only the environment can make a host
 // other than github.com a GitHub, so no remote can draw GitHub's token to itself.
@@ -110,36 +98,4 @@ func hostOf(place string) string {
 func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return host == "localhost" || (err == nil && ip.IsLoopback())
-}
-
-// Token is a secret, and where it came from.
-type Token struct{ Source, secret string }
-
-func (t Token) String() string { return t.Source }
-
-// FindToken returns the token for a forge: from the environment or, for GitHub, from gh.
-func FindToken(ctx context.Context, at Address, getenv func(string) string) (Token, error) {
-	host, variables := strings.TrimPrefix(hostOf(at.API), "api."), []string{"GH_TOKEN", "GITHUB_TOKEN"}
-	switch {
-	case at.Kind == Gitea:
-		variables = []string{"GITEA_TOKEN"}
-	case strings.HasSuffix(at.API, "/api/v3"):
-		variables = append([]string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}, variables...)
-	}
-	for _, name := range variables {
-		if secret := strings.TrimSpace(getenv(name)); secret != "" {
-			return Token{Source: name, secret: secret}, nil
-		}
-	}
-	if at.Kind == Gitea {
-		return Token{}, fmt.Errorf("there is no token for %s: set GITEA_TOKEN", host)
-	}
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	out, err := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", host).Output()
-	secret := strings.TrimSpace(string(out))
-	if err != nil || secret == "" {
-		return Token{}, fmt.Errorf("there is no token for %s: set GH_TOKEN, or run `gh auth login`", host)
-	}
-	return Token{Source: "gh's token", secret: secret}, nil
 }

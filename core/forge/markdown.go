@@ -50,8 +50,8 @@ var code = sync.OnceValue(func() *regexp.Regexp {
 // hides nothing, and gives no command to a bot.
 func prose(s string) string {
 	const joiner = "\u2060"
-	outside := strings.NewReplacer("@", "@"+joiner, "<", "&lt;", "![", "!"+joiner+"[", "`", "\\`", "~~~", "\\~~~", "\\",
-		"\\\\")
+	outside := strings.NewReplacer(
+		"@", "@"+joiner, "<", "&lt;", "![", "!"+joiner+"[", "`", "\\`", "~~~", `\~~~`, `\`, `\\`)
 	var out strings.Builder
 	done := 0
 	for _, span := range code().FindAllStringIndex(s, -1) {

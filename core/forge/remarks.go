@@ -9,11 +9,11 @@ import (
 
 // Thread is where a remark was made. The zero value is the request's own conversation.
 type Thread struct {
-	Path string `json:"path,omitempty"`
+	Path string
 	// Line is negative for a line of the old file.
-	Line int `json:"line,omitempty"`
+	Line int
 	// Root is the comment that began the thread, where the forge goes by that.
-	Root int64 `json:"root,omitempty"`
+	Root int64
 }
 
 // Remark is a comment, or the text of a review.
@@ -74,9 +74,9 @@ func (c *Client) Unanswered(ctx context.Context, number int) ([]Remark, error) {
 // Answer is a reply to what was said, or what failed, in one thread.
 type Answer struct {
 	// To has the ids of the remarks, or any other word that tells this answer from the rest.
-	To     []string `json:"to"`
-	Thread Thread   `json:"thread,omitzero"`
-	Text   string   `json:"text"`
+	To     []string
+	Thread Thread
+	Text   string
 }
 
 // Answer posts each answer that is not there yet.

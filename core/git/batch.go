@@ -40,7 +40,8 @@ type dialogue struct {
 // ask returns the first line of the answer.
 func (d *dialogue) ask(question string) (answer string, err error) {
 	if d.answers == nil {
-		if d.input, d.questions, err = os.Pipe(); err != nil {
+		d.input, d.questions, err = os.Pipe()
+		if err != nil {
 			return "", err
 		}
 		d.command.stdin = func() io.Reader { return d.input }

@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"time"
@@ -143,6 +142,3 @@ func (s Step) attempt() string {
 }
 
 var savedAside = regexp.MustCompile(`^refs/goal/[\w/-]+$`)
-
-// before names the commit that a step began from.
-func (s Step) before() string { return fmt.Sprintf("%s~%d", s.Commit, s.Commits+1) }

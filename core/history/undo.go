@@ -61,11 +61,7 @@ func (h History) Undo(ctx context.Context, number int, emit event.Sink) (undone 
 	}
 	if err != nil {
 		return undone, errors.Join(
-			err,
-			repo.Checkout(before),
-			repo.Checkout(users.Before),
-			repo.StageBlobs(users.StagedBefore),
-		)
+			err, repo.Checkout(before), repo.Checkout(users.Before), repo.StageBlobs(users.StagedBefore))
 	}
 	return undone, errors.Join(repo.StageBlobs(users.StagedAfter), h.giveBack(undone, before, after, emit),
 		h.tellAgent(undone, slices.Sorted(maps.Keys(after))))
@@ -92,11 +88,10 @@ func (h History) giveBack(undone Step, clean, replaced map[string]git.Blob, emit
 		_, taken := replaced[path]
 		_, changed := moved[path]
 		_, wasClean := clean[path]
-		changed = changed || !wasClean
-		if taken && changed {
+		if !taken {
+			delete(work, path)
+		} else if changed || !wasClean {
 			emit.Warn("The turn had also taken your uncommitted work in %s. Your version is in %s.", path, undone.Saved)
-		}
-		if !taken || changed {
 			delete(work, path)
 		}
 	}
@@ -129,13 +124,11 @@ func (h History) inTheWay(files map[string]git.Blob) ([]string, error) {
 			note(dir)
 		}
 		if info, missing := h.Workspace.Repo.Lstat(path); missing == nil && info.IsDir() {
-			err = errors.Join(
-				err,
-				fs.WalkDir(os.DirFS(h.Workspace.Repo.Root), path, func(inside string, _ fs.DirEntry, err error) error {
-					note(inside)
-					return err
-				}),
-			)
+			walking := fs.WalkDir(os.DirFS(h.Workspace.Repo.Root), path, func(inside string, _ fs.DirEntry, err error) error {
+				note(inside)
+				return err
+			})
+			err = errors.Join(err, walking)
 		}
 	}
 	slices.Sort(obstacles)
@@ -153,7 +146,8 @@ func (h History) toUndo(number int) (Step, []git.Change, error) {
 		return Step{}, nil, rules.Stopf(rules.Invalid, "turn %d has been undone already", number)
 	}
 	for _, step := range h.Steps {
-		if step.Turn == 0 || undone(step.Turn) || number != 0 && step.Turn != number {
+		wanted := step.Turn > 0 && (number == 0 || step.Turn == number)
+		if !wanted || undone(step.Turn) {
 			continue
 		}
 		span, err := h.Span(step)
@@ -161,7 +155,7 @@ func (h History) toUndo(number int) (Step, []git.Change, error) {
 			return step, nil, err
 		}
 		changes, err := h.Workspace.Repo.Reverted(span)
-		if conflict := new(git.Conflict); errors.As(err, &conflict) {
+		if conflict, is := errors.AsType[*git.Conflict](err); is {
 			err = rules.Stopf(rules.NeedsPerson,
 				"nothing was undone: it conflicts with later commits in %s. Undo the later turns first, or run `git revert %.7s`",
 				text.List(conflict.Paths), step.Commit)

@@ -64,7 +64,7 @@ func Shrank(before, after int64) bool { return after > 0 && after < before*3/4 }
 
 // Stalling reports whether a turn that begins on the tree current, and makes no progress, stalls the goal.
 func Stalling(p Progress, current string) bool {
-	return Stalled(remember(p.Trees, current), current) || p.Rut.Turns >= rutTurns-1
+	return Stalled(recent(treesKept, p.Trees, current), current) || p.Rut.Turns >= rutTurns-1
 }
 
 // Noted reports whether a fresh conversation could go on from the turn's notes. An answer needs its question.

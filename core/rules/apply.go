@@ -4,8 +4,6 @@
 package rules
 
 import (
-	"slices"
-
 	"goal/core/config"
 )
 
@@ -25,6 +23,8 @@ func (s State) Thread() string {
 	}
 	return GoalThread(s.Progress.ID)
 }
+
+func (s *State) isLoop() bool { return s.Loop.Kind != "" }
 
 // GoalThread names the thread of the goal with this id. No user's thread can have that name.
 func GoalThread(id string) string { return "@" + id }
@@ -85,15 +85,11 @@ func Apply(state State, event Event) (State, Effects) {
 	return next, effects
 }
 
-// clone lets an event change nested values, and append to lists, in place.
+// clone lets an event change the metric and the loop in place. One that changes a list makes a new one.
 func (s State) clone() State {
 	p := &s.Progress
-	p.Said = slices.Clip(p.Said)
-	s.Grant.Allow = slices.Clip(s.Grant.Allow)
 	if p.Metric != nil {
 		p.Metric = new(*p.Metric)
-		p.Metric.Kept = slices.Clip(p.Metric.Kept)
-		p.Metric.Tried = slices.Clip(p.Metric.Tried)
 	}
 	if p.Loop != nil {
 		p.Loop = new(*p.Loop)
@@ -102,6 +98,10 @@ func (s State) clone() State {
 }
 
 func (e *Effects) edit(what, body string) { e.Commit = &Commit{Step: StepEdit, What: what, Body: body} }
+
+func (e *Effects) personsEdit(what string) {
+	e.Commit = &Commit{Step: StepEdit, What: what, ByPerson: true}
+}
 
 func (e *Effects) set(key config.Key, value config.Value) { e.Keys = append(e.Keys, Key{key, value}) }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"strings"
 	"time"
 
 	"goal/core/pacing"
@@ -88,4 +89,13 @@ func (e LeftUnfinished) apply(s *State, _ *Effects) {
 	for _, path := range e.Paths {
 		s.Unfinished = append(s.Unfinished, []byte(path))
 	}
+}
+
+// Reported is the part of what an agent said that may be committed. Without a
+// report its last words may be raw output.
+func (a Attempt) Reported() string {
+	if a.Report == nil {
+		return ""
+	}
+	return strings.TrimSpace(a.Report.Summary)
 }

@@ -3,38 +3,12 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"goal/core/config"
 	"goal/core/text"
 )
-
-// Checked is how the checks stood before a run's first turn, on the commit Head.
-type Checked struct {
-	Verdict Verdict
-	Head    string
-	// Failure is how a check failed.
-	Failure string
-}
-
-func (e Checked) apply(s *State, _ *Effects) {
-	p := &s.Progress
-	p.Check = e.Verdict
-	if p.Turns == 0 {
-		s.FirstFailure = e.Failure
-		p.Base = e.Head
-		p.StartedFailing = e.Verdict == Fail
-	}
-}
-
-// ChecksWrote is untracked paths that the checks wrote before any turn could.
-type ChecksWrote struct{ Output []string }
-
-func (e ChecksWrote) apply(s *State, _ *Effects) {
-	s.Output = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Output, e.Output))))
-}
 
 // rejected opens what an agent is told of a claim that the checks did not bear out.
 const rejected = "Your claim that the goal is done was rejected."
@@ -104,11 +78,11 @@ func (e ClaimConfirmed) apply(s *State, out *Effects) {
 	}
 	s.Last = &Last{File: e.File, Plan: e.Plan, Progress: s.Progress}
 	out.End = e.Judgement.commit(s, StepDone, "finish "+s.Name, evidence)
-	out.Stop = &Stop{
-		Reason: Finished,
-		Text:   "Done. " + evidence,
-		Next:   fmt.Sprintf("`goal log %s` or `goal diff %[1]s` to review", s.Name),
-	}
+	out.Stop = &Stop{Reason: Finished, Text: "Done. " + evidence, Next: howToReview(s.Name)}
+}
+
+func howToReview(name string) string {
+	return fmt.Sprintf("`goal log %s` or `goal diff %[1]s` to review", name)
 }
 
 // Merged finishes a goal as its own work tree did, where git does not carry goal's files back.

@@ -25,7 +25,7 @@ func (Adopted) apply(s *State, out *Effects) {
 type Granted struct{ Grant Grant }
 
 func (e Granted) apply(s *State, _ *Effects) {
-	s.Grant.Allow = append(s.Grant.Allow, e.Grant.Allow...)
+	s.Grant.Allow = append(slices.Clip(s.Grant.Allow), e.Grant.Allow...)
 	s.Grant.Overage = cmp.Or(e.Grant.Overage, s.Grant.Overage)
 	s.Grant.PassEnv = append(slices.Clip(s.Grant.PassEnv), e.Grant.PassEnv...)
 	s.Grant.NoSandbox = s.Grant.NoSandbox || e.Grant.NoSandbox
@@ -64,8 +64,6 @@ func (s *State) answerLoop(out *Effects) {
 		speak(s, out, Word{Kind: WordResume})
 	}
 }
-
-func (s *State) isLoop() bool { return s.Loop.Kind != "" }
 
 // Resume lets a goal or a loop go on. A goal at its turn limit gets more turns: as
 // many as asked for, or else its last allowance again.

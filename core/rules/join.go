@@ -14,7 +14,8 @@ func JoinProgress(local, remote Progress) Progress {
 		ahead, behind = local, remote
 	}
 	if news := missing(behind.Said, ahead.Said); len(news) > 0 {
-		ahead.Said, ahead.Claim = slices.Concat(ahead.Said, news), ""
+		ahead.Said = slices.Concat(ahead.Said, news)
+		ahead.Claim = ""
 	}
 	ahead.Revision = max(ahead.Revision, behind.Revision) + 1
 	ahead.Counters = ahead.AtLeast(behind.Counters)
@@ -27,8 +28,4 @@ func (p Progress) Ticks() int {
 		return 0
 	}
 	return p.Loop.Runs
-}
-
-func missing(all, from []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(one string) bool { return slices.Contains(from, one) })
 }

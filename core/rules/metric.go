@@ -87,10 +87,10 @@ func (t Trial) apply(s *State, out *Effects, a Attempt) {
 		m.Best = t.Value
 		m.Noise = t.Noise
 		m.Misses = 0
-		m.Kept = last(recentKept, append(m.Kept, t.Value))
+		m.Kept = recent(recentKept, m.Kept, t.Value)
 	} else {
 		out.notice(fmt.Sprintf("Discarded: %s.", t.Why))
-		m.Tried = last(recentKept, append(m.Tried, fmt.Sprintf("%s (%s)", t.Idea, t.Why)))
+		m.Tried = recent(recentKept, m.Tried, fmt.Sprintf("%s (%s)", t.Idea, t.Why))
 		p.Check = t.Check
 		if a.Tried() {
 			m.Misses++

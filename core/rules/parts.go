@@ -102,7 +102,7 @@ func (e PartsTended) apply(s *State, out *Effects) {
 			part.Stage = PartCleared
 			if record.Done() {
 				part.Stage = PartMerged
-				p.Flaky = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Flaky, record.Progress.Flaky))))
+				p.Flaky = union(p.Flaky, record.Progress.Flaky)
 			}
 		}
 		switch part.Stage {

@@ -24,5 +24,5 @@ type Met struct {
 
 func (e Met) apply(s *State, _ *Effects) {
 	s.Reach.Confined = e.Reach.Confined || (s.Reach.Confined && !e.Afresh)
-	s.Reach.Keys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Reach.Keys, e.Reach.Keys))))
+	s.Reach.Keys = union(s.Reach.Keys, e.Reach.Keys)
 }

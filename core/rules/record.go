@@ -135,17 +135,6 @@ func (e Begun) apply(s *State, _ *Effects) {
 	s.Holder = e.Holder
 }
 
-// Spent adds to the counters.
-type Spent struct{ Counters Counters }
-
-func (e Spent) apply(s *State, _ *Effects) { s.Progress.Counters = s.Progress.Plus(e.Counters) }
-
-// Recounted raises the counters to what another witness shows: the history, a
-// lease, a turn in flight or a goal's own work tree.
-type Recounted struct{ Counters Counters }
-
-func (e Recounted) apply(s *State, _ *Effects) { s.Progress.Counters = s.Progress.AtLeast(e.Counters) }
-
 // Taken gives a name to a session, or with none to whoever runs it next.
 type Taken struct{ Session string }
 

@@ -63,7 +63,7 @@ func (s State) MergesItself() bool {
 
 // Delivered is the stop of a goal that has merged itself.
 func Delivered(name string) *Stop {
-	return &Stop{Reason: Finished, Text: "Merged", Next: fmt.Sprintf("`goal log %s` or `goal diff %[1]s` to review", name)}
+	return &Stop{Reason: Finished, Text: "Merged", Next: howToReview(name)}
 }
 
 // HandedBack gives the agent a merge that did not work. The other side has been

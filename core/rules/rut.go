@@ -37,7 +37,7 @@ func (r Rut) after(failure string, notes Prose, changed []string) Rut {
 	r.Turns++
 	for _, path := range changed {
 		if file := Digest(path); !slices.Contains(r.Files, file) {
-			r.Files = last(rutFiles, append(slices.Clip(r.Files), file))
+			r.Files = recent(rutFiles, r.Files, file)
 			r.Turns = 1
 		}
 	}

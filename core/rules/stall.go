@@ -13,13 +13,6 @@ const stallTurns = 3
 // treesKept bounds the progress file. A longer cycle runs into the turn limit.
 const treesKept = 32
 
-// remember adds the tree that a turn began with to the recent ones.
-func remember(trees []string, tree string) []string {
-	return last(treesKept, append(slices.Clip(trees), tree))
-}
-
-func last[T any](n int, items []T) []T { return items[max(0, len(items)-n):] }
-
 // alias has a tree that only a check's own output changed pass for the one before it.
 func alias(trees []string, before, after string) []string {
 	trees = slices.Clone(trees)

@@ -45,7 +45,9 @@ func Stopf(reason Reason, format string, args ...any) *Stop {
 // StopFor classifies an error.
 func StopFor(err error) *Stop {
 	if stop, ok := errors.AsType[*Stop](err); ok {
-		return &Stop{Reason: stop.Reason, Text: err.Error(), Next: stop.Next, Known: stop.Known}
+		whole := *stop
+		whole.Text = err.Error()
+		return &whole
 	}
 	if _, ok := errors.AsType[*config.Error](err); ok {
 		return &Stop{Reason: Invalid, Text: err.Error()}
@@ -60,4 +62,21 @@ func Capped() *Stop {
 		Text:   "Active, but this run has reached its own --turns",
 		Next:   "the next `goal run` carries on",
 	}
+}
+
+var exitCodes = map[Reason]int{
+	Finished: 0, Failed: 1, Invalid: 2, Limited: 3, NeedsPerson: 4, HeldElsewhere: 5, Interrupted: 130, Terminated: 143,
+}
+
+// ExitCode is what a command that ends for this reason exits with.
+func (r Reason) ExitCode() int { return exitCodes[r] }
+
+// ReasonOf is the reason for an exit code. One that goal never gives is a failure.
+func ReasonOf(exitCode int) Reason {
+	for reason, code := range exitCodes {
+		if code == exitCode {
+			return reason
+		}
+	}
+	return Failed
 }

@@ -63,7 +63,7 @@ func (e TurnEnded) apply(s *State, out *Effects) {
 	a.keepNotes(p)
 	for _, remark := range a.Closing {
 		if !slices.Contains(s.Closing, remark) {
-			s.Closing = last(mostClosing, append(slices.Clip(s.Closing), remark))
+			s.Closing = recent(mostClosing, s.Closing, remark)
 		}
 	}
 	p.Conflicts = e.Marked
@@ -74,7 +74,7 @@ func (e TurnEnded) apply(s *State, out *Effects) {
 		p.Check = a.Check
 	}
 	if a.Tried() && s.Goal.Metric == nil {
-		p.Trees = remember(p.Trees, a.Before)
+		p.Trees = recent(treesKept, p.Trees, a.Before)
 		if !a.PutOff {
 			p.Rut = p.Rut.after(e.Failure, p.Notes, a.Files)
 		}

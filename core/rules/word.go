@@ -42,7 +42,8 @@ func (w Word) Encode() ([]byte, error) { return toml.Marshal(w) }
 
 // DecodeWord reads a word's file.
 func DecodeWord(data []byte) (w Word, err error) {
-	return w, toml.Unmarshal(withoutCR(data), &w)
+	err = toml.Unmarshal(withoutCR(data), &w)
+	return w, err
 }
 
 // withoutCR undoes the line ends that git may have checked a file out with, which are no part of its text.
@@ -125,8 +126,4 @@ func passOn(s *State, out *Effects) {
 	if s.Progress.ID != "" {
 		out.Said, s.Untold = s.Untold, nil
 	}
-}
-
-func (e *Effects) personsEdit(what string) {
-	e.Commit = &Commit{Step: StepEdit, What: what, ByPerson: true}
 }
