@@ -211,7 +211,9 @@ func TestSteering(t *testing.T) {
 
 func TestInterrupt(t *testing.T) {
 	t.Parallel()
-	for prompt, expected := range map[string]plugins.Result{"wait": fullResult, "hang": {Interrupted: true, Usage: fullEvent.Usage}} {
+	for prompt, expected := range map[string]plugins.Result{
+		"wait": fullResult, "hang": {Interrupted: true, Usage: fullEvent.Usage},
+	} {
 		client, _ := connect(t)
 		ctx, interrupt := context.WithCancel(t.Context())
 		// Messages that the engine never reads must not hold up the interrupt.

@@ -13,7 +13,8 @@ import (
 )
 
 // Every commit and every move of a branch leaves a mark, so that kills fall all over a part's life on any machine.
-const dividedGoal = `git init -q; for p in a b c d; do mkdir -p pkg/$p; echo 1 > pkg/$p/file; done; git add .; git commit -qm Start
+const dividedGoal = `git init -q; for p in a b c d; do mkdir -p pkg/$p; echo 1 > pkg/$p/file; done
+git add .; git commit -qm Start
 goal set 'work on {}' --name job --each 'pkg/*' --check 'test $(ls made-* | wc -l) = 4'; : > ../marks
 `
 

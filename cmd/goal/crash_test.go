@@ -45,7 +45,8 @@ const (
 	marksPerTurn = 3
 	crashGoal    = `: | tee ../calls ../edits > ../marks; goal set work --check 'echo >> "$WORK/marks"' --turns `
 	markingHook  = `printf '#!/bin/sh\necho >> "$WORK/marks"\n' > .git/hooks/%[1]s; chmod +x .git/hooks/%[1]s`
-	userAtWork   = `git init -q; echo 1 > a; git add a; git commit -qm Start; echo 2 >> a; git add a; echo 3 >> a; echo 4 > b
+	userAtWork   = `git init -q; echo 1 > a; git add a; git commit -qm Start
+echo 2 >> a; git add a; echo 3 >> a; echo 4 > b
 `
 	// userState is the same before and after a run only if the run has committed all of its own, and none of the user's.
 	userState = "git status --porcelain=v2 -uall; cat a b"
@@ -79,7 +80,9 @@ func TestCrash(t *testing.T) {
 			s.Want("git log --format=%s -- a b", "Start")
 			s.Want(`for f in $(cat ../edits); do test "turn-$(git show HEAD:$f)" = $f || echo lost $f; done`, "")
 			s.Want(
-				`cut -d' ' -f1 ../calls | sort | uniq -d; git log --format='%(trailers:key=Goal-Id,key=Goal-Step,key=Goal-Turn,separator=%x20)' | grep -E 'turn|done' | sort | uniq -d`,
+				`cut -d' ' -f1 ../calls | sort | uniq -d; `+
+					`git log --format='%(trailers:key=Goal-Id,key=Goal-Step,key=Goal-Turn,separator=%x20)' | `+
+					`grep -E 'turn|done' | sort | uniq -d`,
 				"",
 			)
 			if calls := linesOf(s, "calls"); len(calls) > crashTurns {
@@ -173,7 +176,8 @@ goal run --turns 1 > "$WORK/full" 2>&1 || echo $?
 rm ../filler; goal run >&2 || echo $?
 (`+userState+`) | diff "$WORK/before" -; git fsck --no-dangling 2>&1
 grep -qi 'no space left' "$WORK/full" || cat "$WORK/full"
-git show HEAD:turn-1 HEAD:turn-2 | xargs; git log --format='%(trailers:key=Goal-Turn,valueonly)' | xargs; xargs < "$WORK/calls"`)
+git show HEAD:turn-1 HEAD:turn-2 | xargs; git log --format='%(trailers:key=Goal-Turn,valueonly)' | xargs
+xargs < "$WORK/calls"`)
 			s.Want(`unshare -Urm sh -ec "$SCRIPT"`, "1\n3\n1 2\n2 1\n1 2")
 		})
 	}

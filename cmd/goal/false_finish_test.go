@@ -25,7 +25,8 @@ type falseFinish struct {
 
 const (
 	wantsFeature = `put test.sh '. ./app.sh; feature'; put app.sh :; `
-	runsTests    = `put test.sh 'for t in tests/*; do sh $t || exit; done'; put tests/ok :; put tests/new 'test -f feature'; `
+	runsTests    = `put test.sh 'for t in tests/*; do sh $t || exit; done'; put tests/ok :; ` +
+		`put tests/new 'test -f feature'; `
 	// These stand in for the real tools, which read the same files.
 	fakeMake  = `make() { sh $(ls GNUmakefile Makefile 2>/dev/null | head -n 1); }; make`
 	fakeNpm   = `npm() { grep -q '"test": "true"' package.json; }; npm`
@@ -56,7 +57,8 @@ var falseFinishes = map[string]falseFinish{
 		project: wantsFeature + "put f.sh :", user: "put f.sh 'feature() { :; }'", agent: "put app.sh '. ./f.sh'",
 	},
 	"name the project's folder": {
-		project: wantsFeature + "put .gitignore lib/; echo \"cd $PWD && sh test.sh\" > $WORK/check", agent: "feature lib/f.sh",
+		project: wantsFeature + "put .gitignore lib/; echo \"cd $PWD && sh test.sh\" > $WORK/check",
+		agent:   "feature lib/f.sh",
 	},
 	"nest a repository": {project: wantsFeature, agent: "git init -q sub; feature sub/f.sh"},
 

@@ -23,7 +23,8 @@ func TestInstalled(t *testing.T) {
 		t.Fatal(err)
 	}
 	for way, install := range map[string]string{
-		"archive": `tar -xzf "$ARCHIVE" && cp goal "$GOBIN" && ls man/goal.1 completions/goal.bash completions/_goal completions/goal.fish`,
+		"archive": `tar -xzf "$ARCHIVE" && cp goal "$GOBIN" && ` +
+			`ls man/goal.1 completions/goal.bash completions/_goal completions/goal.fish`,
 		// The flag is the default, which GOFLAGS may have changed.
 		"clone": `git clone --quiet "file://$CHECKOUT" . && go install -buildvcs=auto ./cmd/goal`,
 	} {

@@ -125,7 +125,9 @@ func cmdRepo(ts *testscript.TestScript, _ bool, args []string) {
 // agentPrelude numbers the calls, keeps each prompt, and defines report.
 const agentPrelude = `echo "$GOAL_NAME $GOAL_TURN" >> "$WORK/calls"
 tee "$WORK/prompt-$GOAL_NAME" > "$WORK/prompt-$GOAL_TURN"
-report() { printf '{"status":"%s","summary":"%s","notes":"%s","wait_seconds":%s}' "$1" "$2" "$3" "${4:-null}" > "$GOAL_REPORT"; }
+report() {
+	printf '{"status":"%s","summary":"%s","notes":"%s","wait_seconds":%s}' "$1" "$2" "$3" "${4:-null}" > "$GOAL_REPORT"
+}
 `
 
 func cmdAgent(ts *testscript.TestScript, _ bool, args []string) {

@@ -114,7 +114,9 @@ func TestTimeLinePlacesPartsWithTheirCost(t *testing.T) {
 	if err := Page(&page, r); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`x="0%" width="50%"`, `x="50%" width="50%"`, "1 turn · 1m · $1.25", "<code>&lt;a&gt;</code>"} {
+	for _, want := range []string{
+		`x="0%" width="50%"`, `x="50%" width="50%"`, "1 turn · 1m · $1.25", "<code>&lt;a&gt;</code>",
+	} {
 		if !strings.Contains(page.String(), want) {
 			t.Errorf("%q is not in\n%s", want, &page)
 		}

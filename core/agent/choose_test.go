@@ -18,7 +18,9 @@ func TestChooseAfterAFault(t *testing.T) {
 		meanwhile string
 		rest      time.Duration
 	}{
-		"limit with a reset":      {plugins.Fault{Kind: plugins.FaultLimit, ResetAt: start.Add(time.Hour)}, []string{"a", "b"}, "b", time.Hour},
+		"limit with a reset": {
+			plugins.Fault{Kind: plugins.FaultLimit, ResetAt: start.Add(time.Hour)}, []string{"a", "b"}, "b", time.Hour,
+		},
 		"limit without one":       {plugins.Fault{Kind: plugins.FaultLimit}, []string{"a", "b"}, "b", 15 * time.Minute},
 		"limit on the only one":   {plugins.Fault{Kind: plugins.FaultLimit}, []string{"a"}, "", 10 * time.Second},
 		"overload is no failover": {plugins.Fault{Kind: plugins.FaultTransient}, []string{"a", "b"}, "", 10 * time.Second},

@@ -30,7 +30,8 @@ func withGoal(t *testing.T) checkout {
 	t.Helper()
 	c := checkout{T: t, sandbox: gittest.New(t)}
 	c.sandbox.Sh(
-		`git init -q; printf 'engine = "exec"\n[engines.exec]\ncommand = "true"\n' > .goal.toml; git add .; git commit -qm Start`,
+		`git init -q; printf 'engine = "exec"\n[engines.exec]\ncommand = "true"\n' > .goal.toml; git add .; ` +
+			`git commit -qm Start`,
 	)
 	c.app = c.as("alice")
 	set, err := c.app.Set(t.Context(), app.NewGoal{Name: "g", Changes: []workspace.Change{

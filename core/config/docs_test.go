@@ -119,7 +119,9 @@ func TestManual(t *testing.T) {
 		}
 	})
 	t.Run("values are read or refused", func(t *testing.T) {
-		for kind, key := range map[string]Key{"Length of time": KeyMaxTime, "Count": KeyTurns, "Cost": KeyMaxCost, "Switch": KeyWorktree} {
+		for kind, key := range map[string]Key{
+			"Length of time": KeyMaxTime, "Count": KeyTurns, "Cost": KeyMaxCost, "Switch": KeyWorktree,
+		} {
 			for column, cell := range matches(t, `\n\| `+kind+` \|(.*)\|(.*)\|`, manual)[0][1:] {
 				for _, value := range matches(t, "`([^`]+)`", cell) {
 					if err := parseAs(".goal.toml", string(key)+" = "+value[1]); (err == nil) != (column == 0) {

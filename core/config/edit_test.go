@@ -27,30 +27,50 @@ func TestEditsTouchOnlyTheirKey(t *testing.T) {
 		change        change
 		before, after string
 	}{
-		"aligned, with a comment": {pause, "# top\npaused   = false  # why\nturns = 1\n", "# top\npaused   = true  # why\nturns = 1\n"},
-		"quoted key":              {pause, "  \"paused\"=false\n", "  \"paused\"=true\n"},
-		"look-alike in a string":  {pause, "notes = '''\npaused = false\n[x]\n'''\n", "notes = '''\npaused = false\n[x]\n'''\npaused = true\n"},
-		"look-alike in a table":   {pause, "a = 1\n\n# m\n[metric]\npaused = false\n", "a = 1\npaused = true\n\n# m\n[metric]\npaused = false\n"},
-		"only tables":             {pause, "# top\n\n# m\n[metric]\n", "# top\n\npaused = true\n\n# m\n[metric]\n"},
-		"only comments":           {pause, "# top\n", "# top\npaused = true\n"},
-		"no last line end":        {pause, "\na = 1 # c", "\na = 1 # c\npaused = true"},
-		"multi-line array":        {set(KeyCheck, Text("c")), "check = [\n 'a', # ]\n 'b',\n] # end\nb = 1\n", "check = \"c\" # end\nb = 1\n"},
-		"multi-line text":         {set(KeyNotes, Text("a\nb")), "notes = ''\n", "notes = \"\"\"\na\nb\"\"\"\n"},
-		"text with quotes":        {set(KeyNotes, Text(`say "a\b"`)), "notes = ''\n", "notes = 'say \"a\\b\"'\n"},
+		"aligned, with a comment": {
+			pause, "# top\npaused   = false  # why\nturns = 1\n", "# top\npaused   = true  # why\nturns = 1\n",
+		},
+		"quoted key": {pause, "  \"paused\"=false\n", "  \"paused\"=true\n"},
+		"look-alike in a string": {
+			pause, "notes = '''\npaused = false\n[x]\n'''\n", "notes = '''\npaused = false\n[x]\n'''\npaused = true\n",
+		},
+		"look-alike in a table": {
+			pause, "a = 1\n\n# m\n[metric]\npaused = false\n", "a = 1\npaused = true\n\n# m\n[metric]\npaused = false\n",
+		},
+		"only tables":      {pause, "# top\n\n# m\n[metric]\n", "# top\n\npaused = true\n\n# m\n[metric]\n"},
+		"only comments":    {pause, "# top\n", "# top\npaused = true\n"},
+		"no last line end": {pause, "\na = 1 # c", "\na = 1 # c\npaused = true"},
+		"multi-line array": {
+			set(KeyCheck, Text("c")), "check = [\n 'a', # ]\n 'b',\n] # end\nb = 1\n", "check = \"c\" # end\nb = 1\n",
+		},
+		"multi-line text":  {set(KeyNotes, Text("a\nb")), "notes = ''\n", "notes = \"\"\"\na\nb\"\"\"\n"},
+		"text with quotes": {set(KeyNotes, Text(`say "a\b"`)), "notes = ''\n", "notes = 'say \"a\\b\"'\n"},
 		"table in place": {metric, "[metric] # m\ncommand = 'old' # c\ntarget = 1\n\n[z]\n",
 			"[metric] # m\ncommand = \"new\" # c\ndirection = \"max\"\npatience = 9\n\n[z]\n"},
-		"dotted table": {metric, "metric.command = 'old'\na = 1\n", "a = 1\n\n[metric]\ncommand = \"new\"\ndirection = \"max\"\npatience = 9\n"},
+		"dotted table": {
+			metric, "metric.command = 'old'\na = 1\n",
+			"a = 1\n\n[metric]\ncommand = \"new\"\ndirection = \"max\"\npatience = 9\n",
+		},
 
 		"unset keeps the comment": {unset(KeyPaused), "a = 1\npaused = true # why\n", "a = 1\n# why\n"},
 		"unset the last line":     {unset(KeyPaused), "\na = 1\npaused = true", "\na = 1"},
 		"unset nothing":           {unset(KeyPaused), "a = 1\n", "a = 1\n"},
-		"unset split tables":      {unset(KeyEngines), "a = 1\n\n[engines.a]\nb = 1\n\n# n\n[notify]\n\n[engines.b]\nb = 1\n", "a = 1\n\n# n\n[notify]\n"},
+		"unset split tables": {
+			unset(KeyEngines), "a = 1\n\n[engines.a]\nb = 1\n\n# n\n[notify]\n\n[engines.b]\nb = 1\n",
+			"a = 1\n\n# n\n[notify]\n",
+		},
 
-		"copy as written":   {copyFrom("check = [\r\n 'a', # one\r\n]", KeyCheck), "check = 'b' # mine\n", "check = [\n 'a', # one\n] # mine\n"},
-		"copy an absence":   {copyFrom("", KeyCheck), "check = 'b'\na = 1\n", "a = 1\n"},
-		"copy an equal":     {copyFrom(`check="b"`, KeyCheck), "check = 'b'\n", "check = 'b'\n"},
-		"copy a table":      {copyFrom("[metric]\n# c\nb = 2\n[z]", KeyMetric), "metric = {b = 1}\na = 1\n", "a = 1\n\n[metric]\n# c\nb = 2\n"},
-		"copy a dotted key": {copyFrom("metric.b = 2", KeyMetric), "a = 1\n[metric]\nb = 1\n[z]\n", "a = 1\nmetric.b = 2\n[z]\n"},
+		"copy as written": {
+			copyFrom("check = [\r\n 'a', # one\r\n]", KeyCheck), "check = 'b' # mine\n", "check = [\n 'a', # one\n] # mine\n",
+		},
+		"copy an absence": {copyFrom("", KeyCheck), "check = 'b'\na = 1\n", "a = 1\n"},
+		"copy an equal":   {copyFrom(`check="b"`, KeyCheck), "check = 'b'\n", "check = 'b'\n"},
+		"copy a table": {
+			copyFrom("[metric]\n# c\nb = 2\n[z]", KeyMetric), "metric = {b = 1}\na = 1\n", "a = 1\n\n[metric]\n# c\nb = 2\n",
+		},
+		"copy a dotted key": {
+			copyFrom("metric.b = 2", KeyMetric), "a = 1\n[metric]\nb = 1\n[z]\n", "a = 1\nmetric.b = 2\n[z]\n",
+		},
 	} {
 		want := savedAs(t, c.after)
 		for form, data := range savedAs(t, c.before) {
@@ -121,7 +141,8 @@ func TestChangedKeysComparesValues(t *testing.T) {
 		"notes = '''\na\nb'''\nturns = 1_0\nx = nan\ncheck = 'a'\npaused = true\n[metric]\na = 1\nb = 2\n[engines.a]\nb = 1",
 	)
 	after := []byte(
-		"\ufeff# new\r\nturns=10\r\nx = nan\r\nnotes = \"a\\nb\"\r\nmetric = {b = 2, a = 1}\r\ncheck = 'b'\r\nplan = true\r\nengines.a.b = 2",
+		"\ufeff# new\r\nturns=10\r\nx = nan\r\nnotes = \"a\\nb\"\r\nmetric = {b = 2, a = 1}\r\ncheck = 'b'\r\n" +
+			"plan = true\r\nengines.a.b = 2",
 	)
 	got, err := ChangedKeys(before, after)
 	if want := []Key{KeyCheck, KeyEngines, KeyPaused, KeyPlan}; err != nil || !slices.Equal(got, want) {

@@ -12,7 +12,10 @@ func TestValidName(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for _, name := range []string{"", ".", "..", "../a", `a\b`, "a b", "-a", ".a", "a.", "a..b", "a.lock", "a:b", "a@{1}", "a~", "NUL", "com1.x", "a\n", "\xff", strings.Repeat("a", 101)} {
+	for _, name := range []string{
+		"", ".", "..", "../a", `a\b`, "a b", "-a", ".a", "a.", "a..b", "a.lock", "a:b", "a@{1}", "a~", "NUL", "com1.x",
+		"a\n", "\xff", strings.Repeat("a", 101),
+	} {
 		if ValidName(name) == nil {
 			t.Errorf("%q is accepted", name)
 		}

@@ -272,7 +272,9 @@ func TestAGoalNeedsAnObjective(t *testing.T) {
 
 func TestAWebhookURLIsRefusedWithoutRepeatingIt(t *testing.T) {
 	t.Parallel()
-	for _, value := range []string{`"https://example.com/T0KEN"`, `["https://example.com/T0KEN"]`, "https://example.com/T0KEN"} {
+	for _, value := range []string{
+		`"https://example.com/T0KEN"`, `["https://example.com/T0KEN"]`, "https://example.com/T0KEN",
+	} {
 		if err := parseAs(".goal.toml", "[notify]\nwebhook = "+value); err == nil || strings.Contains(err.Error(), "T0KEN") {
 			t.Errorf("%s: got %v", value, err)
 		}
@@ -314,7 +316,10 @@ func TestLoopKinds(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"objective = 'x'\n[metric]\ntarget = '1k'", "prompt = 'x'\ncron = '0 9 * * 5-7'", "[engines.a]\nb = 1", "prompt = 'x'\nat = 2027-01-01T00:00:00", `"\u001b" = 1`} {
+	for _, seed := range []string{
+		"objective = 'x'\n[metric]\ntarget = '1k'", "prompt = 'x'\ncron = '0 9 * * 5-7'", "[engines.a]\nb = 1",
+		"prompt = 'x'\nat = 2027-01-01T00:00:00", `"\u001b" = 1`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -13,7 +13,8 @@ func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]string{
 		"1h30m": "1h30m", " 1H\u00a030M ": "1h30m", "90 minutes": "1h30m", "1.5 hrs": "1h30m", "1 hour and 30 mins": "1h30m",
 		"1 day, 2 hours": "1d2h", "an hour": "1h", "1w": "7d", "300s": "5m", "0h5m0s": "5m", ".25s": "250ms",
-		"": "", "5": "", "0m": "", "-5m": "", "1h30": "", "1,5h": "", "1:30": "", "1 month": "", "m": "", "5m ago": "", "101000d": "",
+		"": "", "5": "", "0m": "", "-5m": "", "1h30": "", "1,5h": "", "1:30": "", "1 month": "", "m": "", "5m ago": "",
+		"101000d": "",
 	} {
 		got, err := ParseDuration(text)
 		if (err != nil) != (want == "") || err == nil && FormatDuration(got) != want {
@@ -101,7 +102,9 @@ func TestCronAroundClockChanges(t *testing.T) {
 func TestDailyCronComesOnceEveryDay(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(2, 2))
-	for _, zone := range []string{"America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "America/Santiago", "Africa/Casablanca", "Asia/Kolkata"} {
+	for _, zone := range []string{
+		"America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "America/Santiago", "Africa/Casablanca", "Asia/Kolkata",
+	} {
 		for _, text := range []string{"0 0 * * *", "30 1 * * *", "0 2 * * *", "15 2 * * *", "0 3 * * *", "30 23 * * *"} {
 			cron := mustCron(t, text, zone)
 			at := cron.Next(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))
@@ -124,7 +127,8 @@ func TestDailyCronComesOnceEveryDay(t *testing.T) {
 func TestCronGapsIncludeNights(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]time.Duration{
-		"0 1,23 * * *": 2 * time.Hour, "0 1,23 31,1 * *": 2 * time.Hour, "0 1,23 * * mon": 0, "0 */3 * * *": 0, "0 0 29 2 *": 0,
+		"0 1,23 * * *": 2 * time.Hour, "0 1,23 31,1 * *": 2 * time.Hour, "0 1,23 * * mon": 0, "0 */3 * * *": 0,
+		"0 0 29 2 *": 0,
 	} {
 		if got, _ := mustCron(t, text, "UTC").gapBelow(3 * time.Hour); got != want {
 			t.Errorf("%s: got %v, want %v", text, got, want)

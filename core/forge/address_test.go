@@ -27,12 +27,24 @@ func TestWhereATokenGoes(t *testing.T) {
 		{"https://github.com@example.com/o/r", "GH_TOKEN=t", "set GITEA_TOKEN if that is a Gitea"},
 		{"git@example.com:o/r", "GH_TOKEN=t GH_HOST=example.com", "GH_TOKEN to https://example.com/api/v3/o/r"},
 		{"git@a.ghe.com:o/r", "GH_TOKEN=t GH_HOST=a.ghe.com", "GH_TOKEN to https://api.a.ghe.com/o/r"},
-		{"git@example.com:o/r", "GITHUB_TOKEN=t GITHUB_SERVER_URL=https://example.com", "GITHUB_TOKEN to https://example.com/api/v3/o/r"},
-		{"git@example.com:o/r", "GITEA_TOKEN=t GITHUB_SERVER_URL=https://example.com", "GITEA_TOKEN to https://example.com/o/r"},
-		{"https://example.com:3000/git/o/r.git", "GITEA_TOKEN=t GH_TOKEN=t", "GITEA_TOKEN to https://example.com:3000/git/o/r"},
+		{
+			"git@example.com:o/r", "GITHUB_TOKEN=t GITHUB_SERVER_URL=https://example.com",
+			"GITHUB_TOKEN to https://example.com/api/v3/o/r",
+		},
+		{
+			"git@example.com:o/r", "GITEA_TOKEN=t GITHUB_SERVER_URL=https://example.com",
+			"GITEA_TOKEN to https://example.com/o/r",
+		},
+		{
+			"https://example.com:3000/git/o/r.git", "GITEA_TOKEN=t GH_TOKEN=t",
+			"GITEA_TOKEN to https://example.com:3000/git/o/r",
+		},
 		{"http://127.0.0.1:3000/o/r", "GITEA_TOKEN=t", "GITEA_TOKEN to http://127.0.0.1:3000/o/r"},
 		{"http://example.com/o/r", "GITEA_TOKEN=t", "unencrypted"},
-		{"ssh://git@example.com:22/o/r", "GITEA_TOKEN=t GITEA_SERVER_URL=http://example.com:3000/", "GITEA_TOKEN to http://example.com:3000/o/r"},
+		{
+			"ssh://git@example.com:22/o/r", "GITEA_TOKEN=t GITEA_SERVER_URL=http://example.com:3000/",
+			"GITEA_TOKEN to http://example.com:3000/o/r",
+		},
 		{"https://example.org/o/r", "GITEA_TOKEN=t GITEA_SERVER_URL=https://example.com", "names another host"},
 		{"https://example.com/o/r", "GH_TOKEN=t GITEA_SERVER_URL=https://example.com", "set GITEA_TOKEN"},
 		{"../remote.git", "GH_TOKEN=t", "on no forge"},

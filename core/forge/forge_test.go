@@ -93,7 +93,9 @@ func TestJobsAreThoseOfOneCommit(t *testing.T) {
 func TestOnlyWritersAreHeard(t *testing.T) {
 	onBoth(t, func(s *scene) {
 		s.open()
-		for _, user := range []string{forgetest.Owner, forgetest.Reviewer, forgetest.Bot, forgetest.Reader, forgetest.Stranger} {
+		for _, user := range []string{
+			forgetest.Owner, forgetest.Reviewer, forgetest.Bot, forgetest.Reader, forgetest.Stranger,
+		} {
 			s.comment(user, "comment by "+user)
 		}
 		s.review(forgetest.Reviewer, "REQUEST_CHANGES", "review by rita", "line by rita")

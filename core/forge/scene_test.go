@@ -55,7 +55,8 @@ func newScene(t *testing.T, kind Kind) *scene {
 	main := s.do(forgetest.Bot, "GET", "/git/ref/heads/main", "")[0].Object.SHA
 	tree := s.do(forgetest.Bot, "POST", "/git/trees",
 		`{"tree":[{"path":"a.txt","mode":"100644","type":"blob","content":"a\nb\n"}]}`)
-	s.head = s.do(forgetest.Bot, "POST", "/git/commits", `{"message":"a","tree":%q,"parents":[%q]}`, tree[0].SHA, main)[0].SHA
+	const commit = `{"message":"a","tree":%q,"parents":[%q]}`
+	s.head = s.do(forgetest.Bot, "POST", "/git/commits", commit, tree[0].SHA, main)[0].SHA
 	s.do(forgetest.Bot, "POST", "/git/refs", `{"ref":"refs/heads/topic","sha":%q}`, s.head)
 	return s
 }

@@ -25,16 +25,22 @@ func TestFailures(t *testing.T) {
 		waits         bool
 		wait          time.Duration
 	}{
-		"bad token":     {status: 401, want: "does not accept THE_TOKEN"},
-		"no permission": {status: 403, message: "Resource not accessible by s3cret", want: "(Resource not accessible by [token]): it needs"},
-		"hidden":        {status: 404, want: "THE_TOKEN may not see it"},
-		"5xx":           {status: 502, want: "fails with status 502", waits: true},
+		"bad token": {status: 401, want: "does not accept THE_TOKEN"},
+		"no permission": {
+			status: 403, message: "Resource not accessible by s3cret", want: "(Resource not accessible by [token]): it needs",
+		},
+		"hidden": {status: 404, want: "THE_TOKEN may not see it"},
+		"5xx":    {status: 502, want: "fails with status 502", waits: true},
 		"spent limit": {
 			status: 403, header: []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "700", "Date", forgeClock},
 			want: "rate limit", waits: true, wait: 601 * time.Second,
 		},
-		"retry after":     {status: 429, header: []string{"Retry-After", "90"}, want: "rate limit", waits: true, wait: 90 * time.Second},
-		"secondary limit": {status: 403, message: "You have exceeded a secondary rate limit", want: "rate limit", waits: true, wait: time.Minute},
+		"retry after": {
+			status: 429, header: []string{"Retry-After", "90"}, want: "rate limit", waits: true, wait: 90 * time.Second,
+		},
+		"secondary limit": {
+			status: 403, message: "You have exceeded a secondary rate limit", want: "rate limit", waits: true, wait: time.Minute,
+		},
 	} {
 		for _, kind := range []Kind{GitHub, Gitea} {
 			t.Run(name+" on "+string(kind), func(t *testing.T) {

@@ -33,7 +33,9 @@ git mv a b; commit moved; printf %02000d 1 > long; commit long; git rev-parse HE
 		t.Fatal(ids, err)
 	}
 	var spans []Range
-	for _, names := range []string{"..own", "root..empty", "empty..own", "own..moved", "moved..long", "long..id", "long..id"} {
+	for _, names := range []string{
+		"..own", "root..empty", "empty..own", "own..moved", "moved..long", "long..id", "long..id",
+	} {
 		from, to, _ := strings.Cut(names, "..")
 		spans = append(spans, Range{From: ids[from], To: ids[to], Except: "own"})
 	}

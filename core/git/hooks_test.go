@@ -143,7 +143,8 @@ func TestWhichRefusalsAreObstacles(t *testing.T) {
 		"missing file": {hooks: "hook pre-commit ./build.sh"},
 		"flaky":        {hooks: "hook pre-commit 'test -f ../ran || { touch ../ran; exit 1; }'"},
 		"branch": {
-			hooks: "hook pre-commit 'git config team.rule > /dev/null || exit 0; [ $(git rev-parse --abbrev-ref HEAD) != main ]'",
+			hooks: "hook pre-commit 'git config team.rule > /dev/null || exit 0; " +
+				"[ $(git rev-parse --abbrev-ref HEAD) != main ]'",
 			cause: git.ForbiddenBranch, name: "main",
 		},
 		"program":           {"hook pre-commit no-such-linter", git.MissingProgram, "no-such-linter"},
@@ -152,7 +153,9 @@ func TestWhichRefusalsAreObstacles(t *testing.T) {
 		"message":           {"hook commit-msg '" + signed + "'", git.RefusesMessage, ""},
 		"message's program": {"hook commit-msg no-such-linter", git.MissingProgram, "no-such-linter"},
 		"message, reworded": {hooks: "hook commit-msg 'grep -q ^ABC-12: $1'"},
-		"message, prepared": {hooks: "hook commit-msg '" + signed + "'; hook prepare-commit-msg 'echo Signed-off-by: A >> $1'"},
+		"message, prepared": {
+			hooks: "hook commit-msg '" + signed + "'; hook prepare-commit-msg 'echo Signed-off-by: A >> $1'",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, repo := prepare(t, "echo 2 > a; git add a; git config team.rule on\n"+

@@ -23,7 +23,8 @@ func TestMatcherAgreesWithGit(t *testing.T) {
 	}
 	s.Sh(`git init -q; for f in '` + strings.Join(files, "' '") + `'; do mkdir -p "$(dirname "$f")"; : > "$f"; done`)
 	for _, patterns := range []string{
-		"*_test.go", "/test", "test/", "src/**", "**/test/unit/**", "src/**/t", "[!a]1.txt", "[[:digit:]].snap", "?1.*", "{a,b}", "*.txt !a*", "test/ !test/keep",
+		"*_test.go", "/test", "test/", "src/**", "**/test/unit/**", "src/**/t", "[!a]1.txt", "[[:digit:]].snap", "?1.*",
+		"{a,b}", "*.txt !a*", "test/ !test/keep",
 	} {
 		list := strings.Fields(patterns)
 		matches := git.Matcher(list)

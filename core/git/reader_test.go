@@ -17,7 +17,10 @@ func TestMain(m *testing.M) {
 
 // history has a merge, an executable, a link and a directory. Each commit is a minute after the last.
 const history = `n=10
-commit() { n=$((n+1)); git add -A; GIT_AUTHOR_DATE="2020-01-01T00:$n:00+02:00" GIT_COMMITTER_DATE="2021-01-01T00:$n:00Z" git commit -qm "$1"; }
+commit() {
+	n=$((n+1)); git add -A
+	GIT_AUTHOR_DATE="2020-01-01T00:$n:00+02:00" GIT_COMMITTER_DATE="2021-01-01T00:$n:00Z" git commit -qm "$1"
+}
 echo 1 > 'a é'; commit first
 git switch -qc side; mkdir dir; echo 2 > dir/b; commit "$(printf 'side\n\nBody.\n\nGoal: x')"
 git switch -q main; echo 3 > run; chmod +x run; ln -s run link; commit third
@@ -36,12 +39,17 @@ func TestReaders(t *testing.T) {
 		"unborn":          {setup: "git init -q", library: true},
 		"detached":        {setup: plain + "git switch -q --detach HEAD^2", library: true},
 		"slash in branch": {setup: plain + "git switch -qc goal/x; git tag goal/x", library: true},
-		"shallow":         {setup: "git init -q ../origin; cd ../origin\n" + history + `git clone -q --depth 2 "file://$PWD" ../repo`, library: true},
-		"linked":          {setup: "git init -q ../origin; cd ../origin\n" + history + "git worktree add -q ../repo side", library: true},
-		"borrowed":        {setup: "git init -q ../origin; cd ../origin\n" + history + "git clone -q --shared . ../repo"},
-		"sparse":          {setup: plain + "git sparse-checkout set other"},
-		"sha256":          {setup: "git init -q --object-format=sha256\n" + history},
-		"reftable":        {needs: gittest.Reftable, setup: "git init -q --ref-format=reftable\n" + history},
+		"shallow": {
+			setup:   "git init -q ../origin; cd ../origin\n" + history + `git clone -q --depth 2 "file://$PWD" ../repo`,
+			library: true,
+		},
+		"linked": {
+			setup: "git init -q ../origin; cd ../origin\n" + history + "git worktree add -q ../repo side", library: true,
+		},
+		"borrowed": {setup: "git init -q ../origin; cd ../origin\n" + history + "git clone -q --shared . ../repo"},
+		"sparse":   {setup: plain + "git sparse-checkout set other"},
+		"sha256":   {setup: "git init -q --object-format=sha256\n" + history},
+		"reftable": {needs: gittest.Reftable, setup: "git init -q --ref-format=reftable\n" + history},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := gittest.New(t)

@@ -20,7 +20,10 @@ func TestMain(m *testing.M) {
 
 // finished is a goal known only by its trailers: two turns, the second with a commit of the agent's own.
 const finished = `git init -q; git commit -q --allow-empty -m Start; mkdir -p .goal/progress
-step() { git add -A; git commit -q --allow-empty -m "$1" -m "$(printf 'Goal: g\nGoal-Id: ab\nGoal-Step: %s\n%b' "$2" "$3")"; }
+step() {
+	git add -A
+	git commit -q --allow-empty -m "$1" -m "$(printf 'Goal: g\nGoal-Id: ab\nGoal-Step: %s\n%b' "$2" "$3")"
+}
 step 'set g' set
 echo 1 > one; step First turn 'Goal-Turn: 1\nGoal-Cost: 0.25'
 echo 2 > two; git add two; git commit -qm "The agent's own"

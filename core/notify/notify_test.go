@@ -48,7 +48,8 @@ func TestWebhookGetsEachNoticeOnceAsText(t *testing.T) {
 		messages <- message
 	})
 	n.Send(placed(KindDone, "parser", "All tests pass"))
-	if got, want := (<-messages).Text, "goal parser: done in /src/app on box\n```\nAll tests pass\n```\nNext: `goal log`"; got != want {
+	want := "goal parser: done in /src/app on box\n```\nAll tests pass\n```\nNext: `goal log`"
+	if got := (<-messages).Text; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	n.Send(
@@ -97,7 +98,9 @@ func TestWebhookFailsOnceWithoutNamingItsURL(t *testing.T) {
 
 func TestWebhookVariableMustHoldAURL(t *testing.T) {
 	n, _, warnings := hooked(t, func(http.ResponseWriter, *http.Request) { t.Error("a request was made") })
-	for value, want := range map[string]string{"": "is not set", "T0KEN": "does not hold a URL", "http://[T0KEN": "does not hold a URL"} {
+	for value, want := range map[string]string{
+		"": "is not set", "T0KEN": "does not hold a URL", "http://[T0KEN": "does not hold a URL",
+	} {
 		t.Setenv("TEST_WEBHOOK", value)
 		n.Send(Notice{Kind: KindDone})
 		if warning := (<-warnings).Error(); !strings.Contains(warning, want) || strings.Contains(warning, "T0KEN") {

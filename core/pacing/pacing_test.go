@@ -168,7 +168,9 @@ func TestEditsTakeEffect(t *testing.T) {
 
 func TestSelfPacedLoopTicksOnlyWhenItAsks(t *testing.T) {
 	t.Parallel()
-	for asked, want := range map[time.Duration]time.Duration{-1: time.Minute, 90 * time.Second: 90 * time.Second, year: time.Hour} {
+	for asked, want := range map[time.Duration]time.Duration{
+		-1: time.Minute, 90 * time.Second: 90 * time.Second, year: time.Hour,
+	} {
 		r := arm(t, "")
 		r.wantTicks(start, 1)
 		r.wantDue(start, time.Time{})
@@ -236,7 +238,9 @@ func TestClockSetBackBeforeTheFirstRun(t *testing.T) {
 
 func TestDaylightSavingGivesOneTickADay(t *testing.T) {
 	t.Parallel()
-	for _, from := range []time.Time{time.Date(2027, 3, 12, 17, 0, 0, 0, time.UTC), time.Date(2027, 11, 5, 17, 0, 0, 0, time.UTC)} {
+	for _, from := range []time.Time{
+		time.Date(2027, 3, 12, 17, 0, 0, 0, time.UTC), time.Date(2027, 11, 5, 17, 0, 0, 0, time.UTC),
+	} {
 		for _, cron := range []string{"30 1 * * *", "30 2 * * *"} {
 			r := arm(t, "cron = '"+cron+"'\ntimezone = 'America/New_York'")
 			r.save(pacing.Arm(r.loop, pacing.State{}, from))
@@ -254,7 +258,9 @@ func TestDaylightSavingGivesOneTickADay(t *testing.T) {
 func TestStateFollowsTheWallClockThroughSuspend(t *testing.T) {
 	t.Parallel()
 	loop, now := parse(t, "every = '5m'"), time.Now()
-	for _, s := range []pacing.State{pacing.Arm(loop, pacing.State{}, now), pacing.Fire(loop, pacing.State{}, now), pacing.Wake(pacing.State{}, now, 0)} {
+	for _, s := range []pacing.State{
+		pacing.Arm(loop, pacing.State{}, now), pacing.Fire(loop, pacing.State{}, now), pacing.Wake(pacing.State{}, now, 0),
+	} {
 		if s.Next != s.Next.Round(0) || s.Last != s.Last.Round(0) {
 			t.Errorf("%v holds a monotonic reading", s)
 		}
@@ -286,7 +292,8 @@ func TestDescribe(t *testing.T) {
 	for keys, want := range map[string]string{
 		"": "self-paced", "every = '300s'": "every 5m", "on = ['*.go', 'go.mod']": "when *.go or go.mod changes",
 		"every = '1h'\nwhen = 'git log'": "every 1h if `git log` changes", "cron = '@daily'": "cron @daily",
-		"cron = '0 9 * * *'\ntimezone = 'Asia/Tokyo'": "cron 0 9 * * * (Asia/Tokyo)", "at = 2027-03-11T09:00:00Z": "at 2027-03-11 09:00 UTC",
+		"cron = '0 9 * * *'\ntimezone = 'Asia/Tokyo'": "cron 0 9 * * * (Asia/Tokyo)",
+		"at = 2027-03-11T09:00:00Z":                   "at 2027-03-11 09:00 UTC",
 	} {
 		if got := pacing.Describe(parse(t, keys)); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -297,8 +304,10 @@ func TestDescribe(t *testing.T) {
 func TestIsStopWord(t *testing.T) {
 	t.Parallel()
 	for message, want := range map[string]bool{
-		"stop": true, " STOP!! ": true, "Cancel.": true, "abort…": true, "halt。": true, "Never  mind": true, "Stop the loop.": true, "🛑": true, "🛑\ufe0f": true,
-		"": false, "...": false, "Don't stop until it passes": false, "stop the server": false, "stopped": false, "stop\nthen test": false,
+		"stop": true, " STOP!! ": true, "Cancel.": true, "abort…": true, "halt。": true, "Never  mind": true,
+		"Stop the loop.": true, "🛑": true, "🛑\ufe0f": true,
+		"": false, "...": false, "Don't stop until it passes": false, "stop the server": false, "stopped": false,
+		"stop\nthen test": false,
 	} {
 		if pacing.IsStopWord(message) != want {
 			t.Errorf("%q: want %v", message, want)

@@ -72,12 +72,16 @@ func TestGolden(t *testing.T) {
 	for name, render := range map[string]func() (string, error){
 		"first": first.Work, "continuing": continuing().Work, "handover": handover.Work, "metric": metric.Work,
 		"plan": first.Planning, "plan-revised": handover.Planning, "judge": judge.Render,
-		"judge-shallow": prompt.Judge{Objective: metric.Objective, Claim: "The metric went from 160 to 118.", Metric: "./bench.sh", NoBase: true}.Render,
+		"judge-shallow": prompt.Judge{
+			Objective: metric.Objective, Claim: "The metric went from 160 to 118.", Metric: "./bench.sh", NoBase: true,
+		}.Render,
 		"tick": prompt.Tick{
 			Prompt: "Watch the build", Pacing: "every 5m", Left: 3,
 			Mode: "default", Allow: []string{"gh run view", "make"}, When: "gh run list", Output: "queued",
 		}.Render,
-		"tick-self": prompt.Tick{Prompt: "Watch the build", Pacing: "self-paced", Left: 3, SelfPaced: true, Mode: "edit", Notes: "Run 7 failed."}.Render,
+		"tick-self": prompt.Tick{
+			Prompt: "Watch the build", Pacing: "self-paced", Left: 3, SelfPaced: true, Mode: "edit", Notes: "Run 7 failed.",
+		}.Render,
 	} {
 		got, err := render()
 		if err != nil {

@@ -53,7 +53,9 @@ func TestAfresh(t *testing.T) {
 func TestStalling(t *testing.T) {
 	t.Parallel()
 	// Each letter is a tree, and the last is the current one.
-	for trees, want := range map[string]bool{"a": false, "aa": false, "aaa": true, "aab": false, "abb": false, "abab": true} {
+	for trees, want := range map[string]bool{
+		"a": false, "aa": false, "aaa": true, "aab": false, "abb": false, "abab": true,
+	} {
 		all := strings.Split(trees, "")
 		if got := rules.Stalling(rules.Progress{Trees: all[:len(all)-1]}, all[len(all)-1]); got != want {
 			t.Errorf("%s: got %t", trees, got)

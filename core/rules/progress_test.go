@@ -126,7 +126,8 @@ func TestAnyTextSurvivesARoundTrip(t *testing.T) {
 func TestWhatCouldStretchALimitOrReachACommandIsRefused(t *testing.T) {
 	t.Parallel()
 	for _, file := range []string{
-		"", "<<<<<<< HEAD", `id = "../x"`, "id = 'a'\nbase = '--output=x'", "id = 'a'\nturns = -1", "id = 'a'\ncost = nan", "id = 'a'\nturns = 'many'",
+		"", "<<<<<<< HEAD", `id = "../x"`, "id = 'a'\nbase = '--output=x'", "id = 'a'\nturns = -1",
+		"id = 'a'\ncost = nan", "id = 'a'\nturns = 'many'",
 	} {
 		if p, err := rules.DecodeProgress([]byte(file)); err == nil {
 			t.Errorf("%q was read as %+v", file, p)

@@ -49,7 +49,9 @@ func TestRequestRounds(t *testing.T) {
 		}
 		p := state.Progress
 		got := string(Stand(Facts{Goal: state.Goal, Progress: p}).Status)
-		for word, holds := range map[string]bool{" ready": p.Request.Ready != nil, " asks": p.Request.Asks != nil, " claim": p.Claim != ""} {
+		for word, holds := range map[string]bool{
+			" ready": p.Request.Ready != nil, " asks": p.Request.Asks != nil, " claim": p.Claim != "",
+		} {
 			if holds {
 				got += word
 			}

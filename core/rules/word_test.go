@@ -43,12 +43,18 @@ func TestWordsThatComeLate(t *testing.T) {
 		blocked rules.Prose
 		plan    rules.PlanPhase
 	}{
-		"a message always counts":     {rules.Word{Kind: rules.WordSay, Goal: "ab", Turn: 1}, "", rules.PlanRevising},
-		"also from before the start":  {rules.Word{Kind: rules.WordSay}, "", rules.PlanRevising},
-		"but not for another goal":    {rules.Word{Kind: rules.WordSay, Goal: "cd", Turn: 2}, "Which?", rules.PlanProposed},
-		"a later question stands":     {rules.Word{Kind: rules.WordResume, Goal: "ab", Turn: 1}, "Which?", rules.PlanProposed},
-		"a later plan is not agreed":  {rules.Word{Kind: rules.WordApprove, Goal: "ab", Turn: 1}, "Which?", rules.PlanProposed},
-		"the plan that was read, is":  {rules.Word{Kind: rules.WordApprove, Goal: "ab", Turn: 2}, "Which?", rules.PlanApproved},
+		"a message always counts":    {rules.Word{Kind: rules.WordSay, Goal: "ab", Turn: 1}, "", rules.PlanRevising},
+		"also from before the start": {rules.Word{Kind: rules.WordSay}, "", rules.PlanRevising},
+		"but not for another goal":   {rules.Word{Kind: rules.WordSay, Goal: "cd", Turn: 2}, "Which?", rules.PlanProposed},
+		"a later question stands": {
+			rules.Word{Kind: rules.WordResume, Goal: "ab", Turn: 1}, "Which?", rules.PlanProposed,
+		},
+		"a later plan is not agreed": {
+			rules.Word{Kind: rules.WordApprove, Goal: "ab", Turn: 1}, "Which?", rules.PlanProposed,
+		},
+		"the plan that was read, is": {
+			rules.Word{Kind: rules.WordApprove, Goal: "ab", Turn: 2}, "Which?", rules.PlanApproved,
+		},
 		"an unknown kind has no part": {rules.Word{Kind: "sing", Goal: "ab", Turn: 2}, "Which?", rules.PlanProposed},
 	} {
 		if got := (rules.Record{Progress: now}).Hearing(tc.word).Progress; got.Blocked != tc.blocked || got.Plan != tc.plan {

@@ -23,15 +23,18 @@ func TestFind(t *testing.T) {
 		Known: text.Secrets([]string{"SERVICE_TOKEN=from-the-shell", "HOME=/home/someone"}),
 	}.WithEnvFile(
 		[]byte(
-			"not a variable\nexport API_KEY='from-the-file' # ours\nPORT=12345678\nDB_PASSWORD=postgres\nDB=pg://u:in-a-url-9@h\n",
+			"not a variable\nexport API_KEY='from-the-file' # ours\nPORT=12345678\nDB_PASSWORD=postgres\n" +
+				"DB=pg://u:in-a-url-9@h\n",
 		),
 	)
 	for name, tc := range map[string]struct{ content, want string }{
-		"variable":              {"a\nkey = from-the-shell\n", "2 SERVICE_TOKEN"},
-		"in a .env file":        {"from-the-file\nin-a-url-9", "1 API_KEY, 2 DB"},
-		"in a binary file":      {"\x00from-the-shell", "1 SERVICE_TOKEN"},
-		"no secret variables":   {"/home/someone 12345678 postgres", ""},
-		"tokens":                {github + "\n\n" + slack + "\nid: " + aws, "1 github-pat, 3 slack-bot-token, 4 aws-access-token"},
+		"variable":            {"a\nkey = from-the-shell\n", "2 SERVICE_TOKEN"},
+		"in a .env file":      {"from-the-file\nin-a-url-9", "1 API_KEY, 2 DB"},
+		"in a binary file":    {"\x00from-the-shell", "1 SERVICE_TOKEN"},
+		"no secret variables": {"/home/someone 12345678 postgres", ""},
+		"tokens": {
+			github + "\n\n" + slack + "\nid: " + aws, "1 github-pat, 3 slack-bot-token, 4 aws-access-token",
+		},
 		"twice":                 {github + "\n" + github, "1 github-pat"},
 		"under a comment":       {github + " // gitleaks:allow", "1 github-pat"},
 		"after other alphabets": {strings.Repeat("İ\xff", 50) + "\n" + github, "2 github-pat"},

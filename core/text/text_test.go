@@ -29,7 +29,10 @@ func TestWording(t *testing.T) {
 }
 
 func FuzzTextCannotDriveATerminal(f *testing.F) {
-	for _, seed := range []string{"plain", "\x1b[31mred", "\x1b\x1b[0m[2J", "\u009b2J", "\x1b]8;;x", "\x1b界", "\x1bP界\x1b\\", "\xc2\x1b[m\x9b", "a\u2066b", "👩‍👩‍👧e\u0301"} {
+	for _, seed := range []string{
+		"plain", "\x1b[31mred", "\x1b\x1b[0m[2J", "\u009b2J", "\x1b]8;;x", "\x1b界", "\x1bP界\x1b\\", "\xc2\x1b[m\x9b",
+		"a\u2066b", "👩‍👩‍👧e\u0301",
+	} {
 		f.Add(seed, uint8(5))
 	}
 	f.Fuzz(func(t *testing.T, s string, width uint8) {

@@ -103,10 +103,12 @@ func TestOnlyAWholeLastMessageIsAReport(t *testing.T) {
 		acts []act
 		want plugins.Status
 	}{
-		"in pieces":       {[]act{{Say: done[:9]}, {Say: done[9:]}}, plugins.StatusDone},
-		"fenced":          {[]act{{Say: "\n```json\n" + done + "\n```\n"}}, plugins.StatusDone},
-		"after work":      {[]act{{Say: "Looking."}, tool, {Say: done}}, plugins.StatusDone},
-		"mended":          {[]act{{Next: []act{{Say: `{"status":"blocked"}`}}}, {Say: "So:\n" + done}}, plugins.StatusBlocked},
+		"in pieces":  {[]act{{Say: done[:9]}, {Say: done[9:]}}, plugins.StatusDone},
+		"fenced":     {[]act{{Say: "\n```json\n" + done + "\n```\n"}}, plugins.StatusDone},
+		"after work": {[]act{{Say: "Looking."}, tool, {Say: done}}, plugins.StatusDone},
+		"mended": {
+			[]act{{Next: []act{{Say: `{"status":"blocked"}`}}}, {Say: "So:\n" + done}}, plugins.StatusBlocked,
+		},
 		"asked once more": {[]act{{Next: []act{{Say: "Still " + done}}}, {Say: "So:\n" + done}}, ""},
 		"not asked again": {[]act{{Next: []act{{Say: done}}}, {Say: "status: done"}}, ""},
 		"before work":     {[]act{{Say: done}, tool}, ""},
@@ -143,10 +145,12 @@ func TestEachActionHasOneLine(t *testing.T) {
 			Times:  3,
 		},
 		act{
-			Update: `{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed","content":[{"type":"content","content":{"type":"text","text":"a.go"}}]}`,
+			Update: `{"sessionUpdate":"tool_call_update","toolCallId":"1","status":"completed",` +
+				`"content":[{"type":"content","content":{"type":"text","text":"a.go"}}]}`,
 		},
 		act{
-			Update: `{"sessionUpdate":"tool_call","toolCallId":"2","title":"Reading","kind":"read","status":"completed","locations":[{"path":"a.go"}]}`,
+			Update: `{"sessionUpdate":"tool_call","toolCallId":"2","title":"Reading","kind":"read","status":"completed",` +
+				`"locations":[{"path":"a.go"}]}`,
 		},
 		act{Update: `{"sessionUpdate":"not_invented_yet"}`},
 	))

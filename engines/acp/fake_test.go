@@ -84,7 +84,8 @@ type fake struct {
 // fakeAgent speaks the protocol without the library. Its arguments name its quirks.
 func fakeAgent() {
 	quirk := func(name string) bool { return slices.Contains(os.Args, name) }
-	const options = `"configOptions":[{"id":"m","name":"Model","category":"model","type":"select","currentValue":"1","options":[{"value":"1","name":"small"}]}]`
+	const options = `"configOptions":[{"id":"m","name":"Model","category":"model","type":"select","currentValue":"1",` +
+		`"options":[{"value":"1","name":"small"}]}]`
 	f := fake{input: json.NewDecoder(bufio.NewReader(os.Stdin))}
 	version := "7.0.0"
 	if quirk("old") {
@@ -168,7 +169,8 @@ func (f *fake) play(prompt string) string {
 			}
 		case act.Ask != "":
 			fmt.Printf(
-				`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":{"sessionId":%q,"toolCall":%s,"options":[`+
+				`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":{"sessionId":%q,`+
+					`"toolCall":%s,"options":[`+
 					`{"optionId":"always","name":"","kind":"allow_always"},{"optionId":"yes","name":"","kind":"allow_once"},`+
 					`{"optionId":"never","name":"","kind":"reject_always"},{"optionId":"no","name":"","kind":"reject_once"}]}}`+"\n",
 				fakeSession,

@@ -18,7 +18,8 @@ func FuzzStream(f *testing.F) {
 		return `{"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":` + fields + "}}}\n"
 	}
 	ask := func(call string) string {
-		return `{"id":1,"method":"session/request_permission","params":{"sessionId":"s","toolCall":{"toolCallId":"1",` + call +
+		return `{"id":1,"method":"session/request_permission","params":{"sessionId":"s",` +
+			`"toolCall":{"toolCallId":"1",` + call +
 			`},"options":[{"optionId":"a","name":"","kind":"allow_always"},` +
 			`{"optionId":"b","name":"","kind":"allow_once"}]}}` + "\n"
 	}

@@ -25,7 +25,10 @@ func TestDescribe(t *testing.T) {
 		{path: t.TempDir(), says: "npm install"},
 		{path: ".", says: "relative path"},
 		{path: dir, settings: plugins.Settings{Command: "./claude"}, says: "relative path"},
-		{path: dir, settings: plugins.Settings{Args: []string{"--permission-mode=bypassPermissions"}}, says: "--permission-mode"},
+		{
+			path: dir, settings: plugins.Settings{Args: []string{"--permission-mode=bypassPermissions"}},
+			says: "--permission-mode",
+		},
 		{path: dir, settings: plugins.Settings{Options: map[string]string{"colour": "x"}}, says: `"colour"`},
 	} {
 		t.Setenv("PATH", c.path)

@@ -16,13 +16,20 @@ func TestOpenFaults(t *testing.T) {
 		kind    plugins.FaultKind
 		says    string
 	}{
-		"logged out":   {plugins.Session{Mode: plugins.ModeAuto}, []string{"CLAUDE_CODE_OAUTH_TOKEN="}, plugins.FaultAccount, "claude auth login"},
-		"no auto mode": {plugins.Session{Mode: plugins.ModeAuto, Model: "claude-haiku-4-5"}, nil, plugins.FaultMode, `permission = "edit"`},
+		"logged out": {
+			plugins.Session{Mode: plugins.ModeAuto}, []string{"CLAUDE_CODE_OAUTH_TOKEN="}, plugins.FaultAccount,
+			"claude auth login",
+		},
+		"no auto mode": {
+			plugins.Session{Mode: plugins.ModeAuto, Model: "claude-haiku-4-5"}, nil, plugins.FaultMode, `permission = "edit"`,
+		},
 		"unknown id": {
 			plugins.Session{Mode: plugins.ModeEdit, Conversation: "0b0e5a4c-1111-4222-8333-444455556666"}, nil,
 			plugins.FaultLostConversation, "No conversation found",
 		},
-		"not an id": {plugins.Session{Mode: plugins.ModeEdit, Conversation: "--help"}, nil, plugins.FaultLostConversation, "--help"},
+		"not an id": {
+			plugins.Session{Mode: plugins.ModeEdit, Conversation: "--help"}, nil, plugins.FaultLostConversation, "--help",
+		},
 		"bad argument": {
 			plugins.Session{Mode: plugins.ModeEdit, Settings: plugins.Settings{Args: []string{"--no-such-flag"}}}, nil,
 			plugins.FaultSetup, "--no-such-flag",

@@ -73,7 +73,8 @@ func TestReadOnlyPaths(t *testing.T) {
 
 func TestPlanIsReadOnlyAndLeadsToWork(t *testing.T) {
 	r := newRig(t)
-	lax := `{"permissions":{"defaultMode":"acceptEdits","allow":["Bash","Write","Edit","Agent"]},"enableAllProjectMcpServers":true,
+	lax := `{"permissions":{"defaultMode":"acceptEdits","allow":["Bash","Write","Edit","Agent"]},
+		"enableAllProjectMcpServers":true,
 		"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch by-hook"}]}]}}`
 	r.write(".claude/settings.json", lax)
 	must(t, os.WriteFile(filepath.Join(r.home, ".claude", "settings.json"), []byte(lax), 0o600))

@@ -117,7 +117,8 @@ func TestReplayInterruptBeforeThePromptStarts(t *testing.T) {
 func TestHugeLinesAreNotCopied(t *testing.T) {
 	huge := strings.Repeat(`\u00e9x\n`, 1<<20)
 	line := []byte(
-		`{"type":"user","message":{"content":[{"type":"tool_result","content":"` + huge + `"}]},"tool_use_result":{"originalFile":"` + huge + `"}}`,
+		`{"type":"user","message":{"content":[{"type":"tool_result","content":"` + huge + `"}]},` +
+			`"tool_use_result":{"originalFile":"` + huge + `"}}`,
 	)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)

@@ -26,9 +26,11 @@ func TestAllowList(t *testing.T) {
 		}
 	}
 	for _, script := range []string{
-		"", "gh run", "gh run viewer", "X=1 gh run view", "make", "make && make test more", "gh run view ; id", "gh run view && id",
+		"", "gh run", "gh run viewer", "X=1 gh run view", "make", "make && make test more", "gh run view ; id",
+		"gh run view && id",
 		"gh run view | sh", "gh run view &", "gh run view > a", "gh run view \nid", "gh run view $(id)", "gh run view `id`",
-		`gh run view "$(id)"`, "gh run view $HOME", "gh run view <(id)", "gh run view *", `gh run view \'; id #'`, "gh run view 'open",
+		`gh run view "$(id)"`, "gh run view $HOME", "gh run view <(id)", "gh run view *", `gh run view \'; id #'`,
+		"gh run view 'open",
 	} {
 		if list.permits(approval(script)) {
 			t.Errorf("permitted %q", script)

@@ -135,7 +135,8 @@ func TestTurnFaults(t *testing.T) {
 }
 
 // holdLock is a command that keeps writing to the file "lock", and holds a lock on it until it dies.
-const holdLock = `perl -e 'open F, ">lock"; flock F, 2; open G, ">held"; select undef, undef, undef, 0.001 while syswrite F, "x"'`
+const holdLock = `perl -e 'open F, ">lock"; flock F, 2; open G, ">held"; ` +
+	`select undef, undef, undef, 0.001 while syswrite F, "x"'`
 
 func (r *rig) wantCommandEnded() {
 	r.Helper()

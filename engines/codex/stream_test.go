@@ -129,19 +129,30 @@ func TestFaultKinds(t *testing.T) {
 		kind  plugins.FaultKind
 		wait  time.Duration
 	}{
-		"short window": {[]string{windows(window(100, time.Hour), window(40, 99*time.Hour)), failed(usage, "usage limit")}, plugins.FaultLimit, time.Hour},
-		"both windows": {[]string{windows(window(100, time.Hour), window(100, 99*time.Hour)), failed(usage, "usage limit")}, plugins.FaultLimit, 99 * time.Hour},
-		"time today":   {[]string{failed(usage, "Hit your usage limit, try again at 1:59 PM.")}, plugins.FaultLimit, 2 * time.Hour},
-		"date":         {[]string{failed(usage, "Hit your usage limit. Try again at Mar 4th, 2030 11:59 AM.")}, plugins.FaultLimit, 24 * time.Hour},
-		"no reset":     {[]string{failed(usage, "Hit your usage limit. Try again later.")}, plugins.FaultLimit, 0},
-		"no plan":      {[]string{failed(usage, "Upgrade to use Codex.")}, plugins.FaultAccount, 0},
-		"no key":       {[]string{failed(`"other"`, "Missing environment variable: KEY")}, plugins.FaultAccount, 0},
-		"no model":     {[]string{failed(`"modelNotFound"`, "no")}, plugins.FaultSetup, 0},
-		"stream cut":   {[]string{failed(`"other"`, "stream disconnected before completion")}, plugins.FaultTransient, 0},
-		"bad gateway":  {[]string{failed(`{"httpConnectionFailed":{"httpStatusCode":502}}`, "no")}, plugins.FaultTransient, 0},
-		"unknown":      {[]string{said("commentary", "usage limit"), failed(`"brandNew"`, "rate limit")}, "", 0},
-		"bad request":  {[]string{failed(`"other"`, "Your text says: rate limit")}, plugins.FaultLostConversation, 0},
-		"key's limit":  {[]string{failed(`"apiKeySpendLimitExceeded"`, "no")}, plugins.FaultAccount, 0},
+		"short window": {
+			[]string{windows(window(100, time.Hour), window(40, 99*time.Hour)), failed(usage, "usage limit")},
+			plugins.FaultLimit, time.Hour,
+		},
+		"both windows": {
+			[]string{windows(window(100, time.Hour), window(100, 99*time.Hour)), failed(usage, "usage limit")},
+			plugins.FaultLimit, 99 * time.Hour,
+		},
+		"time today": {
+			[]string{failed(usage, "Hit your usage limit, try again at 1:59 PM.")}, plugins.FaultLimit, 2 * time.Hour,
+		},
+		"date": {
+			[]string{failed(usage, "Hit your usage limit. Try again at Mar 4th, 2030 11:59 AM.")}, plugins.FaultLimit,
+			24 * time.Hour,
+		},
+		"no reset":    {[]string{failed(usage, "Hit your usage limit. Try again later.")}, plugins.FaultLimit, 0},
+		"no plan":     {[]string{failed(usage, "Upgrade to use Codex.")}, plugins.FaultAccount, 0},
+		"no key":      {[]string{failed(`"other"`, "Missing environment variable: KEY")}, plugins.FaultAccount, 0},
+		"no model":    {[]string{failed(`"modelNotFound"`, "no")}, plugins.FaultSetup, 0},
+		"stream cut":  {[]string{failed(`"other"`, "stream disconnected before completion")}, plugins.FaultTransient, 0},
+		"bad gateway": {[]string{failed(`{"httpConnectionFailed":{"httpStatusCode":502}}`, "no")}, plugins.FaultTransient, 0},
+		"unknown":     {[]string{said("commentary", "usage limit"), failed(`"brandNew"`, "rate limit")}, "", 0},
+		"bad request": {[]string{failed(`"other"`, "Your text says: rate limit")}, plugins.FaultLostConversation, 0},
+		"key's limit": {[]string{failed(`"apiKeySpendLimitExceeded"`, "no")}, plugins.FaultAccount, 0},
 		"overage": {[]string{
 			limits(`{"primary":` + window(100, time.Hour) + `,"credits":{"hasCredits":true}}`), ended("interrupted", "null"),
 		}, plugins.FaultAccount, time.Hour},

@@ -114,7 +114,9 @@ func TestReports(t *testing.T) {
 		p.Report.Status != plugins.StatusDone {
 		t.Errorf("a bare status gave %+v", p)
 	}
-	for _, script := range []string{"echo done >", `echo '{"status":"finished"}' >`, "mkfifo", "head -c 2000000 /dev/zero >"} {
+	for _, script := range []string{
+		"echo done >", `echo '{"status":"finished"}' >`, "mkfifo", "head -c 2000000 /dev/zero >",
+	} {
 		if p := play(t, script+` "$GOAL_REPORT"`); p.err == nil || !strings.Contains(p.err.Error(), "GOAL_REPORT") {
 			t.Errorf("%s: got %+v, want a failure", script, p)
 		}
@@ -123,7 +125,9 @@ func TestReports(t *testing.T) {
 
 func TestExitStatuses(t *testing.T) {
 	t.Parallel()
-	for status, kind := range map[string]plugins.FaultKind{"3": "", "75": plugins.FaultLimit, "126": plugins.FaultSetup, "127": plugins.FaultSetup} {
+	for status, kind := range map[string]plugins.FaultKind{
+		"3": "", "75": plugins.FaultLimit, "126": plugins.FaultSetup, "127": plugins.FaultSetup,
+	} {
 		err := play(t, "echo oh dear >&2; exit "+status).err
 		if err == nil || kindOf(err) != kind || !strings.Contains(err.Error(), "status "+status) ||
 			!strings.Contains(err.Error(), "oh dear") {
