@@ -118,15 +118,3 @@ func (r *Repo) IsOn(key string) bool {
 	value, _ := r.git("config", "--type=bool", "--get", key).text() // git fails for a key that is not set.
 	return value == "true"
 }
-
-// AddToCone makes a directory part of a sparse checkout, and reports whether it had to.
-func (r *Repo) AddToCone(dir string) (bool, error) {
-	patterns, err := os.ReadFile(filepath.Join(r.Dir, "info", "sparse-checkout"))
-	if err != nil || strings.Contains(string(patterns), "/"+dir+"/\n") || !r.IsOn("core.sparseCheckout") {
-		return false, nil // With no patterns the checkout is not sparse.
-	}
-	if !r.IsOn("core.sparseCheckoutCone") {
-		dir = "/" + dir + "/"
-	}
-	return true, r.git("sparse-checkout", "add", dir).run()
-}

@@ -74,7 +74,7 @@ func (m Merge) Run(ctx context.Context) error {
 	if err := linked.Switch(git.Head{Commit: onto.Commit}); err != nil {
 		return err
 	}
-	merged, err := m.attempt(ctx, tip.Commit, described)
+	merged, err := m.attempt(ctx, onto.Commit, tip.Commit, described)
 	if clash, clashes := errors.AsType[*Clash](err); clashes {
 		clash.onto = onto.Commit
 	}
@@ -241,7 +241,7 @@ func (m Merge) endInMain(tx *workspace.Tx) error {
 	return tx.Do(&g.State, m.Emit, rules.Merged{From: done.Progress})
 }
 
-func (m Merge) attempt(ctx context.Context, tip string, described checkpoint.Message) (string, error) {
+func (m Merge) attempt(ctx context.Context, onto, tip string, described checkpoint.Message) (string, error) {
 	g, linked := m.Place.Goal, m.Place.Workspace.Repo
 	message := checkpoint.OwnSubject("merge " + g.Name)
 	if m.Squash {
@@ -261,6 +261,9 @@ func (m Merge) attempt(ctx context.Context, tip string, described checkpoint.Mes
 				m.Place.Site.Branch, text.List(conflict.Paths)),
 			Next: fmt.Sprintf("merge your branch in %s and resolve it there, then `goal merge %s`", m.Place.Dir(), g.Name),
 		}}
+	}
+	if err == nil {
+		err = linked.Cover(m.Main.Repo, onto)
 	}
 	if err == nil {
 		err = m.reinstall(ctx, tip)
