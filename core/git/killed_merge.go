@@ -43,7 +43,8 @@ func (r *Repo) markMerge(commit string) (unmark func(), err error) {
 // MendKilledMerge gives up a merge or a move that a run was killed in the middle of, if there is one.
 // Someone may have worked on its files since, so it returns a ref that holds what it has put back.
 func (r *Repo) MendKilledMerge() (ref string, err error) {
-	if _, err := os.Lstat(r.mergeMark()); err != nil {
+	mark, err := os.Lstat(r.mergeMark())
+	if err != nil {
 		return "", nil // No merge was begun.
 	}
 	lock := r.mergeLock()
@@ -53,6 +54,9 @@ func (r *Repo) MendKilledMerge() (ref string, err error) {
 	}
 	merging, _ := os.ReadFile(r.mergeMark()) // One that has just ended matches nothing below.
 	commit, began, _ := strings.Cut(string(merging), " ")
+	if commit != "" {
+		r.dropMergesLock(mark.ModTime())
+	}
 	switch operation := r.Operation(); {
 	case commit == "":
 	case operation == "merge" && r.isOwnMerge(commit), operation == "" && r.conflictsWith(commit):

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// abandonedAfter is longer than a git that is ending, or one that only looks, holds a lock.
+const abandonedAfter = 3 * time.Second
+
 var (
 	heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
 	refLock  = regexp.MustCompile(`/refs/|HEAD\.lock$`)
@@ -19,7 +22,6 @@ var (
 // A live git holds a ref's lock only for a moment. The index's may be held for long, by a person's
 // git or by one that this run began.
 func (r *Repo) dropAbandonedLock(failure *Error) {
-	const abandonedAfter = 3 * time.Second
 	match := heldLock.FindStringSubmatch(failure.Output)
 	if match == nil {
 		return
@@ -32,5 +34,24 @@ func (r *Repo) dropAbandonedLock(failure *Error) {
 	leftByEarlierRun := inOwnTree && info.ModTime().Before(started)
 	if leftByEarlierRun || refLock.MatchString(match[1]) {
 		_ = os.Remove(match[1]) // If it stays, the command's error names it.
+	}
+}
+
+// dropMergesLock removes the index's lock if the git of a merge that began at a time was killed with it.
+// git takes that lock at once, and leaves it empty while it writes the files. A commit that waits for
+// its message has filled it.
+func (r *Repo) dropMergesLock(began time.Time) {
+	const takenWithin = 30 * time.Second
+	file := r.IndexFile() + ".lock"
+	lock, err := os.Lstat(file)
+	if err != nil || lock.Size() > 0 {
+		return
+	}
+	if after := lock.ModTime().Sub(began); after < 0 || after > takenWithin {
+		return
+	}
+	time.Sleep(min(abandonedAfter, abandonedAfter-time.Since(lock.ModTime())))
+	if now, err := os.Lstat(file); err == nil && now.ModTime().Equal(lock.ModTime()) {
+		_ = os.Remove(file) // If it stays, the next command's error names it.
 	}
 }
