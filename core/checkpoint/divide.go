@@ -15,6 +15,10 @@ func (c *Changes) divide() error {
 	if err != nil {
 		return err
 	}
+	if err := c.concedeLater(touched); err != nil {
+		return err
+	}
+	later := setOf(c.Later)
 	if err := c.storeMixed(touched); err != nil {
 		return err
 	}
@@ -26,7 +30,7 @@ func (c *Changes) divide() error {
 			c.Own = append(c.Own, path)
 		case users && (touched[path] || c.Committed(path)):
 			err = c.divideShared(path)
-		case dirty && !users:
+		case dirty && !users && !later[path]:
 			err = c.take(path)
 		}
 		if err != nil {

@@ -270,7 +270,8 @@ func (l look) index() (changed bool) {
 			continue
 		}
 		b.Seen.Index[path], changed = entry.Index, true
-		if !l.Committed(path) && l.byUser(l.indexTime()) {
+		users := b.Seen.isUsersNow(path) || l.byUser(l.indexTime())
+		if users && !l.Committed(path) {
 			work.Index, work.Intended = entry.Index, entry.Intended
 			b.Work[path] = work
 		}

@@ -50,6 +50,10 @@ func TestTheUsersWorkStaysTheirs(t *testing.T) {
 			}
 			c := must(baseline.Scan(repo, screen, nil))(t)
 			named := waysBack(t, repo, baseline, c)
+			if c.Derailed == "" && random.IntN(2) == 0 {
+				c = saveDuringChecks(t, s, repo, baseline, c)
+				named = append(named, waysBack(t, repo, baseline, c)...)
+			}
 			if c.Derailed == "" {
 				must(c.Commit(t.Context(), request))(t)
 				play.WantNoneIn("git log -p -m")
@@ -58,6 +62,24 @@ func TestTheUsersWorkStaysTheirs(t *testing.T) {
 			play.WantAllFound(named)
 		})
 	}
+}
+
+// saveDuringChecks adds a line of the user's to each file that is not the turn's, and scans again.
+func saveDuringChecks(
+	t *testing.T, s *gittest.Sandbox, repo *git.Repo, baseline *checkpoint.Baseline, before *checkpoint.Changes,
+) *checkpoint.Changes {
+	t.Helper()
+	before.Fix()
+	for _, file := range []string{"a", "b", "dir/x", "notes", "draft"} {
+		if !baseline.Seen.Turns[file] {
+			t.Log("saved during the checks:", file)
+			s.Sh("mkdir -p dir; echo user0 >> " + file)
+		}
+	}
+	if err := baseline.Look(repo, false); err != nil {
+		t.Fatal(err)
+	}
+	return must(baseline.Scan(repo, screen, nil))(t)
 }
 
 // waysBack returns a command for all that the user is told where to find.

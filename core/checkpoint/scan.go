@@ -28,6 +28,8 @@ type Changes struct {
 	Lost []string
 	// Conceded is the files in which a change during the turn was the user's.
 	Conceded []string
+	// Later is those that this scan found to have changed since [Changes.Fix].
+	Later []string
 	// LeftOut gives the reason for each file that must not be committed.
 	LeftOut map[string]string
 	// Secrets is what keeps files out of the checkpoint until the agent has mended them.
@@ -63,6 +65,8 @@ type Changes struct {
 	parts map[string]git.Blob
 	// reversed is what the checkpoint holds for committed paths that were put back.
 	reversed map[string]git.Blob
+	// unconceded is the baseline without the changes in Later.
+	unconceded *Baseline
 }
 
 // Mended is what a scan found that the turn had done to the user's things, and put right.

@@ -29,6 +29,9 @@ type Seen struct {
 	Stashed ByPath[time.Time] `json:"stashed,omitempty"`
 	// Conceded is the files in which a change was found to be the user's.
 	Conceded ByPath[bool] `json:"conceded,omitempty"`
+	// Stopped is set once the agent has, and Turns is then the files that are the turn's.
+	Stopped bool         `json:"stopped,omitempty"`
+	Turns   ByPath[bool] `json:"turns,omitempty"`
 }
 
 // Span is a stretch of time.
@@ -57,6 +60,7 @@ const tick = 10 * time.Millisecond
 func (s Seen) clone() Seen {
 	s.Idle, s.Files, s.Index = slices.Clone(s.Idle), cloned(s.Files), cloned(s.Index)
 	s.Copies, s.Stashed, s.Conceded = cloned(s.Copies), cloned(s.Stashed), cloned(s.Conceded)
+	s.Turns = cloned(s.Turns)
 	return s
 }
 

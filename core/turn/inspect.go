@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"goal/core/check"
 	"goal/core/checkpoint"
 	"goal/core/git"
 	"goal/core/rules"
@@ -96,23 +97,27 @@ func (l *landing) putOffChecks() {
 // check runs the checks, and scans again: they run the agent's code, which may change files too.
 func (l *landing) check(before *checkpoint.Changes) (*checkpoint.Changes, error) {
 	t := l.t
-	after, err := l.checkOnce()
+	after, err := l.checkOnce(before)
 	if err != nil || t.Derailed != "" {
 		return after, err
 	}
 	// Whatever wrote a file meanwhile may have done so after the checks had read it, so a claim gets a second run.
 	claims := !l.flight.Ratchet && t.mayClaim() && t.Checks.Failure == nil
 	if claims && !after.Same(before) {
-		return l.checkOnce()
+		return l.checkOnce(after)
 	}
 	return after, nil
 }
 
-func (l *landing) checkOnce() (*checkpoint.Changes, error) {
+func (l *landing) checkOnce(before *checkpoint.Changes) (*checkpoint.Changes, error) {
 	t, running := l.t, l.dog.ctx
+	before.Fix()
+	if err := l.ws.Store.SaveFlight(l.flight); err != nil {
+		return nil, err
+	}
 	watch := l.pipeline.watch(l.flight)
 	run := l.pipeline.Site.Check
-	if t.Says(plugins.StatusDone) && !l.flight.Ratchet {
+	if l.claims() {
 		run = l.pipeline.Site.CheckClaim
 	}
 	began := l.ws.Clock.Now()
@@ -130,9 +135,32 @@ func (l *landing) checkOnce() (*checkpoint.Changes, error) {
 	if running.Err() == nil && err != nil {
 		return nil, err
 	}
+	after, err := l.scanChecked()
 	if running.Err() != nil && t.Whole() {
 		t.cut(context.Cause(running))
 	}
+	return after, err
+}
+
+func (l *landing) claims() bool { return l.t.Says(plugins.StatusDone) && !l.flight.Ratchet }
+
+// scanChecked is [landing.scan] after the checks. Of the other files that changed while they ran,
+// the turn gets those that they are shown to write.
+func (l *landing) scanChecked() (*checkpoint.Changes, error) {
+	changes, err := l.scan(false)
+	running := l.dog.ctx
+	if err != nil || len(changes.Later) == 0 || running.Err() != nil {
+		return changes, err
+	}
+	l.emit.Notice("Changed while the checks ran: %s. Running them in a copy, to see whether they did that.",
+		text.List(changes.Later))
+	written, err := l.pipeline.Site.Writes(running, check.Rerun{
+		Repo: l.ws.Repo, Goal: l.job.Goal, Commit: changes.Head().Commit, Claim: l.claims(), Files: changes.Later,
+	})
+	if err != nil && running.Err() == nil {
+		l.emit.Warn("The checks could not run in a copy, so those changes count as yours: %v.", err)
+	}
+	changes.Reclaim(written)
 	return l.scan(false)
 }
 
