@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// standIn is the name on commits where the user has none.
+const standIn = "goal"
+
 // findCommitter returns the user's name, or "" where nobody has said who they are, as in CI.
 func (r *Repo) findCommitter() string {
 	// Only a host name that git would make up for an address counts as none.
@@ -25,8 +28,8 @@ func (r *Repo) identity() []string {
 		return nil
 	}
 	return []string{
-		"GIT_AUTHOR_NAME=goal", "GIT_AUTHOR_EMAIL=goal@localhost",
-		"GIT_COMMITTER_NAME=goal", "GIT_COMMITTER_EMAIL=goal@localhost",
+		"GIT_AUTHOR_NAME=" + standIn, "GIT_AUTHOR_EMAIL=" + standIn + "@localhost",
+		"GIT_COMMITTER_NAME=" + standIn, "GIT_COMMITTER_EMAIL=" + standIn + "@localhost",
 	}
 }
 
@@ -37,4 +40,4 @@ func (r *Repo) AgentsEnv() string {
 }
 
 // isAgents takes every name but the user's for an agent's, since one may set its own, as in a container.
-func (r *Repo) isAgents(committer string) bool { return committer != cmp.Or(r.committer(), "goal") }
+func (r *Repo) isAgents(committer string) bool { return committer != cmp.Or(r.committer(), standIn) }
