@@ -20,7 +20,6 @@ import (
 	"goal/core/event"
 	"goal/core/rules"
 	"goal/core/secret"
-	"goal/core/text"
 )
 
 // listener is what the socket and the desks share.
@@ -43,7 +42,7 @@ func Listen(ctx context.Context, caller app.Caller) error {
 	if err := complete(personal.Slack); err != nil {
 		return err
 	}
-	hideValues := text.Redactor(os.Environ(), personal.Notify.WebhookEnv)
+	hideValues := secret.Redactor(os.Environ(), personal.Notify.WebhookEnv)
 	l := &listener{caller: caller, redact: func(said string) string { return secret.Screen{}.Redact(hideValues(said)) }}
 	l.log = func(e event.Event) {
 		e.Time, e.Text = caller.Clock.Now(), l.redact(e.Text)

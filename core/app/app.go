@@ -17,7 +17,7 @@ import (
 	"goal/core/event"
 	"goal/core/rules"
 	"goal/core/runner"
-	"goal/core/text"
+	"goal/core/secret"
 	"goal/core/workspace"
 )
 
@@ -139,6 +139,6 @@ func (a App) landed(name string) bool {
 }
 
 func redact(v *workspace.View, said string) string {
-	said = text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)(said)
+	said = secret.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)(said)
 	return strings.TrimSpace(v.Redact(said))
 }

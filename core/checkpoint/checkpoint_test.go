@@ -14,7 +14,6 @@ import (
 	"goal/core/git/gittest"
 	"goal/core/rules"
 	"goal/core/secret"
-	"goal/core/text"
 )
 
 func TestMain(m *testing.M) {
@@ -24,7 +23,8 @@ func TestMain(m *testing.M) {
 
 const (
 	project = `git init -q; git config user.name 'Test User'; git config user.email user@example.com
-mkdir dir; for f in a b c d dir/x dir/y; do echo $f > $f; done; echo '*.log' > .gitignore; git add -A; git commit -qm Start
+mkdir dir; for f in a b c d dir/x dir/y; do echo $f > $f; done; echo '*.log' > .gitignore
+git add -A; git commit -qm Start
 hook() { printf '#!/bin/sh\n%s\n' "$1" > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; }
 `
 	// usersWork is one of each kind, and usersStatus how git lists it.
@@ -72,7 +72,7 @@ func turn(t *testing.T, s *gittest.Sandbox, agent string) *checkpoint.Changes {
 	return must(baseline.Scan(repo, screen, nil))(t)
 }
 
-var screen = secret.Screen{Known: text.Secrets([]string{"API_KEY=hush-hush-1"})}
+var screen = secret.Screen{Known: secret.InEnviron([]string{"API_KEY=hush-hush-1"})}
 
 var request = checkpoint.Request{Message: checkpoint.Message{Subject: "Work", Name: "g", Step: rules.StepTurn}}
 
@@ -84,22 +84,31 @@ func TestWhatACheckpointTakes(t *testing.T) {
 		// commit is the checkpoint's changes, and status what git lists afterwards.
 		commit, status, shared, leftOut string
 	}{
-		"file to directory":     {agent: "rm a; mkdir a; echo 1 > a/z", commit: "D a|A a/z"},
-		"directory to file":     {agent: "rm -r dir; echo 1 > dir", commit: "A dir|D dir/x|D dir/y"},
-		"directory to link":     {agent: "mv dir to; ln -s to dir", commit: "A dir|D dir/x|D dir/y|A to/x|A to/y"},
-		"link to directory":     {user: "ln -s dir l; git add l; git commit -qm l", agent: "rm l; mkdir l; echo 1 > l/x", commit: "D l|A l/x"},
+		"file to directory": {agent: "rm a; mkdir a; echo 1 > a/z", commit: "D a|A a/z"},
+		"directory to file": {agent: "rm -r dir; echo 1 > dir", commit: "A dir|D dir/x|D dir/y"},
+		"directory to link": {agent: "mv dir to; ln -s to dir", commit: "A dir|D dir/x|D dir/y|A to/x|A to/y"},
+		"link to directory": {
+			user: "ln -s dir l; git add l; git commit -qm l", agent: "rm l; mkdir l; echo 1 > l/x", commit: "D l|A l/x",
+		},
 		"mode, link, rename":    {agent: "chmod +x a; rm b; ln -s nowhere b; git mv c e", commit: "M a|T b|D c|A e"},
 		"added then deleted":    {agent: "echo 1 | tee e f > a; git add e; git add -N f; rm e f", commit: "M a"},
 		"staged then changed":   {agent: "echo 1 > a; git add a; echo 2 > a; echo 3 > e; git add -N e", commit: "M a|A e"},
 		"untracked and ignored": {agent: "git rm -q --cached a; echo /a >> .gitignore", commit: "M .gitignore|D a"},
 		"ignored but forced":    {agent: "echo 1 > e.log; git add -f e.log", commit: "A e.log"},
 
-		"beside the user":        {user: usersWork, agent: "echo 1 > e", commit: "A e", status: usersStatus},
-		"agent stages all":       {user: usersWork, agent: "echo 1 > e; git add -A", commit: "A e", status: usersStatus},
-		"agent unstages all":     {user: usersWork, agent: "echo 1 > e; git reset -q", commit: "A e", status: usersStatus},
-		"agent stashes and pops": {user: usersWork, agent: "git reset -q; git stash -qu; echo 1 > e; git stash pop -q", commit: "A e", status: usersStatus},
-		"same file":              {user: "echo 1 | tee a > b", agent: "echo 2 >> a", commit: "M a", status: " M a| M b", shared: "a"},
-		"same size and time":     {user: "echo 1 > a; touch -r a ../then", agent: "echo 2 > a; touch -r ../then a", commit: "M a"},
+		"beside the user":    {user: usersWork, agent: "echo 1 > e", commit: "A e", status: usersStatus},
+		"agent stages all":   {user: usersWork, agent: "echo 1 > e; git add -A", commit: "A e", status: usersStatus},
+		"agent unstages all": {user: usersWork, agent: "echo 1 > e; git reset -q", commit: "A e", status: usersStatus},
+		"agent stashes and pops": {
+			user: usersWork, agent: "git reset -q; git stash -qu; echo 1 > e; git stash pop -q", commit: "A e",
+			status: usersStatus,
+		},
+		"same file": {
+			user: "echo 1 | tee a > b", agent: "echo 2 >> a", commit: "M a", status: " M a| M b", shared: "a",
+		},
+		"same size and time": {
+			user: "echo 1 > a; touch -r a ../then", agent: "echo 2 > a; touch -r ../then a", commit: "M a",
+		},
 		"agent commits the user's staged half": {
 			user: "echo 1 > a; git add a; echo 2 >> a", agent: "git commit -qm Own; echo 1 > e", commit: "A e", status: "MM a",
 		},
@@ -108,22 +117,42 @@ func TestWhatACheckpointTakes(t *testing.T) {
 			user: `echo 1 > "$(printf '\377.log')"`, agent: ": > .gitignore; git add -A; echo 1 > e.log",
 			commit: "M .gitignore|A e.log", status: `?? "\377.log"`, leftOut: "\377.log",
 		},
-		"user's file ignored": {user: "echo 1 > mine", agent: "echo mine >> .gitignore; echo 2 >> mine", commit: "M .gitignore"},
+		"user's file ignored": {
+			user: "echo 1 > mine", agent: "echo mine >> .gitignore; echo 2 >> mine", commit: "M .gitignore",
+		},
 		"secrets": {
 			agent:  `echo 1 | tee .env > .env.example; printf -- '-----BEGIN PRIVATE KEY-----\n%064d\n' 0 > key; git add -A`,
 			commit: "A .env.example", status: "?? .env|?? key", leftOut: ".env key",
 		},
-		"large":                      {agent: "dd if=/dev/null of=big bs=1048576 seek=51; echo 1 > e", commit: "A e", status: "?? big", leftOut: "big"},
-		"agent's repository":         {agent: nested + "echo 1 > e; git add -A", commit: "A e", status: "?? sub/", leftOut: "sub"},
-		"user's repository":          {user: nested, agent: "echo 1 > e; git add -A", commit: "A e", status: "?? sub/"},
-		"agent's submodule":          {agent: nested + "git submodule -q add ./sub sub", commit: "A .gitmodules|A sub"},
-		"work in a submodule":        {user: submodule, agent: "echo 1 > sub/new; git -C sub add new; echo 1 > e", commit: "A e", status: " M sub", leftOut: "sub"},
-		"user's work in a submodule": {user: submodule + "echo 1 > sub/new; git -C sub add new", agent: "echo 1 > e", commit: "A e", status: " M sub"},
-		"build in a submodule":       {user: submodule, agent: "echo 1 > sub/x.o; echo 1 > e", commit: "A e", status: " M sub"},
-		"commit in a submodule":      {user: submodule, agent: "git -C sub commit -q --allow-empty -m More", commit: "M sub"},
-		"strict line ends":           {user: `git config core.autocrlf input; git config core.safecrlf true; printf '1\r\n' > mine`, agent: "echo 1 > e", commit: "A e", status: "?? mine"},
-		"no commits yet":             {user: "rm -rf .git .gitignore dir c d; git init -q; git add a", agent: "echo 1 > e", commit: "A e", status: "A  a|?? b"},
-		"hook restages a file":       {user: usersWork + "hook 'echo tidy > e; echo 1 > made; git add e made'", agent: "echo 1 > e", commit: "A e|A made", status: usersStatus},
+		"large": {
+			agent: "dd if=/dev/null of=big bs=1048576 seek=51; echo 1 > e", commit: "A e", status: "?? big", leftOut: "big",
+		},
+		"agent's repository": {
+			agent: nested + "echo 1 > e; git add -A", commit: "A e", status: "?? sub/", leftOut: "sub",
+		},
+		"user's repository": {user: nested, agent: "echo 1 > e; git add -A", commit: "A e", status: "?? sub/"},
+		"agent's submodule": {agent: nested + "git submodule -q add ./sub sub", commit: "A .gitmodules|A sub"},
+		"work in a submodule": {
+			user: submodule, agent: "echo 1 > sub/new; git -C sub add new; echo 1 > e", commit: "A e", status: " M sub",
+			leftOut: "sub",
+		},
+		"user's work in a submodule": {
+			user: submodule + "echo 1 > sub/new; git -C sub add new", agent: "echo 1 > e", commit: "A e", status: " M sub",
+		},
+		"build in a submodule":  {user: submodule, agent: "echo 1 > sub/x.o; echo 1 > e", commit: "A e", status: " M sub"},
+		"commit in a submodule": {user: submodule, agent: "git -C sub commit -q --allow-empty -m More", commit: "M sub"},
+		"strict line ends": {
+			user:  `git config core.autocrlf input; git config core.safecrlf true; printf '1\r\n' > mine`,
+			agent: "echo 1 > e", commit: "A e", status: "?? mine",
+		},
+		"no commits yet": {
+			user: "rm -rf .git .gitignore dir c d; git init -q; git add a", agent: "echo 1 > e", commit: "A e",
+			status: "A  a|?? b",
+		},
+		"hook restages a file": {
+			user: usersWork + "hook 'echo tidy > e; echo 1 > made; git add e made'", agent: "echo 1 > e",
+			commit: "A e|A made", status: usersStatus,
+		},
 		"hook stages everything": {
 			user: usersWork + "hook 'git add -A'", agent: "echo 1 | tee e > .env", commit: "A e",
 			status: strings.Replace(usersStatus, "?? new", "?? .env|?? new", 1), leftOut: ".env",
@@ -149,7 +178,9 @@ func TestWhatACheckpointTakes(t *testing.T) {
 }
 
 func TestLostWorkComesBack(t *testing.T) {
-	for name, agent := range map[string]string{"reset and clean": "git reset -q --hard; git clean -qfd", "stash": "git reset -q; git stash -qu"} {
+	for name, agent := range map[string]string{
+		"reset and clean": "git reset -q --hard; git clean -qfd", "stash": "git reset -q; git stash -qu",
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := gittest.New(t)
 			s.Sh(project + strings.Replace(usersWork, "git add -N intended", ":", 1) + "rm -r dir; echo file > dir")

@@ -13,7 +13,8 @@ import (
 )
 
 const ignoredFiles = `printf '.env\n*.db*\nlocal/\nnode_modules/\nbulk/\n*.pid\n' >> .gitignore; git commit -qam Ignore
-mkdir -p local/deep node_modules bulk; for f in .env my.db my.db-wal local/deep/notes node_modules/x run.pid; do echo mine > $f; done
+mkdir -p local/deep node_modules bulk
+for f in .env my.db my.db-wal local/deep/notes node_modules/x run.pid; do echo mine > $f; done
 chmod 640 .env; (cd bulk; touch $(seq 201))
 `
 
@@ -22,7 +23,8 @@ func TestIgnoredFilesThatATurnDeletesAreBack(t *testing.T) {
 	s.Sh(project + ignoredFiles)
 	c := turn(t, s, "git clean -qxfd")
 	few := slices.DeleteFunc(c.Restored, func(file string) bool { return strings.HasPrefix(file, "bulk/") })
-	if want := []string{".env", "local/deep/notes", "my.db", "my.db-wal"}; !slices.Equal(few, want) || len(c.Replaced) > 0 {
+	want := []string{".env", "local/deep/notes", "my.db", "my.db-wal"}
+	if !slices.Equal(few, want) || len(c.Replaced) > 0 {
 		t.Errorf("restored %q and replaced %q, want %q", few, c.Replaced, want)
 	}
 	s.Want("cat .env local/deep/notes; find .env -perm 640; ls bulk | grep -c .", "mine\nmine\n.env\n201")
@@ -147,7 +149,8 @@ func TestRoutineCopiesArePruned(t *testing.T) {
 	s.Sh(project + `echo lost > a`)
 	command := must(turn(t, s, "git reset -q --hard").Recovery())(t)
 	s.Sh(
-		`for n in $(seq 200); do echo "create refs/goal/saved/$n HEAD"; printf 1 > ".git/goal/routine/refs%2Fgoal%2Fsaved%2F$n"; done |
+		`for n in $(seq 200); do echo "create refs/goal/saved/$n HEAD"
+printf 1 > ".git/goal/routine/refs%2Fgoal%2Fsaved%2F$n"; done |
 		git update-ref --stdin`,
 	)
 	for n := range 5 {

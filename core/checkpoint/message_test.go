@@ -119,7 +119,9 @@ func TestParse(t *testing.T) {
 			t.Errorf("with %q added: %+v", byHook, got)
 		}
 	}
-	for _, other := range []string{"", "Goal: g\nGoal-Step: done", "Quote one\n\n" + full.String() + "\nThat is how they look.", "x\n\nGoal: be faster"} {
+	for _, other := range []string{
+		"", "Goal: g\nGoal-Step: done", "Quote one\n\n" + full.String() + "\nThat is how they look.", "x\n\nGoal: be faster",
+	} {
 		if _, ours := checkpoint.Parse(other); ours {
 			t.Errorf("%q is taken for a checkpoint", other)
 		}

@@ -17,8 +17,9 @@ import (
 
 const (
 	// history prints the lines that have been added since the tag start, and the messages.
-	history = `git log -p --reverse --topo-order -m --first-parent --format='=%s' start.. | grep '^[=+]' | grep -v '^+++' | paste -sd' ' -`
-	status  = `printf .; git status --porcelain -uall | paste -sd'|' -`
+	history = `git log -p --reverse --topo-order -m --first-parent --format='=%s' start.. | grep '^[=+]' | ` +
+		`grep -v '^+++' | paste -sd' ' -`
+	status = `printf .; git status --porcelain -uall | paste -sd'|' -`
 )
 
 // commit makes the checkpoint, and checks the history and the work tree that it leaves.
@@ -45,13 +46,20 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 		"shared under a hook": {
 			user: "echo mine >> a; hook 'git add -A'", agent: "echo agent >> a", history: "=Work +agent", status: " M a",
 		},
-		"mount point":   {agent: "touch .bashrc e; chmod 444 .bashrc", history: "=Work", status: "?? .bashrc"},
-		"shared mode":   {user: "echo mine >> a", agent: "chmod +x a", history: "=Work", status: " M a", then: "git diff --summary"},
-		"shared binary": {user: `printf 'mine\0' > db`, agent: "echo agent | tee e >> db", history: "=Work +agent", status: "?? db"},
-		"shared and large": {
-			user: "yes mine | head -c 3000000 > a", agent: "echo agent | tee e >> a; git add -A", history: "=Work +agent", status: " M a",
+		"mount point": {agent: "touch .bashrc e; chmod 444 .bashrc", history: "=Work", status: "?? .bashrc"},
+		"shared mode": {
+			user: "echo mine >> a", agent: "chmod +x a", history: "=Work", status: " M a", then: "git diff --summary",
 		},
-		"copied": {user: "echo my-own-rows > rows", agent: "cp rows copy; echo 1 > e", history: "=Work +1", status: "?? copy|?? rows"},
+		"shared binary": {
+			user: `printf 'mine\0' > db`, agent: "echo agent | tee e >> db", history: "=Work +agent", status: "?? db",
+		},
+		"shared and large": {
+			user: "yes mine | head -c 3000000 > a", agent: "echo agent | tee e >> a; git add -A", history: "=Work +agent",
+			status: " M a",
+		},
+		"copied": {
+			user: "echo my-own-rows > rows", agent: "cp rows copy; echo 1 > e", history: "=Work +1", status: "?? copy|?? rows",
+		},
 		"moved and changed": {
 			user: "echo my-own-line >> a", agent: "mv a e; echo agent >> e", history: "=Work +a +agent", status: " M e",
 		},
@@ -67,16 +75,22 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 			then: "cat my.log", want: "mine",
 		},
 		"commits and untracks": {
-			user: "echo mine > new", agent: "echo 1 > e; git add -A; git commit -qm One; git rm -q --cached new; git commit -qm Two",
+			user:    "echo mine > new",
+			agent:   "echo 1 > e; git add -A; git commit -qm One; git rm -q --cached new; git commit -qm Two",
 			history: "=One +1 =Work", status: "?? new",
 		},
 		"commits on a side branch": {
-			user:    "echo mine > new",
-			agent:   "git switch -qc side; echo 1 > e; git add -A; git commit -qm Side; git switch -q main; git merge -q --no-ff side -m Merge",
+			user: "echo mine > new",
+			agent: "git switch -qc side; echo 1 > e; git add -A; git commit -qm Side; git switch -q main; " +
+				"git merge -q --no-ff side -m Merge",
 			history: "=Merge +1 =Work", status: "?? new", then: "git log --format=%s --full-history -- new",
 		},
-		"commits a large file":  {agent: big + "echo 1 > e; git add -A; git commit -qm Own", history: "=Own +1 =Work", status: "?? big"},
-		"commits a secret file": {agent: "echo 1 | tee e > .env; git add -A; git commit -qm Own", history: "=Own +1 =Work", status: "?? .env"},
+		"commits a large file": {
+			agent: big + "echo 1 > e; git add -A; git commit -qm Own", history: "=Own +1 =Work", status: "?? big",
+		},
+		"commits a secret file": {
+			agent: "echo 1 | tee e > .env; git add -A; git commit -qm Own", history: "=Own +1 =Work", status: "?? .env",
+		},
 		"commits a secret, and mends it": {
 			agent:   "echo 1 > e; echo hush-hush-1 >> a; git add -A; git commit -qm One; echo mended > a; git commit -qam Two",
 			history: "=One +1 =Two +mended =Work",
@@ -85,16 +99,22 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 			agent:   "echo 1 > a; git commit -qam 'Use hush-hush-1' --author 'A <a@example.com>'",
 			history: "=Use [redacted API_KEY] +1 =Work", then: "git log -1 --format=%an HEAD~", want: "A",
 		},
-		"secret in a file":     {agent: "echo hush-hush-1 >> a; echo 1 > e; git add -A", history: "=Work +1", status: " M a"},
-		"secret from .env":     {user: "echo TOKEN=made-up-12 > .env", agent: "cut -d= -f2 .env > conf; rm .env; echo 1 > e", history: "=Work +1", status: "?? conf"},
-		"secret already there": {user: "echo hush-hush-1 > a; git commit -qam Old; git tag -f start", agent: "echo 1 >> a", history: "=Work +1"},
+		"secret in a file": {agent: "echo hush-hush-1 >> a; echo 1 > e; git add -A", history: "=Work +1", status: " M a"},
+		"secret from .env": {
+			user: "echo TOKEN=made-up-12 > .env", agent: "cut -d= -f2 .env > conf; rm .env; echo 1 > e", history: "=Work +1",
+			status: "?? conf",
+		},
+		"secret already there": {
+			user: "echo hush-hush-1 > a; git commit -qam Old; git tag -f start", agent: "echo 1 >> a", history: "=Work +1",
+		},
 
 		"pops the stash": {
 			user: "echo mine | tee new >> a; git stash -qu", agent: "git stash -q; git stash pop -q; echo agent >> a",
 			history: "=Work +agent", status: " M a|?? new", then: "git stash list --format=%gd", want: "stash@{0}",
 		},
 		"applies and commits it": {
-			user: "echo mine >> a; git stash -q", agent: "git stash apply -q; echo 1 > b; git commit -qam Own", history: "=Own +1 =Work", status: " M a",
+			user: "echo mine >> a; git stash -q", agent: "git stash apply -q; echo 1 > b; git commit -qam Own",
+			history: "=Own +1 =Work", status: " M a",
 		},
 		"pops it onto a moved file": {
 			user: "echo mine >> a; git stash -q", agent: "git mv a e; git stash pop -q", history: "=Work", status: " M e",
@@ -121,14 +141,16 @@ func TestHistoryHoldsOnlyTheTurnsChange(t *testing.T) {
 func TestTheAgentsCommitsHoldNoProtectedChange(t *testing.T) {
 	const weaken = "echo weak | cat - b > x; mv x b; echo 1 > e; git add -A; git commit -qm Own; "
 	for name, tc := range map[string]struct{ agent, want string }{
-		"edited":           {weaken, "b"},
-		"and edited back":  {weaken + "echo b > b; git commit -qam Back", "b"},
-		"deleted":          {"git rm -q b; echo 1 > e; git add e; git commit -qm Own", "b"},
-		"now a directory":  {"rm b; mkdir b; echo weak > b/z; echo 1 > e; git add -A; git commit -qm Own", "b"},
-		"on a side branch": {"git switch -qc side; " + weaken + "git switch -q main; git merge -q --no-ff side -m Merge", "b"},
-		"merged":           {weaken + "git pull -q --no-rebase --no-edit", "b\ntheirs"},
-		"rebased":          {weaken + "git pull -q --rebase", "b\ntheirs"},
-		"after a pull":     {"git pull -q; " + weaken, "b\ntheirs"},
+		"edited":          {weaken, "b"},
+		"and edited back": {weaken + "echo b > b; git commit -qam Back", "b"},
+		"deleted":         {"git rm -q b; echo 1 > e; git add e; git commit -qm Own", "b"},
+		"now a directory": {"rm b; mkdir b; echo weak > b/z; echo 1 > e; git add -A; git commit -qm Own", "b"},
+		"on a side branch": {
+			"git switch -qc side; " + weaken + "git switch -q main; git merge -q --no-ff side -m Merge", "b",
+		},
+		"merged":       {weaken + "git pull -q --no-rebase --no-edit", "b\ntheirs"},
+		"rebased":      {weaken + "git pull -q --rebase", "b\ntheirs"},
+		"after a pull": {"git pull -q; " + weaken, "b\ntheirs"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := gittest.New(t)
@@ -153,15 +175,19 @@ func TestCommitsFromElsewhereAreNotTheTurns(t *testing.T) {
 		init, user, during, code string
 		commits                  int
 	}{
-		"pulled":          {during: "git pull -q --ff-only"},
-		"reset to":        {during: "git fetch -q; git reset -q --hard origin/main"},
-		"from a folder":   {during: "git pull -q ../mate main; git fetch -q"},
-		"merged":          {during: own + "git pull -q --no-rebase --no-edit", code: "a"},
-		"rebased onto":    {during: own + "git pull -q --rebase", code: "a", commits: 1},
-		"changed after":   {during: "git pull -q; echo 1 >> b; git commit -qam Own", code: "b", commits: 1},
-		"under own work":  {user: "echo mine | cat - b > x; mv x b", during: "git pull -q --rebase --autostash"},
-		"without reflogs": {user: "git config core.logAllRefUpdates false; rm -r .git/logs", during: "git pull -q;" + own, code: "a", commits: 1},
-		"in reftables":    {init: "export GIT_DEFAULT_REF_FORMAT=reftable\n", during: "git pull -q;" + own, code: "a", commits: 1},
+		"pulled":         {during: "git pull -q --ff-only"},
+		"reset to":       {during: "git fetch -q; git reset -q --hard origin/main"},
+		"from a folder":  {during: "git pull -q ../mate main; git fetch -q"},
+		"merged":         {during: own + "git pull -q --no-rebase --no-edit", code: "a"},
+		"rebased onto":   {during: own + "git pull -q --rebase", code: "a", commits: 1},
+		"changed after":  {during: "git pull -q; echo 1 >> b; git commit -qam Own", code: "b", commits: 1},
+		"under own work": {user: "echo mine | cat - b > x; mv x b", during: "git pull -q --rebase --autostash"},
+		"without reflogs": {
+			user: "git config core.logAllRefUpdates false; rm -r .git/logs", during: "git pull -q;" + own, code: "a", commits: 1,
+		},
+		"in reftables": {
+			init: "export GIT_DEFAULT_REF_FORMAT=reftable\n", during: "git pull -q;" + own, code: "a", commits: 1,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := gittest.New(t)
@@ -192,8 +218,10 @@ func TestWhatTheUsersGitDoesDuringATurnStands(t *testing.T) {
 			code:  "e", history: "=Ahead +ahead =Mine +mine",
 		},
 		"commit between the agent's": {
-			steps: []string{"echo 1 >> a; git commit -qam Same", "echo mine >> a; git commit -qam Same", "echo 2 >> c; git commit -qam Own"},
-			code:  "a c", history: "=Ahead +ahead =Same +1 =Same +mine =Own +2 =Work",
+			steps: []string{
+				"echo 1 >> a; git commit -qam Same", "echo mine >> a; git commit -qam Same", "echo 2 >> c; git commit -qam Own",
+			},
+			code: "a c", history: "=Ahead +ahead =Same +1 =Same +mine =Own +2 =Work",
 		},
 		"rebase": {steps: []string{"echo 1 >> c", rebase}, code: "c", history: "=Theirs +theirs +theirs =Ahead +ahead"},
 		"rebase of the agent's commits": {
@@ -282,7 +310,8 @@ func TestEveryCommitOfAFirstPushIsScreened(t *testing.T) {
 	s := gittest.New(t)
 	s.Sh(project + `echo hush-hush-1 > a; git commit -qam Old
 { printf 'reset refs/heads/main\nfrom %s\n' $(git rev-parse HEAD)
-printf 'commit refs/heads/main\ncommitter A <a@example.com> %s +0000\ndata 0\n' $(seq 501); } | git fast-import --quiet`)
+printf 'commit refs/heads/main\ncommitter A <a@example.com> %s +0000\ndata 0\n' $(seq 501); } |
+git fast-import --quiet`)
 	leak := must(checkpoint.FirstLeak(must(git.Open(s.Dir))(t), screen, "", s.Sh("git rev-parse HEAD")))(t)
 	if leak == nil || leak.Path != "a" {
 		t.Errorf("found %v", leak)
@@ -339,7 +368,8 @@ func crash() time.Time {
 func TestABaselineOfTheFirstFormatOpens(t *testing.T) {
 	s := gittest.New(t)
 	s.Sh(
-		project + "git tag start; echo mine > new; echo mine > my.log; touch -t 200101010000 my.log; echo 1 > a; git stash -q",
+		project + "git tag start; echo mine > new; echo mine > my.log; touch -t 200101010000 my.log; echo 1 > a; " +
+			"git stash -q",
 	)
 	file := must(os.Stat(s.Dir + "/new"))(t)
 	var baseline checkpoint.Baseline

@@ -9,6 +9,7 @@ import (
 	"goal/core/event"
 	"goal/core/proc"
 	"goal/core/rules"
+	"goal/core/secret"
 	"goal/core/text"
 	"goal/core/turn"
 	"goal/core/workspace"
@@ -25,7 +26,7 @@ func ReportDeath(ws *workspace.Workspace, ended *os.ProcessState, emit event.Sin
 	if err != nil {
 		return err
 	}
-	redact := text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)
+	redact := secret.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)
 	site := check.Site{Dir: ws.Repo.Root, Scope: proc.Scope{Marker: rand.Text()}, Redact: redact}
 	o := &Owner{Pipeline: &turn.Pipeline{Workspace: ws, Site: site, Redact: redact}}
 	death := event.Event{

@@ -14,7 +14,7 @@ import (
 	"goal/core/event"
 	"goal/core/integrate"
 	"goal/core/proc"
-	"goal/core/text"
+	"goal/core/secret"
 	"goal/core/turn"
 	"goal/core/workspace"
 )
@@ -55,7 +55,7 @@ func own(
 	if err != nil {
 		return nil, errors.Join(err, ownership.Release())
 	}
-	redact := text.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)
+	redact := secret.Redactor(os.Environ(), v.Defaults.Notify.WebhookEnv)
 	// The checks keep the user's name, which a project's tests may look at.
 	agents := scope
 	agents.Env = append(slices.Clone(scope.Env), ws.Repo.AgentsEnv())

@@ -32,7 +32,7 @@ func (f Finding) AcceptCommand() string { return "goal accept --secret " + f.ID(
 // Screen finds secrets. The zero value knows only their shapes.
 type Screen struct {
 	// Known is the values to look for.
-	Known []text.Secret
+	Known []Secret
 	// Accepted is the IDs of false alarms.
 	Accepted []string
 }
@@ -46,12 +46,12 @@ func (s Screen) WithEnvFile(content []byte) Screen {
 			environ = append(environ, name+"="+value)
 		}
 	}
-	s.Known = slices.Concat(s.Known, text.Secrets(environ))
+	s.Known = slices.Concat(s.Known, InEnviron(environ))
 	return s
 }
 
 // isWord reports a stand-in such as "postgres" or "changeme", which code has other reasons to hold.
-func isWord(s text.Secret) bool {
+func isWord(s Secret) bool {
 	const longestWord = 12
 	return len(s.Value) <= longestWord && strings.Trim(s.Value, "abcdefghijklmnopqrstuvwxyz") == ""
 }
@@ -84,9 +84,9 @@ const shortestToken = 16
 
 // Redact puts the name of each secret in its place.
 func (s Screen) Redact(prose string) string {
-	var secrets []text.Secret
+	var secrets []Secret
 	for _, f := range s.Find("", []byte(prose)) {
-		secrets = append(secrets, text.Secret{Name: f.What, Value: f.Value})
+		secrets = append(secrets, Secret{Name: f.What, Value: f.Value})
 	}
-	return text.Hide(secrets).Replace(prose)
+	return hide(secrets).Replace(prose)
 }

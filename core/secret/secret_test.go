@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"goal/core/text"
 )
 
 // The tokens are made up, and in two parts so that no scanner takes this file for a leak.
@@ -20,7 +18,7 @@ const (
 
 func TestFind(t *testing.T) {
 	screen := Screen{
-		Known: text.Secrets([]string{"SERVICE_TOKEN=from-the-shell", "HOME=/home/someone"}),
+		Known: InEnviron([]string{"SERVICE_TOKEN=from-the-shell", "HOME=/home/someone"}),
 	}.WithEnvFile(
 		[]byte(
 			"not a variable\nexport API_KEY='from-the-file' # ours\nPORT=12345678\nDB_PASSWORD=postgres\n" +
@@ -77,6 +75,30 @@ func TestEveryRuleCanBeUsed(t *testing.T) {
 			for _, p := range slices.Concat(a.Paths, a.Regexes) {
 				p.compiled()
 			}
+		}
+	}
+}
+
+func TestRedactor(t *testing.T) {
+	redact := Redactor([]string{
+		"API_KEY=made-up-1",
+		"GH_TOKEN=made-up-1-longer",
+		"DB=postgres://me:made-up-2@db/x",
+		"HOOK=made-up-3",
+		"SIGNING_KEY=made-up-4\nmade-up-5",
+		"USE_AUTH=true",
+		"PWD=/home/someone",
+		"TOKEN_FILE=/run/token",
+		"KEYBOARD=us-intl-dead",
+	}, "HOOK")
+	for said, want := range map[string]string{
+		"made-up-1 made-up-1-longer":                 "[redacted API_KEY] [redacted GH_TOKEN]",
+		"made-\x1b[0mup-2":                           "[redacted DB]",
+		"made-up-3, made-up-5":                       "[redacted HOOK], [redacted SIGNING_KEY]",
+		"true /home/someone /run/token us-intl-dead": "true /home/someone /run/token us-intl-dead",
+	} {
+		if got := redact(said); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"unicode"
@@ -54,4 +55,9 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// IsBinary tells content from text as git does.
+func IsBinary(content []byte) bool {
+	return bytes.Contains(content[:min(len(content), 8000)], []byte{0})
 }

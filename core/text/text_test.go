@@ -49,27 +49,3 @@ func FuzzTextCannotDriveATerminal(f *testing.F) {
 		}
 	})
 }
-
-func TestRedactor(t *testing.T) {
-	redact := text.Redactor([]string{
-		"API_KEY=made-up-1",
-		"GH_TOKEN=made-up-1-longer",
-		"DB=postgres://me:made-up-2@db/x",
-		"HOOK=made-up-3",
-		"SIGNING_KEY=made-up-4\nmade-up-5",
-		"USE_AUTH=true",
-		"PWD=/home/someone",
-		"TOKEN_FILE=/run/token",
-		"KEYBOARD=us-intl-dead",
-	}, "HOOK")
-	for said, want := range map[string]string{
-		"made-up-1 made-up-1-longer":                 "[redacted API_KEY] [redacted GH_TOKEN]",
-		"made-\x1b[0mup-2":                           "[redacted DB]",
-		"made-up-3, made-up-5":                       "[redacted HOOK], [redacted SIGNING_KEY]",
-		"true /home/someone /run/token us-intl-dead": "true /home/someone /run/token us-intl-dead",
-	} {
-		if got := redact(said); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}

@@ -11,10 +11,9 @@ import (
 	"goal/core/config"
 	"goal/core/rules"
 	"goal/core/secret"
-	"goal/core/text"
 )
 
-var secretVariables = sync.OnceValue(func() []text.Secret { return text.Secrets(os.Environ()) })
+var secretVariables = sync.OnceValue(func() []secret.Secret { return secret.InEnviron(os.Environ()) })
 
 // falseAlarms has an empty file for each. All work trees share it.
 func (w *Workspace) falseAlarms() string {

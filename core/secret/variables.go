@@ -1,11 +1,12 @@
-package text
+package secret
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+
+	"goal/core/text"
 )
 
 // shortestSecret keeps values such as "true" from being blanked out of ordinary prose.
@@ -14,9 +15,9 @@ const shortestSecret = 8
 // Secret is a value to keep private, and what to call it.
 type Secret struct{ Name, Value string }
 
-// Secrets returns the values of the secret variables in environ: those named like one,
+// InEnviron returns the values of the secret variables in environ: those named like one,
 // those in also, and the password of any URL.
-func Secrets(environ []string, also ...string) (secrets []Secret) {
+func InEnviron(environ []string, also ...string) (secrets []Secret) {
 	secretName := regexp.MustCompile(`(?i)(^|_)(KEYS?|PAT|PASS|PWD|AUTH|DSN|COOKIE)($|_)|` +
 		`APIKEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|WEBHOOK`)
 	notSecret := regexp.MustCompile(`^(PWD|SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+)$|_(FILE|PATH|DIR)$`)
@@ -36,8 +37,8 @@ func Secrets(environ []string, also ...string) (secrets []Secret) {
 	return slices.DeleteFunc(secrets, func(s Secret) bool { return len(s.Value) < shortestSecret })
 }
 
-// Hide returns what puts the name of each secret in the place of its value.
-func Hide(secrets []Secret) *strings.Replacer {
+// hide returns what puts the name of each secret in the place of its value.
+func hide(secrets []Secret) *strings.Replacer {
 	// One secret may be the start of another.
 	longestFirst := func(a, b Secret) int { return cmp.Compare(len(b.Value), len(a.Value)) }
 	var pairs []string
@@ -47,13 +48,8 @@ func Hide(secrets []Secret) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// Redactor returns a function that cleans text and hides the [Secrets] of environ.
+// Redactor returns a function that cleans text and hides what [InEnviron] finds.
 func Redactor(environ []string, also ...string) func(string) string {
-	replacer := Hide(Secrets(environ, also...))
-	return func(s string) string { return replacer.Replace(Clean(s)) }
-}
-
-// IsBinary tells content from text as git does.
-func IsBinary(content []byte) bool {
-	return bytes.Contains(content[:min(len(content), 8000)], []byte{0})
+	replacer := hide(InEnviron(environ, also...))
+	return func(s string) string { return replacer.Replace(text.Clean(s)) }
 }
