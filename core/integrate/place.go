@@ -99,10 +99,11 @@ func (s Site) locate(linked *workspace.Workspace, g *workspace.Goal) (Place, err
 		return place, err
 	case !record.Done():
 		return place, &rules.Stop{
-			Reason: rules.NeedsPerson,
-			Text:   "Cleared in " + place.Dir(),
-			Next:   fmt.Sprintf("`goal clear %s`", g.Name),
-			Known:  true,
+			Reason:  rules.NeedsPerson,
+			Text:    "Cleared in " + place.Dir(),
+			Next:    fmt.Sprintf("`goal clear %s`", g.Name),
+			Known:   true,
+			Cleared: true,
 		}
 	}
 	place.Goal = new(*g)

@@ -33,6 +33,8 @@ type Stop struct {
 	Next   string
 	// Known is set for a stop that is no news to someone who is away.
 	Known bool
+	// Cleared is set when the goal has been cleared, here or in its own work tree.
+	Cleared bool
 }
 
 func (s *Stop) Error() string { return s.Text }

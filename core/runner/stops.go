@@ -2,7 +2,6 @@ package runner
 
 import (
 	"maps"
-	"strings"
 
 	"goal/core/event"
 	"goal/core/rules"
@@ -40,7 +39,7 @@ func (s *stops) report(name string, stop *rules.Stop) {
 		return
 	}
 	// A goal is cleared in its own work tree a moment before it is here.
-	if last != nil && *last == *cleared && strings.HasPrefix(stop.Text, "Cleared") {
+	if last != nil && *last == *cleared && stop.Cleared {
 		return
 	}
 	s.told[name] = stop
@@ -119,9 +118,10 @@ func (s *stops) settleGone(v *workspace.View) {
 }
 
 var cleared = &rules.Stop{
-	Reason: rules.NeedsPerson,
-	Text:   "Cleared while it was being worked on. Its commits stay",
-	Known:  true,
+	Reason:  rules.NeedsPerson,
+	Text:    "Cleared while it was being worked on. Its commits stay",
+	Known:   true,
+	Cleared: true,
 }
 
 // worst is the stop that gives the run its exit code, or nil.
