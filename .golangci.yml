@@ -57,8 +57,8 @@ linters:
             - { pkg: goal/core/work$, desc: front ends go through core/app }
         # A package of core imports only those of the layers before its own.
         layer-1:
-          files: ["**/core/tasks/*", "**/core/text/*", "**/core/proc/*", "**/core/config/*", "**/core/git/*", "**/core/pacing/*", "!$test"]
-          deny: [{ pkg: goal/core/rules$ }, { pkg: goal/core/event$ }, { pkg: goal/core/checkpoint$ }, { pkg: goal/core/agent$ }, { pkg: goal/core/notify$ }, { pkg: goal/core/check$ }, { pkg: goal/core/workspace$ }, { pkg: goal/core/prompt$ }, { pkg: goal/core/turn$ }, { pkg: goal/core/integrate$ }, { pkg: goal/core/work$ }, { pkg: goal/core/history$ }, { pkg: goal/core/runner$ }, { pkg: goal/core/app$ }]
+          files: ["**/core/tasks/*", "**/core/text/*", "**/core/secret/*", "**/core/proc/*", "**/core/config/*", "**/core/git/*", "**/core/pacing/*", "!$test"]
+          deny: [{ pkg: goal/core/rules$ }, { pkg: goal/core/forge$ }, { pkg: goal/core/event$ }, { pkg: goal/core/checkpoint$ }, { pkg: goal/core/agent$ }, { pkg: goal/core/notify$ }, { pkg: goal/core/check$ }, { pkg: goal/core/workspace$ }, { pkg: goal/core/prompt$ }, { pkg: goal/core/turn$ }, { pkg: goal/core/integrate$ }, { pkg: goal/core/work$ }, { pkg: goal/core/history$ }, { pkg: goal/core/runner$ }, { pkg: goal/core/app$ }]
         layer-2:
           files: ["**/core/rules/*", "**/core/forge/*", "!$test"]
           deny: [{ pkg: goal/core/event$ }, { pkg: goal/core/checkpoint$ }, { pkg: goal/core/agent$ }, { pkg: goal/core/notify$ }, { pkg: goal/core/check$ }, { pkg: goal/core/workspace$ }, { pkg: goal/core/prompt$ }, { pkg: goal/core/turn$ }, { pkg: goal/core/integrate$ }, { pkg: goal/core/work$ }, { pkg: goal/core/history$ }, { pkg: goal/core/runner$ }, { pkg: goal/core/app$ }]

@@ -21,7 +21,7 @@ const (
 // agent wrote is set as code: only there does a forge make no link, image or mention of it.
 func Markdown(r *history.Report) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "## %s\n\n%s", joined(": ", "Goal "+code(r.Name), r.Status), block(r.Objective, markdownLong))
+	fmt.Fprintf(&b, "## %s\n\n%s", joined(": ", "Goal "+code(r.Name), string(r.Status)), block(r.Objective, markdownLong))
 	for _, f := range facts(r) {
 		fmt.Fprintf(&b, "- **%s:** %s\n", f.Label, f.Value)
 	}

@@ -34,7 +34,7 @@ func (a App) Report(name string) (*history.Report, error) {
 	if described, _ := a.goals(v, r.Name); len(described) > 0 { // A broken file hides no history.
 		g := described[0]
 		r.Objective, r.Checks, r.TurnsLimit = g.Objective, g.Checks, g.TurnsLimit
-		r.Status, r.Reason = string(g.Status), g.Reason
+		r.Status, r.Reason = g.Status, g.Reason
 	}
 	return r, nil
 }

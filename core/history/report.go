@@ -22,7 +22,7 @@ const (
 type Report struct {
 	Name, Objective string
 	// Status is that of a goal in force, or else Done or Cleared.
-	Status string
+	Status rules.Status
 	// Reason says why it stands so: what blocks it, or the evidence that it is done.
 	Reason string
 	rules.Counters
@@ -42,9 +42,11 @@ type Report struct {
 
 // The statuses of a goal that has ended.
 const (
-	Done    = "Done"
-	Cleared = "Cleared"
+	Done    rules.Status = "Done"
+	Cleared rules.Status = "Cleared"
 )
+
+var endings = map[rules.Step]rules.Status{rules.StepDone: Done, rules.StepClear: Cleared}
 
 // ReportStep is a checkpoint and, after [Report.LoadPatches], what it changed or tried to.
 type ReportStep struct {
@@ -61,9 +63,7 @@ func (h History) Report() (*Report, error) {
 		r.Steps = append(r.Steps, ReportStep{Step: step})
 		// The trailers stand in for a progress file that is gone or was never committed.
 		r.Counters = step.AddTo(r.Counters)
-		if ended := map[rules.Step]string{rules.StepDone: Done, rules.StepClear: Cleared}[step.Step]; ended != "" {
-			r.Status = ended
-		}
+		r.Status = cmp.Or(endings[step.Step], r.Status)
 	}
 	r.addParts()
 	if span, err := h.Whole(); err == nil { // A shallow clone may lack the start, and the rest is still worth reading.
