@@ -58,10 +58,7 @@ func (c *Copy) Remove() {
 // Env keeps Python, whose environments point at the work tree, to the code in dir of the copy.
 func (c *Copy) Env(dir string) []string {
 	env := []string{"UV_NO_SYNC=1"}
-	has := func(name string) bool {
-		_, err := os.Stat(c.abs(path.Join(dir, name)))
-		return err == nil
-	}
+	has := func(name string) bool { return c.has(path.Join(dir, name)) }
 	if !has("pyproject.toml") && !has("setup.py") {
 		return env
 	}
@@ -70,6 +67,50 @@ func (c *Copy) Env(dir string) []string {
 	}
 	paths := append([]string{c.abs(dir)}, filepath.SplitList(os.Getenv("PYTHONPATH"))...)
 	return append(env, "PYTHONPATH="+strings.Join(paths, string(os.PathListSeparator)))
+}
+
+// redirected returns the variables that lead into some folders of the work tree, as an
+// active virtual environment's do, made to lead into the copy's. env adds to goal's own.
+func (c *Copy) redirected(env, folders []string) (changed []string) {
+	values := map[string]string{}
+	for _, variable := range slices.Concat(os.Environ(), env) {
+		name, value, _ := strings.Cut(variable, "=")
+		values[name] = value
+	}
+	for name, value := range values {
+		paths := filepath.SplitList(value)
+		for i, abs := range paths {
+			rel, err := filepath.Rel(c.repo.Root, abs)
+			holds := func(folder string) bool { return strings.HasPrefix(filepath.ToSlash(rel)+"/", folder+"/") }
+			if err == nil && slices.ContainsFunc(folders, holds) {
+				paths[i] = c.abs(rel)
+			}
+		}
+		if !slices.Equal(paths, filepath.SplitList(value)) {
+			changed = append(changed, name+"="+strings.Join(paths, string(os.PathListSeparator)))
+		}
+	}
+	return changed
+}
+
+// linkAbsent serves those of some folders of dependencies that the copy does not have.
+func (c *Copy) linkAbsent(folders []string) error {
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, folder := range folders {
+		if !c.has(folder) {
+			err = errors.Join(err, c.serve(root, folder, nil))
+		}
+	}
+	return err
+}
+
+func (c *Copy) has(file string) bool {
+	_, err := os.Stat(c.abs(file))
+	return err == nil
 }
 
 func (c *Copy) abs(file string) string { return filepath.Join(c.Root, filepath.FromSlash(file)) }
@@ -89,8 +130,13 @@ func (c *Copy) fill(layout Layout) error {
 			return err
 		}
 	}
-	// In order, so that a file is gone before a folder takes its name.
+	// In order, so that a folder comes before what is in it.
+	brought := map[string]bool{}
 	for _, file := range slices.Sorted(slices.Values(layout.With)) {
+		if slices.ContainsFunc(slices.Collect(git.Parents(file)), func(dir string) bool { return brought[dir] }) {
+			continue
+		}
+		brought[file] = true
 		if err := c.bring(root, file, !c.isSmall(file)); err != nil {
 			return err
 		}

@@ -57,6 +57,7 @@ func TestCopyHasTheCommitAndWhatServesIt(t *testing.T) {
 	must(t, err)
 	want(t, extras.Users, "edited gone notes packages/own/index")
 	want(t, extras.Agents, "data/new lib src/build/rules src/lib/util")
+	want(t, extras.Products.Written(), "build/app env/pyvenv.cfg")
 
 	alone, err := NewCopy(repo, Layout{Commit: repo.Resolve("HEAD"), Extras: extras})
 	must(t, err)

@@ -21,7 +21,7 @@ import (
 var (
 	isCache = git.Matcher([]string{
 		"__pycache__", "*.pyc", ".*_cache", ".cache", ".hypothesis", ".eslintcache", "*.tsbuildinfo", ".nyc_output",
-		".coverage", "htmlcov", ".DS_Store", "*.log", "*.swp",
+		".coverage", "htmlcov", ".DS_Store", "*.log", "*.swp", ".vite", ".vite-temp",
 	})
 	isCompiled = git.Matcher([]string{
 		"*.o", "*.a", "*.so", "*.dylib", "*.dll", "*.exe", "*.class", "*.wasm", "*.node", "*.egg-info",
@@ -86,14 +86,15 @@ func Output(repo *git.Repo, since time.Time) ([]string, error) {
 
 func outputFolder(repo *git.Repo, file string) string {
 	for dir := range git.Parents(file) {
-		// A project may well commit these, and add to them.
-		mayBeCommitted := slices.Contains(dependencyFolders, path.Base(dir))
-		if from := originOf(repo, dir); (from == installed || from == cached) && !mayBeCommitted {
+		if from := originOf(repo, dir); (from == installed || from == cached) && !mayBeCommitted(dir) {
 			return dir + "/"
 		}
 	}
 	return file
 }
+
+// mayBeCommitted reports a folder of dependencies that a project may well commit, and add to.
+func mayBeCommitted(dir string) bool { return slices.Contains(dependencyFolders, path.Base(dir)) }
 
 // Extras is what a work tree has that a clone of its commit would not.
 type Extras struct {
@@ -102,10 +103,15 @@ type Extras struct {
 	Agents, Users []string
 	// Serving is the rest of what is ignored: dependencies, build output and local settings.
 	Serving []string
+	// Products is the dependencies and build output among those that the turns wrote to.
+	Products Products
 }
 
 // Doubtful lists the extras that could make a check pass where the commit would fail it.
 func (e Extras) Doubtful() []string { return slices.Concat(e.Agents, e.Users) }
+
+// Unproven names all that the commit alone is checked without.
+func (e Extras) Unproven() []string { return slices.Concat(e.Doubtful(), e.Products.Paths()) }
 
 // ChangedSince reports whether any of some files has been written since a moment, or is gone.
 func ChangedSince(repo *git.Repo, files []string, since time.Time) bool {
@@ -117,7 +123,7 @@ func ChangedSince(repo *git.Repo, files []string, since time.Time) bool {
 
 // FindExtras compares the work tree with its commit, given when a goal's agent worked and what it committed.
 func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extras, error) {
-	status, err := repo.StatusWithIgnored()
+	status, err := statusThroughout(repo)
 	if err != nil {
 		return Extras{}, err
 	}
@@ -125,7 +131,7 @@ func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extr
 	if err != nil {
 		return Extras{}, err
 	}
-	e := Extras{Users: slices.AppendSeq(status.Submodules, maps.Keys(overlooked))}
+	e := Extras{Users: slices.Collect(maps.Keys(overlooked))}
 	for _, entry := range status.Entries {
 		file := strings.TrimSuffix(entry.Path, "/")
 		switch {
@@ -143,8 +149,7 @@ func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extr
 	e.Users = slices.Compact(e.Users)
 
 	hidden := hiddenBy(repo, changes)
-	for _, file := range slices.Compact(status.Ignored) {
-		file = strings.TrimSuffix(file, "/")
+	for _, file := range wholeFolders(repo, status.Ignored) {
 		from := originOf(repo, file)
 		if checkpoint.IsOwn(file) || from == cached {
 			continue
@@ -152,9 +157,25 @@ func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extr
 		e.Serving = append(e.Serving, file)
 		if from == written {
 			e.Agents = append(e.Agents, addedUnder(repo, file, worked, hidden)...)
+		} else if files := writtenUnder(repo, file, worked); len(files) > 0 {
+			e.Products = append(e.Products, Product{Path: file, Written: files, origin: from})
 		}
 	}
 	return e, nil
+}
+
+// wholeFolders has a folder of dependencies stand for what is ignored in it.
+// git lists the entries of one that ignores itself, as a virtual environment does.
+func wholeFolders(repo *git.Repo, ignored []string) (paths []string) {
+	for _, file := range ignored {
+		file = strings.TrimSuffix(file, "/")
+		if dir := path.Dir(file); dir != "." && !mayBeCommitted(dir) && originOf(repo, dir) == installed {
+			file = dir
+		}
+		paths = append(paths, file)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // hiddenBy returns a test for the files that changes took out of git, or that their new ignore rules match.
@@ -194,8 +215,7 @@ func addedUnder(repo *git.Repo, top string, worked rules.Shifts, hidden func(str
 		if entry.Name() == ".git" || originOf(repo, file) != written {
 			return fs.SkipDir
 		}
-		// A folder that changed with no change to its entries was moved here, with all that it holds.
-		if info, err := entry.Info(); err == nil && agents && !worked.Include(info.ModTime()) {
+		if agents && wasMoved(entry, worked) {
 			files = append(files, file)
 			return fs.SkipDir
 		}
@@ -204,13 +224,24 @@ func addedUnder(repo *git.Repo, top string, worked rules.Shifts, hidden func(str
 	return files
 }
 
+// wasMoved reports whether a folder that changed in a turn did so with no change
+// to its entries. Then it was moved there, with all that it holds.
+func wasMoved(folder fs.DirEntry, worked rules.Shifts) bool {
+	info, err := folder.Info()
+	return err == nil && !worked.Include(info.ModTime())
+}
+
 // changedAt is when a file was last written or moved, where the system tells that apart from what a tool preserved.
 func changedAt(path string) time.Time {
 	known, err := times.Lstat(path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return time.Time{}
-	case known.HasChangeTime():
+	}
+	return lastChange(known)
+}
+
+func lastChange(known times.Timespec) time.Time {
+	if known.HasChangeTime() {
 		return known.ChangeTime()
 	}
 	return known.ModTime()

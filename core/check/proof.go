@@ -24,9 +24,12 @@ type Claim struct {
 // Proof is what the checks make of a claim away from the work tree. At most one failure is set.
 type Proof struct {
 	// Alone is how they fail on the commit alone, and Missing is the files that they need.
-	// With none missing, they fail in any other folder, which leaves the claim untested.
+	// With none missing, the failure proves nothing, which leaves the claim untested.
 	Alone   *Failure
 	Missing []string
+	// Products is set if they pass with the dependencies and build output as the turns left them.
+	// What the turns wrote there counts as missing only if all of it could be made afresh.
+	Products bool
 	// Old is how they fail with the old versions of the files that define them.
 	Old *Failure
 }
@@ -37,30 +40,12 @@ func (s Site) Prove(ctx context.Context, emit event.Sink, claim Claim) (proof Pr
 	if len(claim.Goal.Checks) == 0 {
 		return proof, nil
 	}
-	failure := func(layout Layout) (*Failure, error) {
-		layout.Commit, layout.Extras = claim.Commit, claim.Extras
-		copied, err := NewCopy(claim.Repo, layout)
+	failure := func(layout Layout) (*Failure, error) { return s.failureIn(ctx, claim, layout) }
+	if unproven := claim.Extras.Unproven(); len(unproven) > 0 {
+		emit.Notice("Checking the commit alone, without %s.", text.List(unproven))
+		proof, err = s.alone(ctx, emit, claim)
 		if err != nil {
-			return nil, err
-		}
-		defer copied.Remove()
-		result, err := s.in(copied, claim.Goal.CheckDir).Confirm(ctx, func(event.Event) {}, claim.Goal, claim.Flaky)
-		if err != nil {
-			return nil, err
-		}
-		return result.Failure, nil
-	}
-
-	if doubtful := claim.Extras.Doubtful(); len(doubtful) > 0 {
-		emit.Notice("Checking the commit alone, without %s.", text.List(doubtful))
-		if proof.Alone, err = failure(Layout{}); err != nil {
 			return proof, err
-		}
-		if proof.Alone != nil && proof.Alone.Hang == nil {
-			proof.Missing, err = Blame(doubtful, proof.Alone.Output, func(files []string) (bool, error) {
-				failed, err := failure(Layout{With: files})
-				return failed == nil, err
-			})
 		}
 	}
 	redefined := claim.Redefinition
@@ -82,6 +67,53 @@ func (s Site) Prove(ctx context.Context, emit event.Sink, claim Claim) (proof Pr
 		return Proof{}, err
 	}
 	return proof, nil
+}
+
+// alone runs the checks on the commit alone and, if they fail, finds out what they lack.
+func (s Site) alone(ctx context.Context, emit event.Sink, claim Claim) (Proof, error) {
+	failed, remade, err := s.afresh(ctx, emit, claim)
+	proof := Proof{Alone: failed}
+	if err != nil || failed == nil || failed.Hang != nil {
+		return proof, err
+	}
+	if products := claim.Extras.Products; len(products) > 0 {
+		failed, err = s.failureIn(ctx, claim, Layout{})
+		if err != nil {
+			return proof, err
+		}
+		if failed == nil {
+			proof.Products = true
+			if remade {
+				proof.Missing = products.Written()
+			}
+			return proof, nil
+		}
+	}
+	missing, err := Blame(claim.Extras.Doubtful(), failed.Output, func(files []string) (bool, error) {
+		failed, err := s.failureIn(ctx, claim, Layout{With: files})
+		return failed == nil, err
+	})
+	return Proof{Alone: failed, Missing: missing}, err
+}
+
+// failureIn is how a claim's checks fail in a copy that all the work tree's dependencies and build output serve.
+func (s Site) failureIn(ctx context.Context, claim Claim, layout Layout) (*Failure, error) {
+	layout.Commit, layout.Extras = claim.Commit, claim.Extras
+	copied, err := NewCopy(claim.Repo, layout)
+	if err != nil {
+		return nil, err
+	}
+	defer copied.Remove()
+	return s.in(copied, claim.Goal.CheckDir).failure(ctx, claim)
+}
+
+// failure is how a claim's checks fail at this site, or nil.
+func (s Site) failure(ctx context.Context, claim Claim) (*Failure, error) {
+	result, err := s.Confirm(ctx, func(event.Event) {}, claim.Goal, claim.Flaky)
+	if err != nil {
+		return nil, err
+	}
+	return result.Failure, nil
 }
 
 // in returns the site of a copy, whose commands run in dir.

@@ -48,7 +48,7 @@ func (a Access) Open(root string) {
 // runCode runs a command of a goal's, and so the agent's code, within the site's reach.
 func (s Site) runCode(ctx context.Context, command proc.Command) (Outcome, error) {
 	command.Sandbox = s.Reach.Sandbox.Line(s.Reach.Access)
-	command.Withhold = slices.Concat(s.Reach.Keys, s.Reach.Tokens)
+	command.Withhold = slices.Concat(command.Withhold, s.Reach.Keys, s.Reach.Tokens)
 	// A command that names the project by its full path would otherwise pass by files that the copy lacks.
 	if s.original != "" {
 		named := regexp.MustCompile(`(^|[^\w./-])` + regexp.QuoteMeta(s.original) + `($|[^\w.-])`)

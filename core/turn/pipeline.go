@@ -130,6 +130,7 @@ func (p *Pipeline) takeOff(job Job, baseline *checkpoint.Baseline, dog *watchdog
 		flight.Beside = baseline
 	}
 	calledOff := false
+	var counted time.Time
 	err := p.Workspace.UpdateOne(only, func(tx *workspace.Tx) error {
 		calledOff = dog.ctx.Err() != nil || job.Subject.Watch(tx.View).Stop != nil
 		if calledOff {
@@ -145,11 +146,15 @@ func (p *Pipeline) takeOff(job Job, baseline *checkpoint.Baseline, dog *watchdog
 		}
 		dog.startClock()
 		tookOff := rules.TookOff{Session: p.Workspace.Session, Engine: job.Engine}
-		return errors.Join(job.Subject.Count(tx), tx.Book(job.Name, tookOff))
+		err = job.Subject.Count(tx)
+		counted = time.Now()
+		return errors.Join(err, tx.Book(job.Name, tookOff))
 	})
 	if err != nil || calledOff {
 		return nil, err
 	}
+	// A claim knows the agent's files by their times, so not even the first may seem older than the turn.
+	awaitFileClock(counted)
 	return &flight, nil
 }
 

@@ -66,6 +66,15 @@ func (w *Goals) prove(
 		return found, nil, nil
 	}
 
+	left, err := check.LeftInSubmodules(repo, g.Worked)
+	if err != nil {
+		return found, nil, err
+	}
+	if len(left) > 0 {
+		return found, w.lacks("no commit holds the work on "+text.List(left),
+			"That is in a submodule. Commit your work there, or have the submodule ignore it. Leave the user's as it is."), nil
+	}
+
 	claim := check.Claim{Repo: repo, Goal: goal, Commit: head, Redefinition: redefinition, Flaky: flaky}
 	if len(goal.Checks) > 0 {
 		if claim.Extras, err = check.FindExtras(repo, g.Worked, changes); err != nil {
@@ -78,10 +87,14 @@ func (w *Goals) prove(
 		return found, nil, err
 	case len(proof.Missing) > 0:
 		return found, w.missing(claim.Extras, proof), nil
+	case proof.Products:
+		found.failure = proof.Alone
+		found.doubt = fmt.Sprintf("%s without what the turns wrote in %s, which the commit is not known to reproduce: %s",
+			proof.Alone, text.List(claim.Extras.Products.Paths()), text.List(claim.Extras.Products.Written()))
 	case proof.Alone != nil:
 		found.failure = proof.Alone
 		found.doubt = fmt.Sprintf("%s in a copy of the commit, so it is not known to pass without %s",
-			proof.Alone, text.List(claim.Extras.Doubtful()))
+			proof.Alone, text.List(claim.Extras.Unproven()))
 	case proof.Old != nil:
 		found.failure = proof.Old
 		found.doubt = fmt.Sprintf("the turns changed %s, and without that change %s",
@@ -90,7 +103,7 @@ func (w *Goals) prove(
 		found.doubt = fmt.Sprintf("the turns changed %s, which does the measuring", text.List(measuring))
 	case len(redefinition.Old) > 0:
 		found.evidence = append(found.evidence, "The checks also pass without those changes.")
-	case len(claim.Extras.Doubtful()) > 0:
+	case len(claim.Extras.Unproven()) > 0:
 		found.evidence = append(found.evidence, "The checks also pass on the commit alone.")
 	}
 	return found, nil, nil
@@ -113,28 +126,33 @@ func (w *Goals) leftMarkers(g *workspace.Goal, head string, changes []git.Change
 }
 
 // missing is what follows when the checks need files that are in no commit. The agent
-// is told of its own, once. The user is asked about any other.
+// is told of its own, and the user is asked about any other.
 func (w *Goals) missing(extras check.Extras, proof check.Proof) rules.Event {
-	tree, files := w.known.tree, text.List(proof.Missing)
-	agents := slices.DeleteFunc(slices.Clone(proof.Missing), func(file string) bool {
-		return !slices.Contains(extras.Agents, file)
-	})
+	files, said := text.List(proof.Missing), "The check said:\n\n"+prompt.Fence(proof.Alone.Output)
+	agents := func(file string) bool { return slices.Contains(extras.Agents, file) }
 	switch {
-	case len(agents) == 0:
-		return rules.ClaimDoubted{Tree: tree, Reason: fmt.Sprintf(
-			"%s on the commit alone, which lacks your uncommitted work in %s. Commit that, then `goal resume`",
-			proof.Alone, files)}
-	case w.known.lacking == tree:
-		return rules.ClaimDoubted{Tree: tree, Reason: fmt.Sprintf(
-			"%s on the commit alone, which lacks %s. The agent was told, and claims again", proof.Alone, files)}
+	case proof.Products:
+		return w.lacks(fmt.Sprintf("%s on the commit alone, which lacks what the turns wrote to %s", proof.Alone, files),
+			"A clone has only what the project's own files install and build. "+
+				"Declare each dependency and update the lock file, and make your change in files that git tracks. "+said)
+	case slices.ContainsFunc(proof.Missing, agents):
+		return w.lacks(fmt.Sprintf("%s on the commit alone, which lacks %s", proof.Alone, files),
+			"Git ignores that, or it was left out of the checkpoint. Mend the ignore rule, "+
+				"move the file, or do without it. "+said)
+	}
+	return rules.ClaimDoubted{Tree: w.known.tree, Reason: fmt.Sprintf(
+		"%s on the commit alone, which lacks your uncommitted work in %s. Commit that, then `goal resume`",
+		proof.Alone, files)}
+}
+
+// lacks tells the agent that its commit lacks some of its work. If it claims the same files again, the user is asked.
+func (w *Goals) lacks(why, advice string) rules.Event {
+	tree := w.known.tree
+	if w.known.lacking == tree {
+		return rules.ClaimDoubted{Tree: tree, Reason: why + ". The agent was told, and claims again"}
 	}
 	w.known.lacking = tree
-	return rules.ClaimRefused{
-		Check: rules.Pass, Tree: tree,
-		Why: fmt.Sprintf("%s on the commit alone, which lacks %s", proof.Alone, files),
-		Advice: "Git ignores that, or it was left out of the checkpoint. Mend the ignore rule, " +
-			"move the file, or do without it. The check said:\n\n" + prompt.Fence(proof.Alone.Output),
-	}
+	return rules.ClaimRefused{Check: w.known.checks.Verdict, Tree: tree, Why: why, Advice: advice}
 }
 
 // changedMeasuring lists the scripts and benchmarks of a goal's metric that were there, and have changed.

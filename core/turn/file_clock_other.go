@@ -1,0 +1,7 @@
+//go:build !linux
+
+package turn
+
+import "time"
+
+func awaitFileClock(time.Time) {}
