@@ -126,6 +126,8 @@ func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) er
 	}
 	var floor time.Time
 	agents := agentsCommits{}
+	// names has the latest name of each id, by which a goal that was renamed goes in all its steps.
+	names := map[string]string{}
 	return h.Workspace.Repo.Walk(head.Commit, func(c git.Commit) bool {
 		// Commits of the same second come in any order.
 		if c.Time.Before(floor) {
@@ -133,6 +135,10 @@ func (h *History) walk(v *workspace.View, q Query, open map[string]time.Time) er
 		}
 		m, ours := checkpoint.Parse(c.Message)
 		ours = !agents.claim(c, m, h.Steps) && ours
+		if ours && m.ID != "" {
+			names[m.ID] = cmp.Or(names[m.ID], m.Name)
+			m.Name = names[m.ID]
+		}
 		ofPart := ours && config.ParentOf(m.Name) != "" && m.Name != q.Name
 		ours = ours && (q.Name == "" || m.Name == q.Name || config.ParentOf(m.Name) == q.Name)
 		id := m.ID

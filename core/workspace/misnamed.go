@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path"
@@ -38,15 +39,24 @@ func (v *View) readMisnamed() {
 		if !isFree || v.moves[proper] != "" || v.Validate(proper, v.OnDisk(file)) != nil {
 			continue
 		}
-		v.disk, v.moves = copyOf(v.disk), copyOf(v.moves)
-		v.disk[proper], v.moves[proper] = v.disk[file], file
-		delete(v.disk, file)
+		v.move(file, proper)
 	}
+}
+
+// move shows a file in another place, to which [View.moveMisnamed] takes it.
+func (v *View) move(file, proper string) {
+	v.disk, v.moves = copyOf(v.disk), copyOf(v.moves)
+	if found, there := v.disk[file]; there {
+		v.disk[proper] = found
+	}
+	v.moves[proper] = cmp.Or(v.moves[file], file)
+	delete(v.disk, file)
+	delete(v.moves, file)
 }
 
 // moveMisnamed makes the work tree as this view shows it.
 func (v *View) moveMisnamed() error {
-	ended := func(proper, _ string) bool { return v.OnDisk(proper) == nil && !v.Waits(NameOf(proper)) }
+	ended := func(proper, _ string) bool { return !v.HasFile(NameOf(proper)) && !v.Waits(NameOf(proper)) }
 	savedAs := copyOf(v.ledger.SavedAs)
 	maps.DeleteFunc(savedAs, ended)
 	if len(v.moves) == 0 && len(savedAs) == len(v.ledger.SavedAs) {
@@ -60,15 +70,21 @@ func (v *View) moveMisnamed() error {
 	}
 	v.own()
 	v.ledger.SavedAs = savedAs
+	for _, news := range v.news {
+		v.w.Emit.Warn("%s", news)
+	}
 	return nil
 }
 
-// movedFrom lists the paths that a name's file has left. Its commits remove them, or a clone would find the goal twice.
+// movedFrom lists the paths that a name's files have left. Its commits remove them, or a clone would find the goal twice.
 func (v *View) movedFrom(name string) (files []string) {
 	for _, proper := range []string{GoalPath(name), LoopPath(name)} {
 		if file := v.ledger.SavedAs[proper]; file != "" && v.OnDisk(file) == nil {
 			files = append(files, file)
 		}
+	}
+	if progress := v.ledger.SavedAs[ProgressPath(name)]; progress != "" && !v.HasFile(NameOf(progress)) {
+		files = append(files, Paths(NameOf(progress))...)
 	}
 	return files
 }

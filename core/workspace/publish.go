@@ -236,7 +236,7 @@ func (tx *Tx) request(name string, pending Pending) (checkpoint.Request, error) 
 		switch file := entry.Path; {
 		case file == followed:
 			request.Own[file] = []byte(tasks)
-		case slices.Contains(moved, file):
+		case slices.Contains(moved, file), slices.Contains(moved, path.Dir(file)):
 			request.Own[file] = nil
 		case ownerOf(file) != name:
 		case isWord(file):

@@ -27,6 +27,8 @@ type View struct {
 	ledger Ledger
 	// moves is, by the path that disk gives it, where a misnamed file really is.
 	moves map[string]string
+	// news is what the user is told once those are moved.
+	news []string
 	// records is those that have changed, and are yet to be saved.
 	records map[string]rules.Record
 	// changed is set once ledger is this view's own copy.
@@ -54,6 +56,7 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 		return nil, err
 	}
 	v.readMisnamed()
+	v.readRenamed()
 	for file := range v.disk {
 		v.reconcile(file)
 	}
