@@ -173,7 +173,7 @@ func (r *Reviews) checkOut(name, ref string, wanted func(name string) bool) erro
 	if unreadable != nil || theirs.Deliver != config.DeliverPR || (ours != nil && ours.Progress.ID != "") {
 		return nil
 	}
-	if ours == nil && !wanted(name) {
+	if v.IsLeft(file.Path) || (ours == nil && !wanted(name)) {
 		return nil
 	}
 	if repo.Resolve("refs/heads/"+site.Branch) == "" {

@@ -58,6 +58,8 @@ type Effects struct {
 type Commit struct {
 	Step       Step
 	What, Body string
+	// LeavesFile is set for an ending that must not change the user's branch.
+	LeavesFile bool
 	// Replaces is set for an edit that takes the place of a step which still waits, where others join it.
 	Replaces bool
 	// ByPerson is set for a step that any clone may take, and that therefore leaves the progress file alone.

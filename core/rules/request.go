@@ -229,7 +229,7 @@ func (e RequestEnded) apply(s *State, out *Effects) {
 	s.Last = &e.From
 	s.Last.Progress.Request = &Request{} // A follow-up opens another.
 	if !e.Merged {
-		out.End = &Commit{Step: StepClear, What: "clear " + s.Name, Body: url + " was closed."}
+		out.End = &Commit{Step: StepClear, What: "clear " + s.Name, Body: url + " was closed.", LeavesFile: true}
 		out.notice(fmt.Sprintf("Cleared %s: %s was closed.", s.Name, url))
 		return
 	}

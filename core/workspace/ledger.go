@@ -18,6 +18,8 @@ type Ledger struct {
 	Shelved map[string][]string `json:"shelved,omitempty"`
 	// SavedAs is, by path, the path that a misnamed file was moved from.
 	SavedAs map[string]string `json:"saved_as,omitempty"`
+	// Left is, by path, a digest of each file that outlasts its goal.
+	Left map[string]string `json:"left,omitempty"`
 }
 
 // Version is one file of the ledger. Nil content stands for no file.

@@ -128,7 +128,9 @@ func (tx *Tx) end(file string, commit rules.Commit, emit event.Sink) error {
 		emit.Notice("Its file was not committed as it was. `%s` brings it back.", git.RestoreCommand(ref))
 	}
 	tx.setPending(name, tx.ending(file, commit))
-	tx.setVersion(file, Version{Removing: true})
+	if left := commit.LeavesFile && tx.leave(file); !left {
+		tx.setVersion(file, Version{Removing: true})
+	}
 	delete(tx.ledger.Shelved, file)
 	return nil
 }

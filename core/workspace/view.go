@@ -29,6 +29,8 @@ type View struct {
 	moves map[string]string
 	// news is what the user is told once those are moved.
 	news []string
+	// left is the files that disk leaves out, because their goals have ended.
+	left []string
 	// records is those that have changed, and are yet to be saved.
 	records map[string]rules.Record
 	// changed is set once ledger is this view's own copy.
@@ -55,6 +57,7 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 	if err := v.parseDefaults(); err != nil {
 		return nil, err
 	}
+	v.skipLeft()
 	v.readMisnamed()
 	v.readRenamed()
 	for file := range v.disk {
@@ -121,6 +124,7 @@ func (v *View) own() {
 		l := v.ledger
 		v.ledger = Ledger{
 			Files: copyOf(l.Files), Pending: copyOf(l.Pending), Shelved: copyOf(l.Shelved), SavedAs: copyOf(l.SavedAs),
+			Left: copyOf(l.Left),
 		}
 		v.changed = true
 	}
@@ -138,6 +142,7 @@ func (v *View) write(file string, content []byte) error {
 	if err := v.w.write(file, content); err != nil {
 		return err
 	}
+	v.forgetLeft(file)
 	// The map is shared with the cache.
 	v.disk = copyOf(v.disk)
 	v.disk[file] = onDisk{content: content}
