@@ -1,24 +1,37 @@
 package git
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 )
 
 // Export makes dir a repository of its own with commit checked out, as a clone would have it.
-// It borrows this repository's objects and filters, and runs no hook.
+// It borrows this repository's objects and filters, runs no hook, and leaves out what a sparse checkout does.
 func (r *Repo) Export(commit, dir string) error {
 	if err := r.git("clone", "--quiet", "--shared", "--no-checkout", "--template=", r.Root, dir).run(); err != nil {
 		return err
 	}
-	var files map[string]Blob
-	err := r.withScratchIndex(func(index string) (err error) {
-		if err := r.git("-c", "core.sparseCheckout=false", "read-tree", commit).on(index).run(); err != nil {
+	leftOut, err := r.leftOut()
+	if err != nil {
+		return err
+	}
+	files, err := r.FilesUnder(commit, ".")
+	if err != nil {
+		return err
+	}
+	leftOut = slices.DeleteFunc(leftOut, func(path string) bool { return files[path] == Blob{} })
+	for _, path := range leftOut {
+		delete(files, path)
+	}
+	err = r.withScratchIndex(func(index string) error {
+		// Making this index sparse would have a partial clone fetch every file.
+		const whole = "core.sparseCheckout=false"
+		if err := r.git("-c", whole, "read-tree", commit).on(index).run(); err != nil || len(files) == 0 {
 			return err
 		}
-		if files, err = r.listIndex(index); err != nil {
-			return err
-		}
-		return r.git("checkout-index", "--all", "--prefix="+filepath.ToSlash(dir)+"/").on(index).run()
+		write := r.git("-c", whole, "checkout-index", "-z", "--stdin", "--prefix="+filepath.ToSlash(dir)+"/")
+		return write.reading(joinZ(slices.Sorted(maps.Keys(files)))).on(index).run()
 	})
 	if err != nil {
 		return err
@@ -31,6 +44,13 @@ func (r *Repo) Export(commit, dir string) error {
 	}
 	if err := clone.git("read-tree", commit).with(own...).run(); err != nil {
 		return err
+	}
+	if len(leftOut) > 0 {
+		// Otherwise git would show them as deleted.
+		skip := clone.git("update-index", "--skip-worktree", "-z", "--stdin").reading(joinZ(leftOut))
+		if err := skip.with(own...).run(); err != nil {
+			return err
+		}
 	}
 	for path, file := range files {
 		if file.Mode != ModeSubmodule {

@@ -26,6 +26,25 @@ func (r *Repo) AddToCone(dir string) (bool, error) {
 	return true, r.git("sparse-checkout", "add", dir).run()
 }
 
+// leftOut lists the tracked files that a sparse checkout does not have.
+func (r *Repo) leftOut() (paths []string, err error) {
+	if _, sparse := r.sparsePatterns(); !sparse {
+		return nil, nil
+	}
+	records, err := r.git("ls-files", "-t", "-z").records()
+	lstat := r.Lstats()
+	for _, record := range records {
+		path, skipped := strings.CutPrefix(record, "S ")
+		if !skipped {
+			continue
+		}
+		if _, err := lstat(path); err != nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
+
 // Cover widens a sparse checkout to all that another work tree checks out, and to the files that have
 // changed since a commit. The rest stays out: it may be huge, and in a partial clone not even fetched.
 func (r *Repo) Cover(other *Repo, since string) error {
