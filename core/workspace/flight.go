@@ -129,7 +129,7 @@ func (tx *Tx) disbelieve(name string) error {
 		return err
 	}
 	if !tx.w.isCommitted(file) {
-		tx.noteChange(name, "restore the progress of "+name, "")
+		tx.noteChange(name, "restore the progress of "+name)
 	}
 	record.Basis = basis
 	tx.keep(name, record)

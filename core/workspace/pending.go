@@ -40,8 +40,8 @@ func messageOf(name string, commit rules.Commit) checkpoint.Message {
 	}
 }
 
-func (v *View) noteChange(name, what, body string) {
-	v.note(name, rules.Commit{Step: rules.StepEdit, What: what, Body: body})
+func (v *View) noteChange(name, what string) {
+	v.note(name, rules.Commit{Step: rules.StepEdit, What: what})
 }
 
 // NoteMessage has a step committed with this message.

@@ -304,7 +304,7 @@ func (w *Workspace) UndoFinish(g *Goal, file []byte, before git.Head) error {
 			}
 		}
 		// Committing that keeps the work tree clean for a merge.
-		tx.noteChange(g.Name, "record the progress of "+g.Name, "")
+		tx.noteChange(g.Name, "record the progress of "+g.Name)
 		return w.write(GoalPath(g.Name), file)
 	})
 }
@@ -327,7 +327,7 @@ func (tx *Tx) noteProgress(name string) error {
 	spent := p.Turns != stored.Turns || p.Tokens != stored.Tokens
 	judged := p.Review != stored.Review || p.Claim != stored.Claim
 	if ticked || spent || judged {
-		tx.noteChange(name, "record the progress of "+name, "")
+		tx.noteChange(name, "record the progress of "+name)
 	}
 	return nil
 }

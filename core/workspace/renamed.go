@@ -108,5 +108,5 @@ func (v *View) rename(old, name string, record rules.Record) {
 		v.setVersion(pathOf(old), Version{})
 	}
 	v.dropPending(old)
-	v.noteChange(name, "rename "+old+" to "+name, "")
+	v.noteChange(name, "rename "+old+" to "+name)
 }
