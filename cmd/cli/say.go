@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"goal/cmd/view"
 	"goal/core/app"
-	"goal/core/pacing"
 )
 
 func (a *console) sayCommand() *cli.Command {
@@ -54,13 +54,7 @@ func (a *console) speak(ctx context.Context, cmd *cli.Command, c app.App) error 
 		return nil
 	}
 
-	if said.Reopened {
-		a.say("Reopened %s, with its checks, counters and conversation.", said.Goal)
-	}
-	a.say("Passed on to %s.", said.Goal)
-	if pacing.IsStopWord(message) {
-		a.say("That is only a message. `goal pause` stops the goal.")
-	}
+	view.Said(a.out, said, message)
 	if said.Awaited || cmd.Bool("run") || cmd.Bool("detach") {
 		return a.start(ctx, cmd, c, said.Goal)
 	}

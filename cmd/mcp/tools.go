@@ -6,7 +6,6 @@ import (
 
 	"goal/cmd/view"
 	"goal/core/app"
-	"goal/core/pacing"
 )
 
 func (s *server) addTools() {
@@ -75,10 +74,7 @@ func (c call) speak(ctx context.Context, in message) error {
 	case said.Thread != "":
 		return nil
 	}
-	c.say("Passed on to %s.", said.Goal)
-	if pacing.IsStopWord(in.Text) {
-		c.say("That is only a message. `goal pause` stops the goal.")
-	}
+	view.Said(c.out, said, in.Text)
 	if said.Awaited {
 		return c.tell(c.app.CarryOn(ctx, said.Goal))
 	}

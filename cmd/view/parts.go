@@ -29,7 +29,7 @@ func partLines(parts []app.Part) string {
 	for i, part := range parts {
 		var doing string
 		if g := part.Goal; g != nil {
-			doing = text.Line(g.Reason+g.Activity, lineWidth)
+			doing = text.Line(joined(" · ", g.Reason, g.Activity), lineWidth)
 		}
 		rows[i] = []string{part.Name, string(part.Status), text.Count(part.Turns, "turn"), costOf(part.Cost), doing}
 	}
