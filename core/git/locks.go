@@ -8,9 +8,6 @@ import (
 	"time"
 )
 
-// abandonedAfter is longer than a git that is ending, or one that only looks, holds a lock.
-const abandonedAfter = 3 * time.Second
-
 var (
 	heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
 	refLock  = regexp.MustCompile(`/refs/|HEAD\.lock$`)
@@ -22,6 +19,7 @@ var (
 // A live git holds a ref's lock only for a moment. The index's may be held for long, by a person's
 // git or by one that this run began.
 func (r *Repo) dropAbandonedLock(failure *Error) {
+	const abandonedAfter = 3 * time.Second
 	match := heldLock.FindStringSubmatch(failure.Output)
 	if match == nil {
 		return
@@ -38,20 +36,16 @@ func (r *Repo) dropAbandonedLock(failure *Error) {
 }
 
 // dropMergesLock removes the index's lock if the git of a merge that began at a time was killed with it.
-// git takes that lock at once, and leaves it empty while it writes the files. A commit that waits for
-// its message has filled it.
+// git takes that lock at once. A live git keeps it open until it has filled it, as a commit has that waits
+// for its message, so only one that is empty and closed is abandoned.
 func (r *Repo) dropMergesLock(began time.Time) {
 	const takenWithin = 30 * time.Second
 	file := r.IndexFile() + ".lock"
 	lock, err := os.Lstat(file)
-	if err != nil || lock.Size() > 0 {
+	if err != nil {
 		return
 	}
-	if after := lock.ModTime().Sub(began); after < 0 || after > takenWithin {
-		return
-	}
-	time.Sleep(min(abandonedAfter, abandonedAfter-time.Since(lock.ModTime())))
-	if now, err := os.Lstat(file); err == nil && now.ModTime().Equal(lock.ModTime()) {
+	if after := lock.ModTime().Sub(began); after >= 0 && after <= takenWithin && isEmptyAndClosed(file) {
 		_ = os.Remove(file) // If it stays, the next command's error names it.
 	}
 }
