@@ -77,7 +77,7 @@ func (v *View) keepsName(file string, record rules.Record) string {
 		return "its branch and its work tree go by that name"
 	case len(record.Progress.Parts) > 0:
 		return "its parts go by that name"
-	case v.doubts:
+	case v.InTurn:
 		return "no goal is renamed during a turn"
 	}
 	return ""
