@@ -49,6 +49,18 @@ func (r *Repo) AwaitRebase() {
 	}
 }
 
+// AwaitCheckout returns once git is writing no files, or has long been at it.
+func (r *Repo) AwaitCheckout() {
+	const patience = 10 * time.Second
+	for {
+		lock, err := os.Lstat(r.IndexFile() + ".lock")
+		if err != nil || lock.Size() > 0 || time.Since(lock.ModTime()).Abs() > patience {
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 // Continue gives files the versions that a rule has for them, and has the merge or
 // the rebase that they stopped go on. A rebase may then stop at another conflict.
 func (r *Repo) Continue(ctx context.Context, rule func() (map[string]Blob, error)) error {

@@ -56,11 +56,16 @@ func (r *Repo) Stash() ([]Move, error) { return r.reflog(r.CommonDir, stashRef) 
 const stashRef = "refs/stash"
 
 // StashFile is a file that changes whenever the stash does.
-func (r *Repo) StashFile() string {
+func (r *Repo) StashFile() string { return r.reflogFile(r.CommonDir, stashRef) }
+
+// MovesFile is a file that changes whenever HEAD moves.
+func (r *Repo) MovesFile() string { return r.reflogFile(r.Dir, "HEAD") }
+
+func (r *Repo) reflogFile(dir, ref string) string {
 	if r.usesReftable() {
-		return filepath.Join(r.CommonDir, "reftable", "tables.list")
+		return filepath.Join(dir, "reftable", "tables.list")
 	}
-	return filepath.Join(r.CommonDir, "logs", stashRef)
+	return filepath.Join(dir, "logs", ref)
 }
 
 // reflog reads the file where there is one, which spares every turn a process.
@@ -68,7 +73,7 @@ func (r *Repo) reflog(dir, ref string) (moves []Move, err error) {
 	if r.usesReftable() {
 		return r.askReflog(ref)
 	}
-	log, err := os.ReadFile(filepath.Join(dir, "logs", ref))
+	log, err := os.ReadFile(r.reflogFile(dir, ref))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

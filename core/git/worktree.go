@@ -19,6 +19,12 @@ func (r *Repo) AddWorktree(dir, branch string) error {
 	return r.git(args...).with(r.identity()...).run()
 }
 
+// WorktreeName is git's name for a linked work tree.
+func (r *Repo) WorktreeName() string { return filepath.Base(r.Dir) }
+
+// WorktreeDir is the git directory of the linked work tree that has a name.
+func (r *Repo) WorktreeDir(name string) string { return filepath.Join(r.CommonDir, "worktrees", name) }
+
 // linkIn reads a file by which a work tree and its git directory point at each other.
 func linkIn(file string) string {
 	content, err := os.ReadFile(file)

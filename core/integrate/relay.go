@@ -44,7 +44,8 @@ func (r *Relay) Pass() (gone bool, err error) {
 		if err != nil || !edited && !spoken {
 			return err
 		}
-		return errors.Join(tx.Do(&g.State, nil, rules.Forwarded{File: content}), r.linked.Store.Wake())
+		forwarded := rules.Forwarded{File: content, Tree: r.linked.Repo.WorktreeName()}
+		return errors.Join(tx.Do(&g.State, nil, forwarded), r.linked.Store.Wake())
 	})
 	return gone, err
 }

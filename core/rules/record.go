@@ -35,6 +35,8 @@ type Record struct {
 	Measured string `json:"measured,omitempty"`
 	// Forwarded is the goal's file as it was last passed on to its own work tree.
 	Forwarded []byte `json:"forwarded,omitempty"`
+	// Tree is then git's name for that work tree.
+	Tree string `json:"tree,omitempty"`
 	// TaskFile is set for a goal that follows one.
 	TaskFile TaskFile `json:"task_file,omitzero"`
 	// Last is set once the goal has finished.
@@ -141,9 +143,12 @@ type Taken struct{ Session string }
 func (e Taken) apply(s *State, _ *Effects) { s.Holder = e.Session }
 
 // Forwarded notes the version of a goal's file that its own work tree has been given.
-type Forwarded struct{ File []byte }
+type Forwarded struct {
+	File []byte
+	Tree string
+}
 
-func (e Forwarded) apply(s *State, _ *Effects) { s.Forwarded = e.File }
+func (e Forwarded) apply(s *State, _ *Effects) { s.Forwarded, s.Tree = e.File, e.Tree }
 
 // Inherited gives a goal, in its own work tree, what git did not carry there.
 type Inherited struct{ From Record }

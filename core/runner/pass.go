@@ -237,7 +237,7 @@ func (r *runner) noteBroken(v *workspace.View) {
 			r.stops.report(name, rules.StopFor(problem))
 		}
 	}
-	for _, hold := range v.Holds() {
+	for _, hold := range v.HoldsToTell() {
 		isNew := hold.TasksOf == "" && !v.Has(hold.File)
 		if name := hold.Name(); name != "" && isNew && r.options.covers(name) && r.stops.told[name] == nil {
 			r.stops.report(name, &rules.Stop{

@@ -57,6 +57,8 @@ func (r *runner) launch(ctx context.Context, p *pass, g *workspace.Goal) error {
 	options.parent = r.parentOf(g)
 	options.relay = integrate.NewRelay(r.ws, linked, name)
 	linked.TakeTasksOf(name)
+	// What a pull writes during its steps is held until HEAD moves.
+	r.pipeline.Watcher.AddFile(r.ws.Repo.MovesFile())
 	go func() {
 		defer r.pipeline.Watcher.Wake()
 		defer close(nested.ended)

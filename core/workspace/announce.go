@@ -37,7 +37,7 @@ func (v *View) warnings() (warnings []string) {
 		}
 		warnings = append(warnings, warning)
 	}
-	for _, hold := range v.Holds() {
+	for _, hold := range v.HoldsToTell() {
 		if problems[hold.File] == nil {
 			warnings = append(warnings, fmt.Sprintf("Held, because it changed during a turn: %s (%s). "+
 				"`goal accept` puts it in force, and `goal reject` undoes it.", hold.File, hold.Change))

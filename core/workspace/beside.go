@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"goal/core/git"
@@ -55,58 +54,83 @@ func (w *Workspace) EndStepsBeside() (err error) {
 
 func (w *Workspace) endBeside(name string) error {
 	return w.Update(func(tx *Tx) error {
+		moves, err := tx.w.Repo.Moves()
+		if len(tx.heldFiles()) > 0 {
+			tx.own()
+			tx.ledger.NextMove = len(moves)
+		}
 		// After a crash, the ledger must show what the step changed as held.
-		if err := tx.save(); err != nil {
+		if err := errors.Join(err, tx.save()); err != nil {
 			return err
 		}
 		return remove(w.Store.besideFile(name))
 	})
 }
 
+func (v *View) heldFiles() (files []string) {
+	for file, version := range v.ledger.Files {
+		if version.Held && v.Problem(file) == nil {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
 // takeBrought believes the held files that git has brought while steps ran beside this
 // checkout: by a pull, a merge or a switch of branch that was no agent's.
 func (v *View) takeBrought(steps []string) error {
-	var held []string
-	for file, version := range v.ledger.Files {
-		if version.Held && v.Problem(file) == nil {
-			held = append(held, file)
-		}
-	}
+	held := v.heldFiles()
 	if len(held) == 0 {
+		if v.ledger.NextMove > 0 {
+			v.own()
+			v.ledger.NextMove = 0
+		}
 		return nil
 	}
+	v.merging = v.w.Repo.Operation() == "merge" // Once that is over, the moves show it.
 	moves, err := v.w.Repo.Moves()
-	first := len(moves)
-	for _, name := range steps {
-		step, _ := read[stepBeside](v.w.Store.besideFile(name)) // For a damaged one, the whole log is searched.
-		if step.Moves > len(moves) {
-			step.Moves = 0 // The log has been pruned.
-		}
-		first = min(first, step.Moves)
-	}
-	if stood := len(moves) > 0 && first == len(moves); stood || err != nil {
+	if err != nil {
 		return err
 	}
+	first, last := v.ledger.NextMove, v.ledger.NextMove
+	if len(steps) > 0 {
+		first, last = v.w.Store.firstMove(steps, len(moves)), len(moves)
+	}
+	if stood := len(moves) > 0 && first >= len(moves); stood {
+		return nil
+	}
 	for _, file := range held {
-		if v.w.isCommitted(file) && v.w.brought(file, moves[max(first-1, 0):]) {
+		if v.w.isCommitted(file) && v.w.brought(file, moves, first, last) {
 			v.accept(file)
 		}
 	}
-	return nil
+	return v.parseDefaults()
 }
 
-// brought reports whether the last move to change a file was the user's, and no plain commit, which may have
-// taken an agent's edit along. Where git logs no moves, a merge could not be told from that.
-func (w *Workspace) brought(file string, moves []git.Move) bool {
+// firstMove is where the earliest of some steps began, in a reflog that now has a length.
+func (s *Store) firstMove(steps []string, length int) int {
+	first := length
+	for _, name := range steps {
+		step, _ := read[stepBeside](s.besideFile(name)) // For a damaged one, the whole log is searched.
+		if step.Moves > length {
+			return 0 // The log has been pruned.
+		}
+		first = min(first, step.Moves)
+	}
+	return first
+}
+
+// brought reports whether the latest move to change a file lies from first to last, and was the user's, and no plain
+// commit, which may have taken an agent's edit along. Where git logs no moves, a merge could not be told from that.
+func (w *Workspace) brought(file string, moves []git.Move, first, last int) bool {
 	if len(moves) == 0 {
 		return true
 	}
 	now := w.Repo.FileAt(moves[len(moves)-1].Commit, file)
-	for i, before := range slices.Backward(moves[:len(moves)-1]) {
-		if !same(w.Repo.FileAt(before.Commit, file), now) {
-			move := moves[i+1]
+	for i := len(moves) - 1; i >= max(first, 1); i-- {
+		if move := moves[i]; !same(w.Repo.FileAt(moves[i-1].Commit, file), now) {
 			commits := strings.HasPrefix(move.Message, "commit") && !strings.HasPrefix(move.Message, "commit (merge)")
-			return !move.ByAgent && !commits
+			return i <= last && !move.ByAgent && !commits
 		}
 	}
 	return false
@@ -124,4 +148,14 @@ func (v *View) heldAbove(file string) (edited []byte, held bool) {
 	}
 	edited, err := Rewrite(version.Accepted, version.Seen)(v.Accepted(file))
 	return edited, err == nil
+}
+
+// acceptedBelow returns the version of a goal's file that is in force in its own work tree, or nil.
+func (v *View) acceptedBelow(file string) []byte {
+	record, _ := v.stored(NameOf(file)) // A damaged one is reported by itself.
+	if record.Tree == "" {
+		return nil
+	}
+	ledger, _ := NewStore(v.w.Repo.WorktreeDir(record.Tree)).ledger() // So is this.
+	return ledger.Files[file].Accepted
 }

@@ -42,6 +42,14 @@ func (v *View) Holds() (holds []Hold) {
 	return holds
 }
 
+// HoldsToTell is [View.Holds], but none while a person's merge is under way: they may be what that brings.
+func (v *View) HoldsToTell() []Hold {
+	if v.merging {
+		return nil
+	}
+	return v.Holds()
+}
+
 // IsHeld reports whether an edit of a file awaits goal accept.
 func (v *View) IsHeld(file string) bool { return v.ledger.Files[file].Held }
 

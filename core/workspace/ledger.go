@@ -20,6 +20,9 @@ type Ledger struct {
 	SavedAs map[string]string `json:"saved_as,omitempty"`
 	// Left is, by path, a digest of each file that outlasts its goal.
 	Left map[string]string `json:"left,omitempty"`
+	// NextMove is how long the reflog of HEAD was when a step beside this checkout ended and left files held.
+	// git writes files before it moves HEAD, so the move that comes next may yet show them to be a pull's.
+	NextMove int `json:"next_move,omitempty"`
 }
 
 // Version is one file of the ledger. Nil content stands for no file.

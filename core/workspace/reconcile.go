@@ -132,6 +132,10 @@ func (v *View) harmless(file string, key config.Key, accepted, content []byte) b
 		loop, _ := v.Defaults.ParseLoop(after)
 		return key == config.KeyTicks && loop.Ticks <= old.Ticks
 	}
+	// A command may have given the goal other limits in its work tree, which this edit would replace.
+	if below := v.acceptedBelow(file); below != nil {
+		before.Data = below
+	}
 	old, _ := v.Defaults.ParseGoal(before)
 	goal, _ := v.Defaults.ParseGoal(after)
 	return map[config.Key]bool{

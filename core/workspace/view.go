@@ -21,6 +21,8 @@ type View struct {
 	InTurn bool
 	// doubts is set while an agent could be the author of an edit, be it one in another work tree.
 	doubts bool
+	// merging is set while files are held that a merge which is under way may have brought.
+	merging bool
 
 	w      *Workspace
 	disk   map[string]onDisk
@@ -43,6 +45,9 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 		return nil, err
 	}
 	if w.midSave(disk, ledger) {
+		if len(w.Store.names(besideDir)) > 0 {
+			w.Repo.AwaitCheckout() // Half a pull would be held.
+		}
 		time.Sleep(saveGrace)
 		if disk, err = scan(); err != nil {
 			return nil, err
@@ -66,13 +71,10 @@ func (w *Workspace) view(ledger Ledger, scan scanner) (*View, error) {
 	for file := range ledger.Files {
 		v.reconcile(file)
 	}
-	if len(beside) == 0 || v.InTurn {
-		return v, nil
+	if recent := len(beside) > 0 || ledger.NextMove > 0; recent && !v.InTurn {
+		return v, v.takeBrought(beside)
 	}
-	if err := v.takeBrought(beside); err != nil {
-		return nil, err
-	}
-	return v, v.parseDefaults()
+	return v, nil
 }
 
 func (v *View) parseDefaults() (err error) {
@@ -124,7 +126,7 @@ func (v *View) own() {
 		l := v.ledger
 		v.ledger = Ledger{
 			Files: copyOf(l.Files), Pending: copyOf(l.Pending), Shelved: copyOf(l.Shelved), SavedAs: copyOf(l.SavedAs),
-			Left: copyOf(l.Left),
+			Left: copyOf(l.Left), NextMove: l.NextMove,
 		}
 		v.changed = true
 	}
