@@ -93,19 +93,43 @@ func (c *Copy) redirected(env, folders []string) (changed []string) {
 	return changed
 }
 
-// linkAbsent serves those of some folders of dependencies that the copy does not have.
-func (c *Copy) linkAbsent(folders []string) error {
+// serveAbsent serves those of some ignored files and folders that the copy does not have.
+func (c *Copy) serveAbsent(files []string) error {
 	root, err := os.OpenRoot(c.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for _, folder := range folders {
-		if !c.has(folder) {
-			err = errors.Join(err, c.serve(root, folder, nil))
+	for _, file := range files {
+		if !c.has(file) {
+			err = errors.Join(err, c.serve(root, file, nil))
 		}
 	}
 	return err
+}
+
+// lacksUnwritten lists what the copy lacks of the entries of build output that no turn wrote to,
+// such as a tool that the user keeps in bin.
+func (c *Copy) lacksUnwritten(products Products) (lacking []string) {
+	for _, p := range products {
+		if p.origin != built {
+			continue
+		}
+		_ = c.eachEntry(p.Path, func(entry string) error { // No visit fails.
+			isWritten := slices.ContainsFunc(p.Written, func(file string) bool {
+				return file == p.Path || file == entry || strings.HasPrefix(file, entry+"/")
+			})
+			if isWritten || isCache(path.Base(entry)) || c.has(entry) {
+				return nil
+			}
+			// A large folder would be linked, and so be built into.
+			if info, err := c.repo.Lstat(entry); err == nil && (!info.IsDir() || c.isSmall(entry)) {
+				lacking = append(lacking, entry)
+			}
+			return nil
+		})
+	}
+	return lacking
 }
 
 func (c *Copy) has(file string) bool {

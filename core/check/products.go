@@ -84,7 +84,7 @@ func addedPackages(repo *git.Repo, top string, worked rules.Shifts) (added []str
 	if path.Base(top) != "node_modules" {
 		return nil
 	}
-	if _, declared := nearest(repo.Root, top, recipe{file: "package.json"}); declared {
+	if len(around(repo.Root, top, recipe{file: "package.json"})) > 0 {
 		return nil
 	}
 	entries, _ := os.ReadDir(repo.Abs(top)) // What cannot be read serves no check.

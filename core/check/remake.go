@@ -2,72 +2,12 @@ package check
 
 import (
 	"context"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strings"
 
 	"goal/core/event"
 	"goal/core/proc"
-	"goal/plugins"
 )
-
-// A recipe is a command that makes a product, in a folder that has a file of some name.
-type recipe struct {
-	// file is a pattern. In command, {} stands for the product.
-	file, command string
-	// partial is set if the user may well install more than it does, such as optional groups.
-	partial bool
-	// dir is the folder in which the file was found.
-	dir string
-}
-
-var builders = []recipe{
-	{file: "package.json", command: "npm run build"},
-	{file: "Makefile", command: "make"},
-}
-
-const pipInstall = `python3 -m venv {} && for f in requirements*.txt; do {}/bin/pip install -r "$f" || exit; done`
-
-// recipeFor finds how the project at root makes a product. A lock file comes before a bare manifest.
-func recipeFor(root string, p Product) (recipe, bool) {
-	if p.origin == built {
-		return nearest(root, p.Path, builders...)
-	}
-	var locked []recipe
-	for _, i := range Installers {
-		if i.Into == path.Base(p.Path)+"/" {
-			locked = append(locked, recipe{file: i.Lock, command: i.Command, partial: i.Into == ".venv/"})
-		}
-	}
-	if found, ok := nearest(root, p.Path, locked...); ok {
-		return found, true
-	}
-	switch name := path.Base(p.Path); {
-	case name == "node_modules":
-		return nearest(root, p.Path, recipe{file: "package.json", command: "npm install"})
-	case slices.Contains(dependencyFolders, name):
-		return recipe{}, false
-	}
-	return nearest(root, p.Path, recipe{file: "requirements*.txt", command: pipInstall, partial: true})
-}
-
-// nearest returns the first recipe whose file is beside a product, or else in the closest folder above.
-func nearest(root, product string, recipes ...recipe) (recipe, bool) {
-	for dir := product; dir != "."; {
-		dir = path.Dir(dir)
-		for _, r := range recipes {
-			if found, _ := fs.Glob(os.DirFS(filepath.Join(root, dir)), r.file); len(found) > 0 { // The patterns are valid.
-				r.dir = dir
-				r.command = strings.ReplaceAll(r.command, "{}", plugins.Quote(strings.TrimPrefix(product, dir+"/")))
-				return r, true
-			}
-		}
-	}
-	return recipe{}, false
-}
 
 // remaking is a copy of a claim's commit that makes its products afresh.
 type remaking struct {
@@ -77,6 +17,8 @@ type remaking struct {
 	emit  event.Sink
 	// succeeded has each recipe that has been run.
 	succeeded map[recipe]bool
+	// complaints is what those that failed said, which matters only if the checks fail too.
+	complaints []string
 }
 
 // afresh runs the checks on the commit alone, with nothing that a turn wrote. With a failure,
@@ -108,44 +50,68 @@ func (s Site) afresh(ctx context.Context, emit event.Sink, claim Claim) (failure
 	if err != nil {
 		return nil, false, err
 	}
-	if err := copied.linkAbsent(linked); err != nil {
+	if err := copied.serveAbsent(linked); err != nil {
 		return nil, false, err
 	}
 	// Most checks build what they need, or need no build.
 	failure, err = site.failure(ctx, claim)
-	if failure == nil || failure.Hang != nil {
-		return failure, false, err
+	if failure != nil && failure.Hang == nil {
+		failure, remade, err = r.rebuild(ctx, failure)
 	}
-	ran := len(r.succeeded)
-	allBuilt, err := r.make(ctx, built)
-	if err == nil && len(r.succeeded) > ran {
-		failure, err = site.failure(ctx, claim)
+	if failure != nil {
+		for _, complaint := range r.complaints {
+			emit.Warn("%s", complaint)
+		}
 	}
 	// A goal's setup command says that its project needs more than the usual.
-	return failure, allInstalled && allBuilt && claim.Goal.Setup == "", err
+	return failure, remade && allInstalled && claim.Goal.Setup == "", err
+}
+
+// rebuild gives checks that have failed the build output, and runs them again if there is any.
+func (r *remaking) rebuild(ctx context.Context, first *Failure) (failure *Failure, all bool, err error) {
+	ran := len(r.succeeded)
+	if all, err = r.make(ctx, built); err != nil {
+		return nil, false, err
+	}
+	// This comes last, so that no build takes an old file for its own.
+	unwritten := r.copy.lacksUnwritten(r.claim.Extras.Products)
+	if len(r.succeeded) == ran && len(unwritten) == 0 {
+		return first, all, nil
+	}
+	if err := r.copy.serveAbsent(unwritten); err != nil {
+		return nil, false, err
+	}
+	failure, err = r.site.failure(ctx, r.claim)
+	return failure, all, err
 }
 
 // make runs the recipes for the products of one origin, and reports whether that made them all.
-func (r remaking) make(ctx context.Context, from origin) (all bool, err error) {
+func (r *remaking) make(ctx context.Context, from origin) (all bool, err error) {
 	all = true
 	for _, p := range r.claim.Extras.Products {
 		if p.origin != from {
 			continue
 		}
-		how, known := recipeFor(r.copy.Root, p)
-		if _, ran := r.succeeded[how]; known && !ran {
+		recipes := recipesFor(r.copy.Root, p)
+		// What one build does not make may come from another. An install may have nothing to install.
+		made := func(how recipe) bool {
+			isThere := from == installed || r.copy.has(p.Path)
+			return isThere && r.succeeded[how] && !how.partial
+		}
+		for _, how := range recipes {
+			if _, ran := r.succeeded[how]; ran || slices.ContainsFunc(recipes, made) {
+				continue
+			}
 			if err := r.run(ctx, how); err != nil {
 				return false, err
 			}
 		}
-		// What the usual build does not make may come from another. An install may have nothing to install.
-		made := from == installed || r.copy.has(p.Path)
-		all = all && r.succeeded[how] && made && !how.partial
+		all = all && slices.ContainsFunc(recipes, made)
 	}
 	return all, nil
 }
 
-func (r remaking) run(ctx context.Context, how recipe) error {
+func (r *remaking) run(ctx context.Context, how recipe) error {
 	r.emit(event.Event{Kind: event.Checking, Text: how.command})
 	outcome, err := r.site.runCode(ctx, proc.Command{
 		Script: how.command, Dir: how.dir, Timeout: r.claim.Goal.CheckTimeout, Limit: 2 << 10,
@@ -158,7 +124,8 @@ func (r remaking) run(ctx context.Context, how recipe) error {
 	})
 	r.succeeded[how] = outcome.ExitCode == 0
 	if err == nil && outcome.ExitCode != 0 {
-		r.emit.Warn("`%s` %s on the commit alone.\n%s", how.command, outcome.Status, outcome.Output)
+		complaint := fmt.Sprintf("`%s` %s on the commit alone.\n%s", how.command, outcome.Status, outcome.Output)
+		r.complaints = append(r.complaints, complaint)
 	}
 	return err
 }
