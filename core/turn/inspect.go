@@ -148,20 +148,38 @@ func (l *landing) claims() bool { return l.t.Says(plugins.StatusDone) && !l.flig
 // the turn gets those that they are shown to write.
 func (l *landing) scanChecked() (*checkpoint.Changes, error) {
 	changes, err := l.scan(false)
-	running := l.dog.ctx
-	if err != nil || len(changes.Later) == 0 || running.Err() != nil {
+	if err != nil || len(changes.Later) == 0 || l.dog.ctx.Err() != nil {
 		return changes, err
+	}
+	changes.Reclaim(l.writtenByChecks(changes))
+	return l.scan(false)
+}
+
+type goalsFile struct{ goal, path string }
+
+// writtenByChecks returns those of [checkpoint.Changes.Later] that the checks write.
+func (l *landing) writtenByChecks(changes *checkpoint.Changes) []string {
+	p, running := l.pipeline, l.dog.ctx
+	// A formatter may change any file once. One that the checks change again and again is their output.
+	inDoubt := func(path string) bool { return p.generated[goalsFile{l.flight.Name, path}] < 2 }
+	if !slices.ContainsFunc(changes.Later, inDoubt) {
+		return changes.Later
 	}
 	l.emit.Notice("Changed while the checks ran: %s. Running them in a copy, to see whether they did that.",
 		text.List(changes.Later))
-	written, err := l.pipeline.Site.Writes(running, check.Rerun{
+	written, err := p.Site.Writes(running, check.Rerun{
 		Repo: l.ws.Repo, Goal: l.job.Goal, Commit: changes.Head().Commit, Claim: l.claims(), Files: changes.Later,
 	})
 	if err != nil && running.Err() == nil {
 		l.emit.Warn("The checks could not run in a copy, so those changes count as yours: %v.", err)
 	}
-	changes.Reclaim(written)
-	return l.scan(false)
+	if p.generated == nil {
+		p.generated = map[goalsFile]int{}
+	}
+	for _, path := range written {
+		p.generated[goalsFile{l.flight.Name, path}]++
+	}
+	return written
 }
 
 // scan finds the turn's changes, and puts back those to protected files.

@@ -46,6 +46,8 @@ type Pipeline struct {
 
 	// fingerprint is that of the commit fingerprinted, which the next turn begins on.
 	fingerprint, fingerprinted string
+	// generated counts how often a goal's checks have been shown to write a file.
+	generated map[goalsFile]int
 	// glanced is nil once a full scan has followed it.
 	glanced *glance
 	// terms is what was last announced for each role, and saved the last ref that was.
