@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 
@@ -24,16 +25,31 @@ func (v *View) readRenamed() {
 		return
 	}
 	slices.Sort(added)
+	var names []string
 	for _, progress := range v.w.list(ProgressDir) {
-		old := NameOf(progress)
-		if v.OnDisk(GoalPath(old)) != nil || v.OnDisk(LoopPath(old)) != nil || v.isEnding(old) {
+		names = append(names, NameOf(progress))
+	}
+	// Goals may share an objective, so those whose files are unchanged are paired first.
+	unchanged := func(file, old string) bool { return same(v.OnDisk(file), v.Accepted(GoalPath(old))) }
+	added = v.pairRenamed(names, added, unchanged)
+	v.pairRenamed(names, added, func(string, string) bool { return true })
+}
+
+// pairRenamed finds, among the added files that fit, those of names whose own have gone. It returns the others.
+func (v *View) pairRenamed(names, added []string, fits func(file, old string) bool) []string {
+	for _, old := range names {
+		present := v.OnDisk(GoalPath(old)) != nil || v.OnDisk(LoopPath(old)) != nil
+		paired := slices.Contains(slices.Collect(maps.Values(v.moves)), ProgressPath(old))
+		if present || paired || v.isEnding(old) {
 			continue
 		}
 		record, _ := v.Record(old) // One that cannot be read has nothing to pass on.
 		if !record.Underway() || record.Progress.Loop != nil {
 			continue
 		}
-		i := slices.IndexFunc(added, func(file string) bool { return v.isRenamed(file, old, record.Progress) })
+		i := slices.IndexFunc(added, func(file string) bool {
+			return fits(file, old) && v.isRenamed(file, old, record.Progress)
+		})
 		if i < 0 {
 			continue
 		}
@@ -44,6 +60,7 @@ func (v *View) readRenamed() {
 		}
 		added = slices.Delete(added, i, i+1)
 	}
+	return added
 }
 
 func (v *View) isEnding(name string) bool { return v.ledger.Pending[name].Outcome != nil }
