@@ -62,6 +62,10 @@ func (r *Repo) Cover(other *Repo, since string) error {
 	if err != nil {
 		return err
 	}
+	status, err := r.StatusWithIgnored()
+	if err != nil {
+		return err
+	}
 	var lines []string
 	cone := r.isCone()
 	if cone == other.isCone() { // Patterns of the other kind would mean something else here.
@@ -71,6 +75,10 @@ func (r *Repo) Cover(other *Repo, since string) error {
 		if change.New != (Blob{}) {
 			lines = append(lines, sparseLine(change.Path, cone))
 		}
+	}
+	// git deletes a folder outside the cone that has only ignored files.
+	for _, path := range status.Ignored {
+		lines = append(lines, sparseLine(strings.TrimSuffix(path, "/"), cone))
 	}
 	return r.git("sparse-checkout", "add", "--stdin").reading([]byte(strings.Join(lines, "\n") + "\n")).run()
 }
