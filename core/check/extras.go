@@ -164,12 +164,14 @@ func FindExtras(repo *git.Repo, worked rules.Shifts, changes []git.Change) (Extr
 	return e, nil
 }
 
-// wholeFolders has a folder of dependencies stand for what is ignored in it.
-// git lists the entries of one that ignores itself, as a virtual environment does.
+// wholeFolders has a folder of dependencies or a cache stand for what is ignored in it.
+// git lists the entries of one that ignores itself, as a virtual environment and pytest's cache do.
 func wholeFolders(repo *git.Repo, ignored []string) (paths []string) {
 	for _, file := range ignored {
 		file = strings.TrimSuffix(file, "/")
-		if dir := path.Dir(file); dir != "." && !mayBeCommitted(dir) && originOf(repo, dir) == installed {
+		dir := path.Dir(file)
+		isInstalled := dir != "." && !mayBeCommitted(dir) && originOf(repo, dir) == installed
+		if isInstalled || isCache(path.Base(dir)) {
 			file = dir
 		}
 		paths = append(paths, file)
