@@ -28,7 +28,14 @@ var builders = []recipe{
 	{file: "go.mod", command: "go build -o bin/ ./..."},
 }
 
-const pipInstall = `python3 -m venv {} && for f in requirements*.txt; do {}/bin/pip install -r "$f" || exit; done`
+var pipInstalls = []recipe{
+	{
+		file: "requirements*.txt", partial: true,
+		command: `python3 -m venv {} && for f in requirements*.txt; do {}/bin/pip install -r "$f" || exit; done`,
+	},
+	// pip only warns of an extra that the project does not have.
+	{file: "pyproject.toml", partial: true, command: `python3 -m venv {} && {}/bin/pip install -e '.[dev,test,tests]'`},
+}
 
 // recipesFor lists the ways in which the project at root may make a product, in the order to try them.
 func recipesFor(root string, p Product) []recipe {
@@ -45,7 +52,7 @@ func recipesFor(root string, p Product) []recipe {
 	if name == "node_modules" {
 		bare = []recipe{{file: "package.json", command: "npm install"}}
 	} else if !slices.Contains(dependencyFolders, name) {
-		bare = []recipe{{file: "requirements*.txt", command: pipInstall, partial: true}}
+		bare = pipInstalls
 	}
 	// Only the first counts, since another would get round a lock file that is out of date.
 	found := slices.Concat(around(root, p.Path, locked...), around(root, p.Path, bare...))
