@@ -20,10 +20,8 @@ func (r *Repo) AddToCone(dir string) (bool, error) {
 	if !sparse || strings.Contains(patterns, "/"+dir+"/\n") {
 		return false, nil
 	}
-	if !r.isCone() {
-		dir = "/" + dir + "/"
-	}
-	return true, r.git("sparse-checkout", "add", dir).run()
+	// A cone has the same pattern for it. Told of the cone, git would delete the ignored files outside.
+	return true, r.git("-c", "core.sparseCheckoutCone=false", "sparse-checkout", "add", "/"+dir+"/").run()
 }
 
 // leftOut lists the tracked files that a sparse checkout does not have.
