@@ -82,6 +82,7 @@ func (c *Changes) Commit(ctx context.Context, r Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	d.Glanced = c.Glanced
 	for _, path := range c.Paths {
 		entry := c.dirty[path]
 		switch _, divided := c.parts[path]; {

@@ -87,8 +87,11 @@ func (c *command) reading(input []byte) *command {
 // over limits the command to exactly these paths, however many and however odd.
 func (c *command) over(paths []string) *command {
 	c.args = append(c.args, "--pathspec-from-file=-", "--pathspec-file-nul")
-	return c.with("GIT_LITERAL_PATHSPECS=1").reading(joinZ(paths))
+	return c.literally().reading(joinZ(paths))
 }
+
+// literally has the command take no path for a pattern.
+func (c *command) literally() *command { return c.with("GIT_LITERAL_PATHSPECS=1") }
 
 func (c *command) run() error { return c.stream(context.Background(), nil) }
 

@@ -20,7 +20,11 @@ type Draft struct {
 	// commit, apart from the paths above.
 	Staged    []Change
 	SkipHooks bool
+	// Glanced is set if the monitor knows of the change to each of Paths.
+	Glanced bool
 }
+
+var commitArgs = []string{"commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"}
 
 // Refusal is a commit that a hook turned down.
 type Refusal struct{ Output string }
@@ -30,6 +34,9 @@ func (e *Refusal) Error() string { return "a git hook refused the commit: " + e.
 // Commit makes the commit, even an empty one. If it fails, the index is left as
 // it was, so that the user's next commit does not take the draft's paths.
 func (r *Repo) Commit(ctx context.Context, d Draft) error {
+	if r.onlyEdits(d) {
+		return r.commitEdits(ctx, d)
+	}
 	taken := slices.AppendSeq(slices.Clone(d.Paths), maps.Keys(d.Blobs))
 	aside, earlier := Before(d.Staged), After(d.Staged)
 	for _, path := range taken {
@@ -76,7 +83,7 @@ func (r *Repo) commitStaged(ctx context.Context, d Draft, aside map[string]Blob)
 // An index that is vetted has passed the pre-commit hook already.
 func (r *Repo) commitIndex(ctx context.Context, index string, d Draft, vetted bool) error {
 	commit := func(message string) error {
-		c := r.committing(d.SkipHooks, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+		c := r.committing(d.SkipHooks, commitArgs...)
 		if vetted {
 			c = r.hooks().withoutPreCommit(c)
 		}

@@ -10,6 +10,9 @@ import (
 	"sync"
 )
 
+// With safecrlf, one file's line ends would keep all the work from being saved.
+var anyLineEnds = []string{"-c", "core.safecrlf=false"}
+
 // Stage puts the work tree's version of each path in the index.
 func (r *Repo) Stage(paths []string) error { return r.stage("", paths) }
 
@@ -27,8 +30,7 @@ func (r *Repo) stage(index string, paths []string, options ...string) error {
 	if err := r.stageBlobs(index, gone); err != nil || len(paths) == 0 {
 		return err
 	}
-	// With safecrlf, one file's line ends would keep all the work from being saved.
-	args := append([]string{"-c", "core.safecrlf=false", "update-index", "--add", "--remove", "--replace"}, options...)
+	args := slices.Concat(anyLineEnds, []string{"update-index", "--add", "--remove", "--replace"}, options)
 	update := r.git(slices.Concat(packing(len(paths)), args, []string{"-z", "--stdin"})...).on(index).reading(joinZ(paths))
 	if index == "" {
 		update = update.minding(paths)

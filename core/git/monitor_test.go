@@ -97,6 +97,41 @@ func TestOnlyAGlanceBelievesTheMonitor(t *testing.T) {
 	s.Want(`git show "HEAD:it's"; git status --short`, "old\nunseen\n M b")
 }
 
+func TestACommitAfterAGlanceTakesExactlyItsPaths(t *testing.T) {
+	for name, c := range map[string]struct {
+		change string
+		paths  []string
+		want   string
+	}{
+		"an edit":           {change: "echo new | tee a > b", paths: []string{"a"}, want: "M\ta\n M b"},
+		"a deletion":        {change: "rm a; echo new > b", paths: []string{"a", "b"}, want: "D\ta\nM\tb"},
+		"a new file":        {change: "echo new | tee a > c", paths: []string{"a", "c"}, want: "M\ta\nA\tc"},
+		"a folder in place": {change: "rm a; mkdir a; touch a/c", paths: []string{"a", "a/c"}, want: "D\ta\nA\ta/c"},
+		"a name like a glob": {
+			change: "touch '*'; git add '*'; git commit -qm Star; echo new | tee a > '*'",
+			paths:  []string{"*"}, want: "M\t*\n M a",
+		},
+		"strict line ends": {
+			change: `git config core.autocrlf input; git config core.safecrlf true; printf '1\r\n' > a`,
+			paths:  []string{"a"}, want: "M\ta",
+		},
+		"outside a sparse cone": {
+			change: "git sparse-checkout set --no-cone /b; echo new > a",
+			paths:  []string{"a"}, want: "M\ta",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, repo := large(t)
+			monitored(t, s, repo)
+			s.Sh(c.change)
+			if err := repo.Commit(t.Context(), git.Draft{Message: "Work", Paths: c.paths, Glanced: true}); err != nil {
+				t.Fatal(err)
+			}
+			s.Want("git show --format= --name-status --no-renames; git status --short", c.want)
+		})
+	}
+}
+
 func TestAGlanceAfterTheMonitorsQueueHasOverflowed(t *testing.T) {
 	s, repo := large(t)
 	s.Needs(`test "$(uname)" != Linux || test "$(cat /proc/sys/fs/inotify/max_queued_events)" -le 100000`)

@@ -77,7 +77,7 @@ func (r *Repo) Lacks(commit string, texts, paths []string) []string {
 	// On standard input, the texts show in no list of processes.
 	patterns := []byte(strings.Join(texts, "\n") + "\n")
 	search := r.git(slices.Concat(grep, []string{commit, "--"}, paths)...).reading(patterns)
-	lines, _ := search.with("GIT_LITERAL_PATHSPECS=1").text() // What cannot be searched is not known to have any.
+	lines, _ := search.literally().text() // What cannot be searched is not known to have any.
 	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return strings.Contains(lines, text) })
 }
 

@@ -78,7 +78,7 @@ func (r *Repo) scan(extra ...string) *command {
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
 		"--untracked-files=all", "--ignore-submodules=untracked",
 	}
-	return r.git(append(args, extra...)...).with("GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1")
+	return r.git(append(args, extra...)...).with("GIT_OPTIONAL_LOCKS=0").literally()
 }
 
 func (r *Repo) status(scan *command) (Status, error) {
