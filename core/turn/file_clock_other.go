@@ -4,4 +4,5 @@ package turn
 
 import "time"
 
-func awaitFileClock(time.Time) {}
+// FileClock is the earliest time that a file written from now on can have.
+func FileClock() time.Time { return time.Now() }

@@ -115,6 +115,7 @@ func (l *landing) checkOnce(before *checkpoint.Changes) (*checkpoint.Changes, er
 	if err := l.ws.Store.SaveFlight(l.flight); err != nil {
 		return nil, err
 	}
+	awaitFileClock(t.Stopped) // What the checks write must not seem to be from the agent's time.
 	watch := l.pipeline.watch(l.flight)
 	run := l.pipeline.Site.Check
 	if l.claims() {

@@ -132,7 +132,8 @@ func (p *Pipeline) takeOff(job Job, baseline *checkpoint.Baseline, dog *watchdog
 		flight.Beside = baseline
 	}
 	calledOff := false
-	var counted time.Time
+	// A claim knows the agent's files by their times, so all that the baseline saw must be older than the turn.
+	awaitFileClock(baseline.At)
 	err := p.Workspace.UpdateOne(only, func(tx *workspace.Tx) error {
 		calledOff = dog.ctx.Err() != nil || job.Subject.Watch(tx.View).Stop != nil
 		if calledOff {
@@ -148,15 +149,11 @@ func (p *Pipeline) takeOff(job Job, baseline *checkpoint.Baseline, dog *watchdog
 		}
 		dog.startClock()
 		tookOff := rules.TookOff{Session: p.Workspace.Session, Engine: job.Engine}
-		err = job.Subject.Count(tx)
-		counted = time.Now()
-		return errors.Join(err, tx.Book(job.Name, tookOff))
+		return errors.Join(job.Subject.Count(tx), tx.Book(job.Name, tookOff))
 	})
 	if err != nil || calledOff {
 		return nil, err
 	}
-	// A claim knows the agent's files by their times, so not even the first may seem older than the turn.
-	awaitFileClock(counted)
 	return &flight, nil
 }
 
@@ -191,4 +188,12 @@ func (p *Pipeline) forget(job Job, fault *plugins.Fault) error {
 	p.Emit.For(job.Name).Notice("The conversation with %s is lost (%s). Starting a fresh one from the notes.",
 		job.Engine, fault.Message)
 	return p.Workspace.Store.ChangeThread(job.Thread, func(t *workspace.Thread) { delete(t.Conversations, job.Engine) })
+}
+
+// awaitFileClock returns once no file can be given a time before a moment that has just passed.
+func awaitFileClock(moment time.Time) {
+	const longest = 20 * time.Millisecond // The clock may be set back meanwhile.
+	for time.Since(moment) < longest && FileClock().Before(moment) {
+		time.Sleep(time.Millisecond / 4)
+	}
 }

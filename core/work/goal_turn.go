@@ -77,7 +77,7 @@ func (s *goalTurn) Count(tx *workspace.Tx) error {
 	s.counted = true
 	return errors.Join(
 		s.apply(tx, rules.TurnStarted{Aim: s.goal.Aim.Digest()}),
-		s.apply(tx, rules.ShiftBegan{At: time.Now()}),
+		s.apply(tx, rules.ShiftBegan{At: turn.FileClock()}),
 	)
 }
 
