@@ -198,9 +198,10 @@ func (c *command) once(ctx context.Context, stdout io.Writer) error {
 // Commits reports whether a git process is one that runs the hooks of a commit.
 func Commits(cmd *exec.Cmd) bool { return verbOf(cmd.Args[1:]) == "commit" }
 
-// Stages reports whether a git process is one that writes the index, but not the work tree.
-func Stages(cmd *exec.Cmd) bool {
-	return slices.Contains([]string{"add", "commit", "status", "update-index"}, verbOf(cmd.Args[1:]))
+// Records reports whether a git process is one that takes a lock, but changes nothing outside the git directory.
+func Records(cmd *exec.Cmd) bool {
+	verbs := []string{"add", "branch", "commit", "config", "status", "update-index", "update-ref"}
+	return slices.Contains(verbs, verbOf(cmd.Args[1:]))
 }
 
 func (c *command) verb() string { return verbOf(c.args) }

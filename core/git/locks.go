@@ -16,10 +16,10 @@ var (
 )
 
 // dropAbandonedLock removes the lock that a command failed on, if a killed git has left it.
-// A live git holds a ref's lock only for a moment. The index's may be held for long, by a person's
-// git or by one that this run began.
+// A live git holds a ref's lock only for a moment, and that of the packed refs while it packs them.
+// The index's may be held for long, by a person's git or by one that this run began.
 func (r *Repo) dropAbandonedLock(failure *Error) {
-	const abandonedAfter = 3 * time.Second
+	const abandonedAfter, longestPacking = 3 * time.Second, time.Minute
 	match := heldLock.FindStringSubmatch(failure.Output)
 	if match == nil {
 		return
@@ -30,7 +30,8 @@ func (r *Repo) dropAbandonedLock(failure *Error) {
 	}
 	inOwnTree := r.Unattended && strings.HasPrefix(filepath.Clean(match[1]), r.Dir+string(filepath.Separator))
 	leftByEarlierRun := inOwnTree && info.ModTime().Before(started)
-	if leftByEarlierRun || refLock.MatchString(match[1]) {
+	outlastsPacking := filepath.Base(match[1]) == "packed-refs.lock" && time.Since(info.ModTime()) > longestPacking
+	if leftByEarlierRun || outlastsPacking || refLock.MatchString(match[1]) {
 		_ = os.Remove(match[1]) // If it stays, the command's error names it.
 	}
 }

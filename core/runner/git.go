@@ -12,8 +12,8 @@ func tieGit(scope proc.Scope, cmd *exec.Cmd) {
 	if !git.Commits(cmd) {
 		scope.Hidden = nil
 	}
-	// A signal that comes just as git takes a lock leaves that behind, and only a person may remove the index's.
-	if git.Stages(cmd) {
+	// A signal that comes just as git takes a lock leaves that behind, so these are let finish.
+	if git.Records(cmd) {
 		scope.Mark(cmd)
 	} else {
 		scope.Tie(cmd)

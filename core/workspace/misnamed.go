@@ -76,7 +76,8 @@ func (v *View) moveMisnamed() error {
 	return nil
 }
 
-// movedFrom lists the paths that a name's files have left. Its commits remove them, or a clone would find the goal twice.
+// movedFrom lists the paths that a name's files have left. Its commits remove them,
+// or a clone would find the goal twice.
 func (v *View) movedFrom(name string) (files []string) {
 	for _, proper := range []string{GoalPath(name), LoopPath(name)} {
 		if file := v.ledger.SavedAs[proper]; file != "" && v.OnDisk(file) == nil {
