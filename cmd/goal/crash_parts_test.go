@@ -28,7 +28,9 @@ func TestCrashAmongParts(t *testing.T) {
 			s.Sh(dividedGoal + fmt.Sprintf(markingHook, "reference-transaction"))
 
 			kills := 0
-			for killAfterMarks(t, s, 1+random.IntN(40), time.Duration(random.Int64N(int64(20*time.Millisecond)))) {
+			// A killed merge starts again, so the runs must grow long enough for one, however many marks this git makes.
+			marks := func() int { return 1 + random.IntN(40+3*kills) }
+			for killAfterMarks(t, s, marks(), time.Duration(random.Int64N(int64(20*time.Millisecond)))) {
 				kills++
 			}
 
