@@ -19,7 +19,7 @@ var (
 // A live git holds a ref's lock only for a moment, and that of the packed refs while it packs them.
 // The index's may be held for long, by a person's git or by one that this run began.
 func (r *Repo) dropAbandonedLock(failure *Error) {
-	const abandonedAfter, longestPacking = 3 * time.Second, time.Minute
+	const abandonedAfter, longestPacking = 3 * time.Second, 10 * time.Second
 	match := heldLock.FindStringSubmatch(failure.Output)
 	if match == nil {
 		return
